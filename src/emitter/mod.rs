@@ -1,0 +1,247 @@
+//! Events: emitters, buffered subscriptions and latches.
+
+mod board;
+mod latch;
+mod subscription;
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::panic::resume_unwind;
+use std::sync::{Arc, Weak};
+
+use crate::collections::Index;
+use crate::error::{Payload, catch, discard};
+use crate::sync::Mutex;
+use crate::wait::items::{Wait, Waiting};
+pub use board::ListenerId;
+use board::{Board, Owner};
+pub use latch::Latch;
+pub use subscription::Subscription;
+
+/// An event that fibers wait for and listeners hear. Clones are one emitter.
+///
+/// ```
+/// use sinew::{Emitter, Scheduler};
+///
+/// let hit = Emitter::<u32>::new();
+/// let mut health = 100;
+/// let mut scheduler = Scheduler::<u32>::new();
+/// let hit_me = hit.clone();
+/// scheduler.spawn(move |cx| {
+///     let damage = cx.wait_for(&hit_me);
+///     *cx.world() -= damage;
+/// });
+///
+/// scheduler.tick(&mut health, 0.016);
+/// hit.fire(30);
+/// scheduler.tick(&mut health, 0.016);
+/// assert_eq!(health, 70);
+/// ```
+///
+/// A wait gets the first firing after it began, and misses any that come before
+/// the fiber waits again. A [`Subscription`] misses none. For an emitter that is
+/// kept in the world, wait for a clone: `cx.wait_for(cx.peek().alarm.clone())`.
+pub struct Emitter<T = ()>(Arc<Mutex<Board<T>>>);
+
+impl<T> Emitter<T> {
+    /// An emitter that nobody listens to yet.
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(Board::default())))
+    }
+
+    /// Calls `listener` on each firing, on the thread that delivers it, after
+    /// the listeners added before it. One added during a firing misses that one.
+    pub fn listen(&self, mut listener: impl FnMut(&T) + Send + 'static) -> ListenerId {
+        self.listen_while(move |payload| {
+            listener(payload);
+            true
+        })
+    }
+
+    /// Like [`listen`](Self::listen), for the next firing only.
+    pub fn listen_once(&self, listener: impl FnOnce(&T) + Send + 'static) -> ListenerId {
+        let mut listener = Some(listener);
+        self.listen_while(move |payload| {
+            listener.take().into_iter().for_each(|listener| listener(payload));
+            false
+        })
+    }
+
+    /// Like [`listen`](Self::listen), until `listener` returns false.
+    pub fn listen_while(&self, listener: impl FnMut(&T) -> bool + Send + 'static) -> ListenerId {
+        self.0.lock().add_listener(Owner::User, Box::new(listener))
+    }
+
+    /// Removes a listener, and says whether it was there. One removed during a
+    /// firing is not called for it.
+    pub fn remove_listener(&self, id: ListenerId) -> bool {
+        let removed = self.0.lock().remove_listener(id);
+        removed.is_some()
+    }
+
+    /// Removes every listener. Waiting fibers and subscriptions stay.
+    pub fn clear_listeners(&self) {
+        let removed = self.0.lock().remove_user_listeners();
+        drop(removed);
+    }
+
+    /// Whether a firing would reach anyone: a listener, a fiber or a subscription.
+    pub fn has_listeners(&self) -> bool {
+        self.0.lock().is_heard()
+    }
+
+    /// How often it has fired.
+    pub fn firings(&self) -> u64 {
+        self.0.lock().firings
+    }
+
+    /// Adds a listener of Sinew's own, which lasts as long as the hook.
+    pub(crate) fn hook(&self, mut listener: impl FnMut(&T) + Send + 'static) -> Hook<T> {
+        let listener = Box::new(move |payload: &T| {
+            listener(payload);
+            true
+        });
+        Hook {
+            id: self.0.lock().add_listener(Owner::Sinew, listener),
+            board: Arc::downgrade(&self.0),
+        }
+    }
+}
+
+impl<T: Clone> Emitter<T> {
+    /// Queues each waiting fiber with a clone of `payload`, then calls the
+    /// listeners. It runs no fiber code, and works from any thread.
+    ///
+    /// Firings never overlap: one made during another, by a listener or by a
+    /// second thread, is delivered after it by the call already under way.
+    ///
+    /// # Panics
+    ///
+    /// A listener that panics is removed. The rest are called, and then its
+    /// panic continues here.
+    pub fn fire(&self, payload: T) {
+        let mut panic: Option<Payload> = None;
+        let mut note = |result: Result<(), Payload>| match (result, &panic) {
+            (Err(payload), None) => panic = Some(payload),
+            (result, _) => discard(result),
+        };
+        let mut next = self.0.lock().begin_firing(payload);
+        while let Some((firing, payload)) = next {
+            note(catch(|| self.serve_waiters(firing, &payload)));
+            let mut after = None;
+            while let Some((id, mut listener)) = self.lend_listener(firing, after) {
+                after = Some(id);
+                let heard = catch(|| listener(&payload));
+                let stays = matches!(heard, Ok(true));
+                let spent = self.0.lock().return_listener(id, listener, stays);
+                note(heard.map(drop));
+                note(catch(|| drop(spent)));
+            }
+            note(catch(|| drop(payload)));
+            next = self.0.lock().next_firing(firing);
+        }
+        if let Some(payload) = panic {
+            resume_unwind(payload);
+        }
+    }
+
+    /// `clone` is user code, so it runs between the locks.
+    fn serve_waiters(&self, firing: u64, payload: &T) {
+        let mut more = self.0.lock().has_waiter_for(firing);
+        while more {
+            let mut copy = Some(payload.clone());
+            let mut board = self.0.lock();
+            let waker = board.serve_waiter(firing, &mut copy);
+            more = board.has_waiter_for(firing);
+            drop(board);
+            waker.into_iter().for_each(|waker| waker.wake());
+        }
+    }
+
+    fn lend_listener(&self, firing: u64, after: Option<ListenerId>) -> Option<board::Lent<T>> {
+        self.0.lock().lend_listener(firing, after)
+    }
+}
+
+/// Removes its listener when dropped. It does not keep the emitter alive.
+pub(crate) struct Hook<T> {
+    board: Weak<Mutex<Board<T>>>,
+    id: ListenerId,
+}
+
+impl<T> Drop for Hook<T> {
+    fn drop(&mut self) {
+        if let Some(board) = self.board.upgrade() {
+            Emitter(board).remove_listener(self.id);
+        }
+    }
+}
+
+/// A fiber's place among the waiters, which it gives up when dropped.
+struct Seat<Borrowed: Borrow<Emitter<T>>, T> {
+    emitter: Borrowed,
+    key: Option<Index>,
+    _payload: PhantomData<T>,
+}
+
+impl<Borrowed: Borrow<Emitter<T>>, T> Seat<Borrowed, T> {
+    fn check<W>(emitter: Borrowed) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
+        let mut seat = Self { emitter, key: None, _payload: PhantomData };
+        move |waiting| {
+            let Self { emitter, key, .. } = &mut seat;
+            let mut board = (*emitter).borrow().0.lock();
+            let taken = *key.get_or_insert_with(|| board.add_waiter(waiting.waker()));
+            board.is_served(taken).then(|| board.remove_waiter(key.take()?))?
+        }
+    }
+}
+
+impl<Borrowed: Borrow<Emitter<T>>, T> Drop for Seat<Borrowed, T> {
+    fn drop(&mut self) {
+        let unread = self.key.map(|key| self.emitter.borrow().0.lock().remove_waiter(key));
+        drop(unread);
+    }
+}
+
+impl<W, T> Wait<W> for &Emitter<T> {
+    type Output = T;
+
+    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
+        Seat::check(self)
+    }
+
+    fn describe(&self) -> &'static str {
+        "an emitter"
+    }
+}
+
+impl<W, T> Wait<W> for Emitter<T> {
+    type Output = T;
+
+    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
+        Seat::check(self)
+    }
+
+    fn describe(&self) -> &'static str {
+        "an emitter"
+    }
+}
+
+impl<T> Clone for Emitter<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Default for Emitter<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> fmt::Debug for Emitter<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Emitter").field("firings", &self.firings()).finish()
+    }
+}

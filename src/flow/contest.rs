@@ -1,0 +1,147 @@
+//! What `race`, `all` and `interruptible` share: arms that run until one of
+//! them decides the matter, or all have returned.
+
+use std::cell::Cell;
+use std::panic::resume_unwind;
+
+use crate::error::{Error, Payload, catch};
+use crate::scheduler::{Cx, FiberRef, Group, Nursery, Stop, Waker};
+use crate::wait::Described;
+use crate::wait::items::Wait;
+
+/// What an arm's return means for the others.
+pub(super) enum Verdict {
+    GoOn,
+    Decided,
+}
+
+/// An end that continues in the caller.
+enum Upset {
+    Exit,
+    Panic(Payload),
+}
+
+pub(super) struct Contest<'fiber> {
+    caller: FiberRef<'fiber>,
+    running: Cell<usize>,
+    decided: Cell<bool>,
+    upset: Cell<Option<Upset>>,
+    waker: Cell<Option<Waker>>,
+}
+
+/// Where arms are entered.
+pub(super) struct Field<'a, 'fiber, 'env, W> {
+    pub cx: &'a mut Cx<'fiber, W>,
+    nursery: &'a Nursery<'fiber, 'env, W>,
+    contest: &'env Contest<'fiber>,
+}
+
+impl<'fiber> Contest<'fiber> {
+    pub fn new<W>(cx: &Cx<'fiber, W>) -> Self {
+        Self {
+            caller: cx.fiber(),
+            running: Cell::new(0),
+            decided: Cell::new(false),
+            upset: Cell::new(None),
+            waker: Cell::new(None),
+        }
+    }
+
+    /// Runs `referee`, unwinds the arms that it leaves, and then continues any
+    /// arm's panic or exit.
+    #[track_caller]
+    pub fn hold<'env, W: 'static>(
+        &'env self,
+        cx: &mut Cx<'fiber, W>,
+        referee: impl FnOnce(&mut Field<'_, 'fiber, 'env, W>),
+    ) {
+        cx.with_nursery(|cx, nursery| referee(&mut Field { cx, nursery, contest: self }));
+        match self.upset.take() {
+            Some(Upset::Panic(payload)) => resume_unwind(payload),
+            Some(Upset::Exit) => cx.exit(),
+            None => {}
+        }
+    }
+
+    /// Waits until it is decided, or every arm has returned.
+    pub fn over<W>(&self) -> impl Wait<W, Output = ()> {
+        Described::new("its arms", |waiting| {
+            self.waker.set(Some(waiting.waker()));
+            self.is_over().then_some(())
+        })
+    }
+
+    fn is_over(&self) -> bool {
+        self.decided.get() || self.running.get() == 0
+    }
+
+    fn note_unwind(&self, payload: Payload) {
+        if !payload.is::<Stop>() {
+            let earlier = self.upset.replace(Some(Upset::Panic(payload)));
+            if let Some(Upset::Panic(first)) = earlier {
+                self.report(self.upset.replace(Some(Upset::Panic(first))));
+            }
+        } else if !self.decided.get() {
+            // Either the arm called `exit`, or the caller is stopping anyway.
+            self.upset.set(Some(Upset::Exit));
+        }
+    }
+
+    /// For a panic that the caller will never get.
+    fn report(&self, upset: Option<Upset>) {
+        if let Some(Upset::Panic(payload)) = upset {
+            self.caller.report(Error::panicked(payload));
+        }
+    }
+}
+
+impl Drop for Contest<'_> {
+    fn drop(&mut self) {
+        self.report(self.upset.take());
+    }
+}
+
+impl<'env, W: 'static> Field<'_, '_, 'env, W> {
+    /// Runs an arm up to its first wait, unless the contest is decided.
+    pub fn enter(&mut self, arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env) {
+        self.enter_in(None, arm);
+    }
+
+    pub fn enter_in(
+        &mut self,
+        group: Option<&Group>,
+        arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env,
+    ) {
+        let (contest, nursery) = (self.contest, self.nursery.id());
+        if contest.decided.get() {
+            return;
+        }
+        contest.running.update(|running| running + 1);
+        let started = self.nursery.start(self.cx, group, move |cx| {
+            let verdict = catch(|| arm(cx)).unwrap_or_else(|payload| {
+                contest.note_unwind(payload);
+                Verdict::Decided
+            });
+            contest.running.update(|running| running - 1);
+            if matches!(verdict, Verdict::Decided) && !contest.decided.replace(true) {
+                cx.mark_other_arms(nursery);
+            }
+            if contest.is_over() {
+                contest.waker.take().into_iter().for_each(|waker| waker.wake());
+            }
+        });
+        if let Err(refusal) = started {
+            contest.note_unwind(match refusal {
+                Error::Cancelled => Box::new(Stop),
+                _ => Box::new(format!("cannot start an arm: {refusal}")),
+            });
+            contest.decided.set(true);
+        }
+    }
+
+    /// Waits until the contest is over.
+    pub fn wait(&mut self) {
+        let site = self.nursery.site();
+        self.cx.wait_at(site, self.contest.over());
+    }
+}

@@ -1,0 +1,67 @@
+//! A body that freezes while a handler runs.
+
+use super::contest::{Contest, Verdict};
+use crate::emitter::Emitter;
+use crate::scheduler::Cx;
+use crate::wait::first;
+use crate::wait::items::Either;
+
+/// What becomes of an [interrupted](Cx::interruptible) body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reaction {
+    /// It goes on from where it froze.
+    Resume,
+    /// It is unwound.
+    Abandon,
+}
+
+impl<W: 'static> Cx<'_, W> {
+    /// Runs `body`. When `emitter` fires, the body and its branches freeze in
+    /// place, and `handler` runs. It may wait, and it chooses what becomes of
+    /// the body. Gives `None` if the body is abandoned.
+    ///
+    /// A firing during the handler is queued: the handler runs once for each,
+    /// in order, and the body stays frozen until the last has chosen
+    /// [`Reaction::Resume`]. Abandoning it drops those still queued.
+    ///
+    /// ```
+    /// # use sinew::{Cx, Emitter, Reaction};
+    /// # fn attack(_: &mut Cx<()>) {}
+    /// # fn fight(cx: &mut Cx<()>, hit: &Emitter<u32>) {
+    /// cx.interruptible(hit, attack, |cx, damage| {
+    ///     cx.wait_seconds(0.5);
+    ///     if damage > 20 { Reaction::Abandon } else { Reaction::Resume }
+    /// });
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn interruptible<Payload: Clone + Send + 'static, T>(
+        &mut self,
+        emitter: &Emitter<Payload>,
+        body: impl FnOnce(&mut Cx<'_, W>) -> T,
+        mut handler: impl FnMut(&mut Self, Payload) -> Reaction,
+    ) -> Option<T> {
+        let site = std::panic::Location::caller();
+        let freezer = self.fiber().own_group().hidden_child("interruptible");
+        // Each firing brings its own pause, so the body freezes as it fires.
+        let group = freezer.clone();
+        let firings = emitter.buffer(move |payload| (payload.clone(), group.pause()));
+
+        let (mut value, mut abandoned) = (None, false);
+        let contest = Contest::new(self);
+        contest.hold(self, |field| {
+            field.enter_in(Some(&freezer), |cx| {
+                value = Some(body(cx));
+                Verdict::Decided
+            });
+            while !abandoned
+                && let Either::Right(Ok((payload, _pause))) =
+                    field.cx.wait_at(site, first(contest.over(), firings.next()))
+            {
+                abandoned = handler(field.cx, payload) == Reaction::Abandon;
+            }
+        });
+        value.filter(|_| !abandoned)
+    }
+}

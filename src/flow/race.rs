@@ -1,0 +1,161 @@
+//! `race` and `all`, for two arms and over a list.
+
+use std::cell::{Cell, OnceCell};
+use std::convert::Infallible;
+
+use super::contest::{Contest, Verdict};
+use crate::error::Error;
+use crate::scheduler::Cx;
+use crate::wait::items::Either;
+
+/// Keeps `value` if it is the first.
+fn win<T>(winner: &OnceCell<T>, value: T) -> Verdict {
+    drop(winner.set(value));
+    Verdict::Decided
+}
+
+/// Keeps an `Ok` in its place. An `Err` decides the contest.
+fn collect<T, E>(place: &Cell<Option<T>>, error: &OnceCell<E>, result: Result<T, E>) -> Verdict {
+    match result {
+        Ok(value) => {
+            place.set(Some(value));
+            Verdict::GoOn
+        }
+        Err(failure) => win(error, failure),
+    }
+}
+
+fn collected<T>(place: Cell<Option<T>>) -> T {
+    place.into_inner().expect("every arm returned")
+}
+
+impl<W: 'static> Cx<'_, W> {
+    /// Runs two arms side by side, and gives the value of the first to return.
+    /// The loser is unwound before this returns, in the same frame.
+    ///
+    /// Arms are child fibers that may borrow the caller's locals. They start at
+    /// once, in listed order, and of those that are ready together the first
+    /// listed resumes first. A panic or an [`exit`](Self::exit) in one unwinds
+    /// the others and continues in the caller.
+    ///
+    /// ```
+    /// # use sinew::{Cx, Either};
+    /// # fn chase(_: &mut Cx<bool>) {}
+    /// # fn hunt(cx: &mut Cx<bool>) {
+    /// match cx.race(chase, |cx| cx.wait_until(|&out_of_sight| out_of_sight)) {
+    ///     Either::Left(()) => println!("caught you"),
+    ///     Either::Right(()) => println!("must have been the wind"),
+    /// }
+    /// # }
+    /// ```
+    ///
+    /// See [`arm`](Self::arm) for more arms, and [`wait::first`](crate::wait::first)
+    /// for a cheaper way to race plain waits.
+    #[track_caller]
+    pub fn race<A, B>(
+        &mut self,
+        left: impl FnOnce(&mut Cx<'_, W>) -> A,
+        right: impl FnOnce(&mut Cx<'_, W>) -> B,
+    ) -> Either<A, B> {
+        let winner = OnceCell::new();
+        Contest::new(self).hold(self, |field| {
+            field.enter(|cx| win(&winner, Either::Left(left(cx))));
+            field.enter(|cx| win(&winner, Either::Right(right(cx))));
+            field.wait();
+        });
+        winner.into_inner().expect("an arm returned")
+    }
+
+    /// Runs two arms side by side, as [`race`](Self::race) does, until both return.
+    #[track_caller]
+    pub fn all<A, B>(
+        &mut self,
+        left: impl FnOnce(&mut Cx<'_, W>) -> A,
+        right: impl FnOnce(&mut Cx<'_, W>) -> B,
+    ) -> (A, B) {
+        let Ok(both) = self.try_all(|cx| Ok::<_, Infallible>(left(cx)), |cx| Ok(right(cx)));
+        both
+    }
+
+    /// Like [`all`](Self::all), but the first `Err` unwinds the other arm and is
+    /// returned.
+    #[track_caller]
+    pub fn try_all<A, B, E>(
+        &mut self,
+        left: impl FnOnce(&mut Cx<'_, W>) -> Result<A, E>,
+        right: impl FnOnce(&mut Cx<'_, W>) -> Result<B, E>,
+    ) -> Result<(A, B), E> {
+        let (a, b, error) = (Cell::new(None), Cell::new(None), OnceCell::new());
+        Contest::new(self).hold(self, |field| {
+            field.enter(|cx| collect(&a, &error, left(cx)));
+            field.enter(|cx| collect(&b, &error, right(cx)));
+            field.wait();
+        });
+        error.into_inner().map_or_else(|| Ok((collected(a), collected(b))), Err)
+    }
+
+    /// Races an arm for each item. Gives the winner's position and value.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyRace`] if there are no items.
+    #[track_caller]
+    pub fn race_each<Item, T>(
+        &mut self,
+        items: impl IntoIterator<Item = Item>,
+        arm: impl Fn(&mut Cx<'_, W>, Item) -> T,
+    ) -> Result<(usize, T), Error> {
+        let (winner, arm) = (OnceCell::new(), &arm);
+        Contest::new(self).hold(self, |field| {
+            for (position, item) in items.into_iter().enumerate() {
+                let winner = &winner;
+                field.enter(move |cx| win(winner, (position, arm(cx, item))));
+            }
+            field.wait();
+        });
+        winner.into_inner().ok_or(Error::EmptyRace)
+    }
+
+    /// Runs an arm for each item until all return. Gives their values in the
+    /// order of the items, and returns at once if there are none.
+    ///
+    /// ```
+    /// # fn fly(_: &mut sinew::Cx<()>, _: u32) {}
+    /// # fn wave(cx: &mut sinew::Cx<()>) {
+    /// cx.all_each(0..8, |cx, lane| {
+    ///     cx.wait_seconds(0.2 * lane as f32);
+    ///     fly(cx, lane);
+    /// });
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn all_each<Item, T>(
+        &mut self,
+        items: impl IntoIterator<Item = Item>,
+        arm: impl Fn(&mut Cx<'_, W>, Item) -> T,
+    ) -> Vec<T> {
+        let Ok(values) = self.try_all_each(items, |cx, item| Ok::<_, Infallible>(arm(cx, item)));
+        values
+    }
+
+    /// Like [`all_each`](Self::all_each), but the first `Err` unwinds the other
+    /// arms and is returned.
+    #[track_caller]
+    pub fn try_all_each<Item, T, E>(
+        &mut self,
+        items: impl IntoIterator<Item = Item>,
+        arm: impl Fn(&mut Cx<'_, W>, Item) -> Result<T, E>,
+    ) -> Result<Vec<T>, E> {
+        let items: Vec<_> = items.into_iter().collect();
+        let places: Vec<_> = items.iter().map(|_| Cell::new(None)).collect();
+        let (error, arm) = (OnceCell::new(), &arm);
+        Contest::new(self).hold(self, |field| {
+            for (place, item) in places.iter().zip(items) {
+                let error = &error;
+                field.enter(move |cx| collect(place, error, arm(cx, item)));
+            }
+            field.wait();
+        });
+        error.into_inner().map_or_else(|| Ok(places.into_iter().map(collected).collect()), Err)
+    }
+}

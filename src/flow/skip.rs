@@ -1,0 +1,50 @@
+//! Scenes that the player can skip without losing their effects.
+
+use crate::emitter::Emitter;
+use crate::scheduler::Cx;
+
+impl<W> Cx<'_, W> {
+    /// Runs `body`, and hurries it to its end once `skip` fires.
+    ///
+    /// From then on, waits for time and frames cost no frames and tweens land
+    /// on their end, so every effect that the script applies still happens.
+    /// Arms and branches are skipped too, in the order of their deadlines.
+    /// Waits for emitters, tasks, phases and conditions (`each_frame` is one)
+    /// still wait, and skipping never expires a timeout.
+    ///
+    /// Regions nest: skipping an outer one skips those inside. One run of a
+    /// phase skips at most 65,536 waits, so an endless loop cannot hang it.
+    ///
+    /// ```
+    /// # struct Stage { fade: f32, gold: u32 }
+    /// # fn intro(cx: &mut sinew::Cx<Stage>, escape: &sinew::Emitter) {
+    /// cx.skippable(escape, |cx| {
+    ///     cx.tween(2.0, |stage, t| stage.fade = t);
+    ///     cx.wait_seconds(5.0);
+    ///     cx.world().gold += 100;
+    /// });
+    /// # }
+    /// ```
+    pub fn skippable<Payload, T>(
+        &mut self,
+        skip: &Emitter<Payload>,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.in_skippable(|cx, trigger| {
+            let _hook = skip.hook(move |_| trigger.pull());
+            body(cx)
+        })
+    }
+
+    /// Runs `body` at its own pace, even in a skipped region. Skipping goes on
+    /// after it.
+    pub fn unskippable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_unskippable(body)
+    }
+
+    /// Whether the fiber is being skipped. A script that waits for something
+    /// outside it, such as physics, asks this and applies the result itself.
+    pub fn is_skipping(&self) -> bool {
+        self.fiber().is_skipping()
+    }
+}

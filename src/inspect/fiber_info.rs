@@ -1,0 +1,88 @@
+//! One fiber in a snapshot.
+
+use std::backtrace::Backtrace;
+use std::fmt;
+use std::panic::Location;
+use std::time::Duration;
+
+use crate::scheduler::{FiberFacts, Reason, Watch};
+
+/// One fiber, as it was when its [`Snapshot`](crate::Snapshot) was taken.
+pub struct FiberInfo {
+    pub(super) facts: FiberFacts,
+    watch: Watch,
+}
+
+impl FiberInfo {
+    pub(super) fn new(watch: Watch) -> Self {
+        Self { facts: watch.fiber().facts(), watch }
+    }
+
+    /// Its name, if it has one. An arm has its caller's.
+    pub fn name(&self) -> Option<&str> {
+        self.facts.label.name.as_deref()
+    }
+
+    /// The line that spawned it.
+    pub fn spawn_site(&self) -> &'static Location<'static> {
+        self.facts.label.site
+    }
+
+    /// What it waits for, in words for people; `None` if it is running.
+    pub fn waits_for(&self) -> Option<&'static str> {
+        (!self.facts.running).then_some(match self.facts.reason {
+            Reason::Start => "its start",
+            Reason::Frame => "the next frame",
+            Reason::Phase => "a phase",
+            Reason::Condition => "a condition",
+            Reason::Step => "`each_frame`",
+            Reason::Tween => "a tween",
+            Reason::Budget => "the next frame's budget",
+            Reason::Wait => self.facts.awaited,
+        })
+    }
+
+    /// The line at which it waits; `None` if it is running or has not started.
+    pub fn wait_site(&self) -> Option<&'static Location<'static>> {
+        self.facts.site.filter(|_| !self.facts.running)
+    }
+
+    /// What is left of a wait for seconds, on the fiber's own clock.
+    pub fn time_remaining(&self) -> Option<Duration> {
+        let (clock, left) = self.facts.remaining?;
+        (!clock.counts()).then(|| Duration::from_nanos(left))
+    }
+
+    /// Whether its group is paused, or an interrupt has frozen it.
+    pub fn is_paused(&self) -> bool {
+        self.facts.paused
+    }
+
+    /// Bytes of stack in use at its last wait. Its deepest point may be deeper.
+    pub fn stack_used(&self) -> usize {
+        self.facts.stack_used
+    }
+
+    /// Bytes of stack that it has.
+    pub fn stack_size(&self) -> usize {
+        self.facts.stack_size
+    }
+
+    /// The native backtrace of the fiber where it is waiting now. The fiber is
+    /// not disturbed. Its own frames come first, then those of this call.
+    ///
+    /// `None` if it is running, has not started, has ended, or has under 32 KiB
+    /// of stack left.
+    pub fn backtrace(&self) -> Option<Backtrace> {
+        self.watch.fiber().backtrace()
+    }
+}
+
+impl fmt::Debug for FiberInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("FiberInfo").field("name", &self.name()))
+            .field("spawn_site", &self.spawn_site())
+            .field("waits_for", &self.waits_for())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,136 @@
+//! Read-only views of a scheduler. Nothing here costs a frame until it is called.
+
+mod fiber_info;
+mod print;
+mod stats;
+
+use std::backtrace::Backtrace;
+use std::collections::HashMap;
+use std::fmt;
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::scheduler::{Core, Cx, Group, GroupFacts, Handle, Scheduler};
+use crate::time::{NEVER, Seconds, positive_length};
+pub use fiber_info::FiberInfo;
+pub use stats::Stats;
+
+/// The groups, states and fibers of a scheduler at one moment, and what each
+/// fiber waits for.
+///
+/// It prints as a tree. Four or more siblings that differ only in the digits of
+/// their names fold into one line with a count.
+///
+/// ```text
+/// root
+///   enemies [paused]
+///     1200 x guard (src/ai.rs:31) waits for time, 0.2 to 1.5 s left, at src/ai.rs:48; stack 0.4/256 KiB
+///   boss (src/boss.rs:12) waits for an emitter at src/boss.rs:77; stack 1.1/256 KiB
+/// ```
+pub struct Snapshot {
+    /// Each comes after its parent. The first is the top group.
+    rows: Vec<Row>,
+}
+
+struct Row {
+    item: Item,
+    children: Vec<usize>,
+}
+
+enum Item {
+    Group(GroupFacts),
+    Fiber(FiberInfo),
+}
+
+impl Snapshot {
+    #[track_caller]
+    fn of(core: &Rc<Core>, top: &Group) -> Self {
+        let mut rows = Vec::<Row>::new();
+        let mut add = |parent: Option<usize>, item| {
+            let row = rows.len();
+            rows.push(Row { item, children: Vec::new() });
+            parent.into_iter().for_each(|parent| rows[parent].children.push(row));
+            row
+        };
+        let mut group_rows = HashMap::new();
+        core.survey(top, |index, group, members| {
+            let parent = group.parent.and_then(|parent| group_rows.get(&parent).copied());
+            let group_row = add(parent, Item::Group(group));
+            group_rows.insert(index, group_row);
+            // A child goes under its parent, unless they are in different groups.
+            let mut fiber_rows = HashMap::new();
+            for info in members.map(FiberInfo::new) {
+                let (index, parent) = (info.facts.index, info.facts.parent);
+                let parent = parent.and_then(|parent| fiber_rows.get(&parent).copied());
+                fiber_rows.insert(index, add(parent.or(Some(group_row)), Item::Fiber(info)));
+            }
+        });
+        Self { rows }
+    }
+
+    /// Every fiber in the snapshot: group by group, oldest first.
+    pub fn fibers(&self) -> impl Iterator<Item = &FiberInfo> {
+        self.rows.iter().filter_map(|row| match &row.item {
+            Item::Fiber(fiber) => Some(fiber),
+            Item::Group(_) => None,
+        })
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl<W> Scheduler<W> {
+    /// What every fiber is waiting for. Print it.
+    pub fn snapshot(&self) -> Snapshot {
+        self.snapshot_of(self.root())
+    }
+
+    /// A snapshot of one group, such as that of an entity that is stuck.
+    ///
+    /// # Panics
+    ///
+    /// If the group belongs to another scheduler.
+    #[track_caller]
+    pub fn snapshot_of(&self, group: &Group) -> Snapshot {
+        Snapshot::of(self.core(), group)
+    }
+
+    /// Tells the error handler of each fiber that holds the frame for longer
+    /// than `limit` in one turn. The fiber goes on.
+    ///
+    /// This reads the system clock twice a turn. Infinity, the default, turns it off.
+    ///
+    /// # Panics
+    ///
+    /// Unless `limit` is positive.
+    #[track_caller]
+    pub fn report_slow_fibers(&self, limit: impl Seconds) {
+        let limit = positive_length(limit, "a limit on a turn");
+        let limit = (limit != NEVER).then(|| Duration::from_nanos(limit));
+        self.core().report_turns_over(limit);
+    }
+}
+
+impl<W> Cx<'_, W> {
+    /// See [`Scheduler::snapshot`].
+    pub fn snapshot(&self) -> Snapshot {
+        self.snapshot_of(self.root())
+    }
+
+    /// See [`Scheduler::snapshot_of`].
+    #[track_caller]
+    pub fn snapshot_of(&self, group: &Group) -> Snapshot {
+        Snapshot::of(self.core(), group)
+    }
+}
+
+impl<T: 'static> Handle<T> {
+    /// See [`FiberInfo::backtrace`].
+    pub fn backtrace(&self) -> Option<Backtrace> {
+        self.as_watch().fiber().backtrace()
+    }
+}

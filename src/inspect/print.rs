@@ -1,0 +1,134 @@
+//! A snapshot as a tree of text.
+
+use std::collections::HashMap;
+use std::fmt::{self, Formatter};
+
+use super::{FiberInfo, Item, Snapshot};
+use crate::label::{Escaped, Site};
+use crate::scheduler::{FiberFacts, GroupFacts, Phase};
+use crate::time::{Clock, to_seconds};
+
+const FOLD_FROM: usize = 4;
+const MAX_INDENT: usize = 32;
+
+/// What rows must share to be folded. Names are compared without their digits.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness {
+    Group(String, bool, u64),
+    Fiber(String, Site, Option<&'static str>, Option<Site>, Phase, [bool; 2]),
+}
+
+impl Item {
+    fn likeness(&self) -> Likeness {
+        let stem = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+        match self {
+            Self::Group(group) => {
+                Likeness::Group(stem(&group.name), group.paused, group.scale.to_bits())
+            }
+            Self::Fiber(fiber) => Likeness::Fiber(
+                stem(fiber.name().unwrap_or_default()),
+                fiber.spawn_site(),
+                fiber.waits_for(),
+                fiber.wait_site(),
+                fiber.facts.home,
+                [fiber.facts.paused, fiber.facts.marked],
+            ),
+        }
+    }
+}
+
+impl Snapshot {
+    /// The children of all of `rows`, as the lines that they will make.
+    fn fold_children(&self, rows: &[usize]) -> Vec<Vec<usize>> {
+        let mut sets = Vec::<Vec<usize>>::new();
+        let mut known = HashMap::new();
+        for &child in rows.iter().flat_map(|&row| &self.rows[row].children) {
+            let set = *known.entry(self.rows[child].item.likeness()).or_insert(sets.len());
+            sets.resize_with(sets.len().max(set + 1), Vec::new);
+            sets[set].push(child);
+        }
+        let lines = |set: Vec<usize>| match set.len() {
+            FOLD_FROM.. => vec![set],
+            _ => set.into_iter().map(|row| vec![row]).collect(),
+        };
+        sets.into_iter().flat_map(lines).collect()
+    }
+}
+
+impl fmt::Display for Snapshot {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut lines = vec![(0, vec![0])];
+        while let Some((depth, rows)) = lines.pop() {
+            write!(f, "{:1$}", "", 2 * depth.min(MAX_INDENT))?;
+            if rows.len() > 1 {
+                write!(f, "{} x ", rows.len())?;
+            }
+            let fibers = rows.iter().filter_map(|&row| match &self.rows[row].item {
+                Item::Fiber(fiber) => Some(&fiber.facts),
+                Item::Group(_) => None,
+            });
+            match &self.rows[rows[0]].item {
+                Item::Group(group) => write_group(f, group)?,
+                Item::Fiber(first) => write_fibers(f, first, &fibers.collect::<Vec<_>>())?,
+            }
+            writeln!(f)?;
+            lines.extend(self.fold_children(&rows).into_iter().rev().map(|rows| (depth + 1, rows)));
+        }
+        Ok(())
+    }
+}
+
+fn write_group(f: &mut Formatter<'_>, group: &GroupFacts) -> fmt::Result {
+    write!(f, "{}", Escaped(&group.name))?;
+    if group.scale != 1.0 {
+        write!(f, " [time x{}]", group.scale as f32)?;
+    }
+    f.write_str(if group.paused { " [paused]" } else { "" })
+}
+
+fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -> fmt::Result {
+    let line = |site: Site| format!("{}:{}", Escaped(site.file()), site.line());
+    write!(f, "{} ({})", Escaped(first.name().unwrap_or("fiber")), line(first.spawn_site()))?;
+    match first.waits_for() {
+        Some(wait) => write!(f, " waits for {}", Escaped(wait))?,
+        None => f.write_str(" is running")?,
+    }
+    if let Some(left) = span(all.iter().filter_map(|facts| facts.remaining)) {
+        write!(f, ", {left} left,")?;
+    }
+    if let Some(site) = first.wait_site() {
+        write!(f, " at {}", line(site))?;
+    }
+    if let Some(left) = span(all.iter().filter_map(|facts| facts.timeout)) {
+        write!(f, "; times out in {left}")?;
+    }
+    if first.facts.home != Phase::Update {
+        write!(f, "; in {:?}", first.facts.home)?;
+    }
+    let deepest = all.iter().max_by_key(|facts| facts.stack_used).unwrap_or(&all[0]);
+    write!(
+        f,
+        "; stack {:.1}/{} KiB",
+        deepest.stack_used as f64 / 1024.0,
+        deepest.stack_size / 1024
+    )?;
+    f.write_str(if first.facts.paused { " [paused]" } else { "" })?;
+    f.write_str(if first.facts.marked { " [cancelled]" } else { "" })
+}
+
+/// "1.5 s", "0.2 to 1.5 s" or "3 frames", in the unit of the first.
+fn span(mut lengths: impl Iterator<Item = (Clock, u64)>) -> Option<String> {
+    let (clock, first) = lengths.next()?;
+    let (least, most) = (lengths.filter(|(other, _)| other.counts() == clock.counts()))
+        .fold((first, first), |(least, most), (_, left)| (least.min(left), most.max(left)));
+    let number = |length| match clock.counts() {
+        true => length as f64,
+        false => (to_seconds(length) * 100.0).round() / 100.0,
+    };
+    let (least, most, unit) =
+        (number(least), number(most), if clock.counts() { "frames" } else { "s" });
+    Some(match least == most {
+        true => format!("{most} {unit}"),
+        false => format!("{least} to {most} {unit}"),
+    })
+}

@@ -1,0 +1,54 @@
+//! Stackful fibers for games.
+
+#[cfg(panic = "abort")]
+compile_error!(
+    "Sinew cancels a fiber by unwinding it, so it needs `panic = \"unwind\"`; remove \
+     `panic = \"abort\"` from the profile in your Cargo.toml"
+);
+
+#[cfg(any(not(any(unix, windows)), target_family = "wasm", all(windows, target_arch = "aarch64")))]
+compile_error!(
+    "Sinew cannot switch stacks on this target; it runs on Unix and on Windows for x86 (which \
+     Windows on ARM64 can emulate). For wasm and consoles, use async or a state machine"
+);
+
+mod collections;
+mod emitter;
+mod error;
+mod fiber;
+mod flow;
+mod generator;
+mod inspect;
+mod label;
+mod scheduler;
+mod stack;
+mod sync;
+mod task;
+mod time;
+pub mod wait;
+
+pub use emitter::{Emitter, Latch, ListenerId, Subscription};
+pub use error::{Error, Fallible, Panic};
+pub use fiber::{Fiber, FiberBuilder, Status, Step, Yielder};
+pub use flow::{Arms, Defer, Reaction};
+pub use generator::{Generator, ScopedGenerator};
+pub use inspect::{FiberInfo, Snapshot, Stats};
+pub use scheduler::{
+    Cx, Failure, FiberGuard, Group, GroupGuard, Handle, Options, Pause, Phase, Scheduler, Spawner,
+    Waker, Watch,
+};
+pub use task::{Completer, Job, Task};
+pub use time::{Budget, Seconds};
+pub use wait::items::{Either, Interval, Wait, Waiting};
+
+/// The memory that fibers run on.
+///
+/// Each thread has a pool of stacks, and every stack has a guard. A size is
+/// rounded up to a power of two, from 64 KiB to 1 GiB; a larger one is refused
+/// with [`Error::Limit`]. A stack does not grow: a fiber that overflows it
+/// aborts the process, with a message that names the fiber.
+pub mod stacks {
+    pub use crate::stack::controls::{
+        DEFAULT_SIZE, disable_overflow_report, force_mprotect, trim, warm,
+    };
+}

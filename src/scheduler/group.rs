@@ -1,0 +1,272 @@
+//! Groups as their users hold them. A change is stored here, where any thread
+//! can read it, and the scheduler is told to come and look.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::failure::Failure;
+use super::inbox::{Message, Remote};
+use crate::collections::Index;
+use crate::error::discard;
+use crate::label::Name;
+use crate::sync::Mutex;
+
+type Handler = Arc<Mutex<Box<dyn FnMut(&Failure) + Send>>>;
+
+/// Fibers that are cancelled, paused or slowed together.
+///
+/// Every fiber belongs to one group, and groups nest. Clones refer to the same
+/// group, from any thread. Dropping them all leaves its fibers running.
+///
+/// ```
+/// # let mut scheduler = sinew::Scheduler::<f32>::new();
+/// # let mut distance = 0.0;
+/// let enemies = scheduler.root().child("enemies");
+/// scheduler.spawn_with(&enemies, |cx| {
+///     cx.each_frame(|distance, dt| {
+///         *distance += dt;
+///         None::<()>
+///     })
+/// });
+///
+/// enemies.set_time_scale(0.25);
+/// scheduler.tick(&mut distance, 1.0);
+/// assert_eq!(distance, 0.25);
+///
+/// enemies.cancel();
+/// scheduler.tick(&mut distance, 1.0);
+/// assert!(scheduler.is_empty());
+/// ```
+#[derive(Clone)]
+pub struct Group(Arc<Shared>);
+
+struct Shared {
+    name: Name,
+    parent: Option<Group>,
+    remote: Remote,
+    /// Whether it is Sinew's own, and so never handed to the user.
+    hidden: bool,
+    controls: Mutex<Controls>,
+    handler: Mutex<Option<Handler>>,
+}
+
+/// A group's own settings, apart from what it inherits.
+#[derive(Clone, Copy)]
+pub(super) struct Controls {
+    pub cancelled: bool,
+    pub pauses: u64,
+    pub scale: f64,
+    /// Where the scheduler keeps it, once it has had to.
+    pub node: Option<Index>,
+}
+
+impl Default for Controls {
+    fn default() -> Self {
+        Self { cancelled: false, pauses: 0, scale: 1.0, node: None }
+    }
+}
+
+impl Group {
+    fn new(name: Name, parent: Option<Self>, remote: Remote, hidden: bool) -> Self {
+        let (controls, handler) = Default::default();
+        Self(Arc::new(Shared { name, parent, remote, hidden, controls, handler }))
+    }
+
+    pub(super) fn root(remote: Remote) -> Self {
+        Self::new("root".into(), None, remote, false)
+    }
+
+    /// Makes a group inside this one. The name is for snapshots.
+    pub fn child(&self, name: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(name.into(), Some(self.clone()), self.0.remote.clone(), false)
+    }
+
+    pub(crate) fn hidden_child(&self, name: &'static str) -> Self {
+        Self::new(name.into(), Some(self.clone()), self.0.remote.clone(), true)
+    }
+
+    /// The name that it was made with.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Cancels its fibers and inner groups, and whatever is spawned into them
+    /// later. The fibers unwind within this tick, or the next if none is running;
+    /// [`Cx::cancel_now`](crate::Cx::cancel_now) unwinds them on the spot.
+    ///
+    /// Cancelling the root cancels every fiber, and leaves all groups usable.
+    pub fn cancel(&self) {
+        match self.0.parent {
+            Some(_) => self.change(|controls| controls.cancelled = true),
+            None => self.0.remote.post(Message::CancelAll),
+        }
+    }
+
+    /// Whether it, or a group around it, has been cancelled.
+    pub fn is_cancelled(&self) -> bool {
+        self.lineage().any(|group| group.controls().cancelled)
+    }
+
+    /// Ties the group to a guard, to keep in the entity that owns its fibers.
+    pub fn cancel_on_drop(self) -> GroupGuard {
+        GroupGuard(self)
+    }
+
+    /// Pauses the group until this pause, and every other, is dropped.
+    ///
+    /// A paused fiber resumes for nothing but cancellation. Its wake-ups are
+    /// kept, and its frames and seconds (real ones too) stand still. A fiber
+    /// that pauses its own group runs on to its next wait.
+    pub fn pause(&self) -> Pause {
+        self.change(|controls| controls.pauses += 1);
+        Pause(self.clone())
+    }
+
+    /// Whether it, or a group around it, is paused.
+    pub fn is_paused(&self) -> bool {
+        self.lineage().any(|group| group.controls().pauses > 0)
+    }
+
+    /// Sets how fast game time passes for the group. Scales multiply down the
+    /// tree, and a change applies to waits in progress.
+    ///
+    /// The root's scale is the game's: it also sets how often fixed steps come.
+    ///
+    /// # Panics
+    ///
+    /// If `scale` is negative, infinite or NaN.
+    #[track_caller]
+    pub fn set_time_scale(&self, scale: impl Into<f64>) {
+        let scale = scale.into();
+        assert!(
+            scale.is_finite() && scale >= 0.0,
+            "cannot set a time scale of {scale}: it must be finite, and zero or more"
+        );
+        self.change(|controls| controls.scale = scale);
+    }
+
+    /// The group's own time scale, apart from those of the groups around it.
+    pub fn time_scale(&self) -> f64 {
+        self.controls().scale
+    }
+
+    /// Handles the failures in this group, and in inner groups that have no
+    /// handler. See [`Scheduler::on_error`](crate::Scheduler::on_error).
+    pub fn on_error(&self, handler: impl FnMut(&Failure) + Send + 'static) {
+        let handler: Handler = Arc::new(Mutex::new(Box::new(handler)));
+        let replaced = self.0.handler.lock().replace(handler);
+        drop(replaced);
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Controls)) {
+        change(&mut self.0.controls.lock());
+        self.0.remote.post(Message::GroupChanged(self.clone()));
+    }
+
+    pub(super) fn controls(&self) -> Controls {
+        *self.0.controls.lock()
+    }
+
+    /// Notes the group's node, and gives its settings as of then.
+    pub(super) fn bind(&self, node: Index) -> Controls {
+        let mut controls = self.0.controls.lock();
+        controls.node = Some(node);
+        *controls
+    }
+
+    /// This group, then each around it.
+    pub(super) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |group| group.0.parent.as_ref())
+    }
+
+    pub(super) fn is_hidden(&self) -> bool {
+        self.0.hidden
+    }
+
+    pub(super) fn shared_name(&self) -> Name {
+        self.0.name.clone()
+    }
+
+    /// Passes the failure to the nearest handler, and says whether there is one.
+    pub(super) fn handle(&self, failure: &Failure) -> bool {
+        let nearest = self.lineage().find_map(|group| group.0.handler.lock().clone());
+        nearest.map(|handler| handler.lock()(failure)).is_some()
+    }
+
+    /// A handler may hold its own group, which would keep both alive.
+    pub(super) fn forget_handler(&self) {
+        let handler = self.0.handler.lock().take();
+        discard(handler);
+    }
+
+    #[track_caller]
+    pub(super) fn expect_owner(&self, scheduler: &Remote) {
+        assert!(
+            self.0.remote == *scheduler,
+            "cannot use group {:?} here: it belongs to another scheduler; make one from this \
+             scheduler's `root()`",
+            self.name()
+        );
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let (node, handler) = (self.controls.lock().node, self.handler.lock().take());
+        if let Some(node) = node {
+            self.remote.post(Message::GroupDropped(node));
+        }
+        discard(handler);
+        // A loop, since recursion down a long chain could overflow the stack.
+        let mut parent = self.parent.take();
+        while let Some(mut shared) = parent.and_then(|group| Arc::into_inner(group.0)) {
+            parent = shared.parent.take();
+        }
+    }
+}
+
+impl PartialEq for Group {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Group {}
+
+impl fmt::Debug for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Group").field(&self.name()).finish()
+    }
+}
+
+/// Cancels its [`Group`] when dropped, and derefs to it until then.
+#[derive(Debug)]
+#[must_use = "dropping the guard cancels the group"]
+pub struct GroupGuard(Group);
+
+impl Deref for GroupGuard {
+    type Target = Group;
+
+    fn deref(&self) -> &Group {
+        &self.0
+    }
+}
+
+impl Drop for GroupGuard {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+/// Keeps a [`Group`] paused until dropped.
+#[derive(Debug)]
+#[must_use = "dropping the pause ends it"]
+pub struct Pause(Group);
+
+impl Drop for Pause {
+    fn drop(&mut self) {
+        self.0.change(|controls| controls.pauses -= 1);
+    }
+}

@@ -1,0 +1,127 @@
+//! Closures that the run loop calls once a frame, with no switch of stacks.
+//!
+//! At scale the cost of a resume is the touch of a cold stack. So a waiting
+//! fiber moves its per-frame closure into its record, and is resumed only when
+//! the closure is satisfied.
+#![allow(unsafe_code)]
+
+use std::cell::{Cell, UnsafeCell};
+use std::mem::MaybeUninit;
+use std::panic::resume_unwind;
+
+use super::core::FiberRef;
+use super::cx::Cx;
+use super::record::{Flags, State};
+use crate::error::{Payload, catch};
+
+type Storage = MaybeUninit<[usize; 6]>;
+
+/// Calls the closure at the pointer, which says whether to resume the fiber.
+type Call = unsafe fn(*mut Storage, FiberRef<'_>) -> bool;
+
+pub(super) struct StepSlot {
+    /// Set exactly while `storage` holds a closure of the matching type.
+    call: Cell<Option<Call>>,
+    storage: UnsafeCell<Storage>,
+}
+
+impl Default for StepSlot {
+    fn default() -> Self {
+        Self { call: Cell::new(None), storage: UnsafeCell::new(MaybeUninit::uninit()) }
+    }
+}
+
+/// Empties the slot when the wait ends, by a return or an unwind.
+struct Installed<'a, Step>(FiberRef<'a>, std::marker::PhantomData<Step>);
+
+impl<Step> Drop for Installed<'_, Step> {
+    fn drop(&mut self) {
+        let record = self.0.record;
+        record.flags.set(Flags::STEPS, false);
+        record.step.call.set(None);
+        // SAFETY: `suspend_with` wrote a `Step` here, and nothing can call it now.
+        unsafe { record.step.storage.get().cast::<Step>().drop_in_place() };
+    }
+}
+
+impl FiberRef<'_> {
+    /// Takes the fiber's turn by calling its step. Says whether to resume it.
+    #[inline(always)]
+    pub(super) fn take_step(self) -> bool {
+        let record = self.record;
+        let Some(call) = record.step.call.get().filter(|_| !record.flags.any(Flags::TRIPPED))
+        else {
+            return true;
+        };
+        record.state.set(State::Running);
+        // SAFETY: `call` matches the closure in the storage. Its fiber is
+        // suspended in `suspend_with`, so what it borrows is alive, and being
+        // `Running` keeps that fiber from being resumed during the call.
+        let satisfied = unsafe { call(record.step.storage.get(), self) };
+        if satisfied || record.flags.any(Flags::TRIPPED | Flags::EXPIRED) {
+            return true;
+        }
+        self.list_step();
+        false
+    }
+
+    #[inline(always)]
+    fn list_step(self) {
+        self.make_framed(self.home(), self.record.step.storage.get().addr());
+    }
+}
+
+impl<W> Cx<'_, W> {
+    /// Has the run loop call `step` once a frame, from the next one on, until
+    /// it gives a value. A skip that rouses the fiber calls it too.
+    ///
+    /// The wait must have begun.
+    #[inline(always)]
+    pub(crate) fn run_steps<T>(
+        &mut self,
+        mut step: impl FnMut(&mut W, FiberRef<'_>) -> Option<T>,
+    ) -> T {
+        let mut result: Option<Result<T, Payload>> = None;
+        let (slot, world) = (&mut result, self.world);
+        let mut erased = move |fiber: FiberRef<'_>| {
+            // SAFETY: only the run loop calls this, between turns, when every
+            // fiber is suspended in a wait and so holds no borrow of the world.
+            let outcome = catch(|| step(unsafe { &mut *world.get() }, fiber));
+            // The slot is on the cold stack, so leave it alone until the end.
+            outcome.transpose().map(|outcome| *slot = Some(outcome)).is_some()
+        };
+        if fits(&erased) {
+            self.suspend_with(erased);
+        } else {
+            self.suspend_with(&mut erased);
+            drop(erased);
+        }
+        match result {
+            Some(Ok(value)) => value,
+            Some(Err(payload)) => resume_unwind(payload),
+            // Only a timeout resumes a fiber whose step is not satisfied.
+            None => self.strand.stop(),
+        }
+    }
+
+    #[inline(always)]
+    fn suspend_with<Step: FnMut(FiberRef<'_>) -> bool>(&mut self, step: Step) {
+        assert!(fits(&step));
+        self.strand.stop_if_asked();
+        let fiber = self.fiber();
+        let slot = &fiber.record.step;
+        // SAFETY: the closure fits. The slot is empty, since a fiber is in one
+        // wait at a time and `Installed` empties it before that wait ends.
+        unsafe { slot.storage.get().cast::<Step>().write(step) };
+        let _installed = Installed::<Step>(fiber, std::marker::PhantomData);
+        // SAFETY: `take_step` passes this slot's storage, which holds a `Step`.
+        slot.call.set(Some(|step, fiber| unsafe { (*step.cast::<Step>())(fiber) }));
+        fiber.record.flags.set(Flags::STEPS, true);
+        fiber.list_step();
+        self.strand.suspend();
+    }
+}
+
+const fn fits<Step>(_: &Step) -> bool {
+    size_of::<Step>() <= size_of::<Storage>() && align_of::<Step>() <= align_of::<Storage>()
+}

@@ -1,0 +1,61 @@
+//! The public controls, which the crate root exports as `stacks`.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{pool, report};
+use crate::error::Error;
+
+/// The size of a fiber's stack unless it asks for another: 256 KiB.
+///
+/// That is address space. Only the pages that the fiber touches take memory.
+pub const DEFAULT_SIZE: usize = 256 * 1024;
+
+/// Makes `count` stacks of `size` bytes ready on this thread, so that spawning
+/// that many fibers makes no system call.
+///
+/// The pool keeps that many idle stacks of this size until the next call, or
+/// until [`trim`].
+///
+/// ```
+/// use sinew::stacks;
+///
+/// stacks::warm(500, stacks::DEFAULT_SIZE)?;
+/// # Ok::<(), sinew::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Limit`] if the system has no room. The stacks made so far stay in
+/// the pool.
+pub fn warm(count: usize, size: usize) -> Result<(), Error> {
+    pool::warm(count, size)
+}
+
+/// Gives this thread's idle stacks back to the system now.
+///
+/// A ticking [`Scheduler`](crate::Scheduler) does so by itself, a few stacks a
+/// frame, once they have been idle for 300 to 600 frames.
+pub fn trim() {
+    pool::trim();
+}
+
+/// Guards all new stacks of this process with `mprotect`.
+///
+/// Sinew otherwise uses Linux's guard regions (6.13 and later) once it has seen
+/// one fault. With `mprotect` each stack takes two mappings, so
+/// `vm.max_map_count` limits a process to about 32,000 fibers. Other systems
+/// have one kind of guard, and there this call changes nothing.
+pub fn force_mprotect() {
+    #[cfg(unix)]
+    super::sys::FORCE_MPROTECT.store(true, Relaxed);
+}
+
+/// Leaves stack overflows to the game's own crash handler.
+///
+/// By default Sinew installs a fault handler along with the first stack. It
+/// names the fiber that overflowed, aborts, and passes every other fault to the
+/// handler that was there before. Call this before the first fiber and nothing
+/// is installed; call it later and the handler passes on overflows too.
+pub fn disable_overflow_report() {
+    report::ENABLED.store(false, Relaxed);
+}

@@ -1,0 +1,25 @@
+//! Guarded stacks, and the pool that keeps them warm.
+//!
+//! ```text
+//!  limit        floor                                top   end
+//!    |  guard    |      <- frames grow this way       |     |
+//!                                                     stagger
+//! ```
+//!
+//! Every stack has a guard. A stack goes back to the pool only when its owner
+//! drops it, and the owner is a coroutine that unwinds first; so a stack that
+//! was leaked is never reused or unmapped.
+
+pub(crate) mod controls;
+mod pool;
+mod prefetch;
+mod report;
+mod slot;
+
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod sys;
+
+pub(crate) use pool::{Stack, age_pool, pooled};
+pub(crate) use prefetch::prefetch;
+pub(crate) use slot::{Bounds, stack_pointer};

@@ -1,0 +1,220 @@
+//! The pool of stacks: one for each thread, with a shelf for each size.
+//!
+//! A stack that comes back stays warm on its shelf. Schedulers age the pool
+//! once a frame: stacks that nobody needed for a whole window go back to the
+//! system, a few each frame.
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use corosensei::stack::StackPointer;
+
+use super::slot::{Bounds, Slot};
+use super::sys;
+use crate::error::Error;
+use crate::label::Label;
+
+/// A first unwind takes about 6 KB, and a panic with a backtrace 22 KB.
+pub(super) const MIN_SIZE: usize = 64 * 1024;
+pub(super) const MAX_SIZE: usize = 1024 * 1024 * 1024;
+
+const SHELVES: usize = (MAX_SIZE.ilog2() - MIN_SIZE.ilog2() + 1) as usize;
+const WINDOW_FRAMES: u32 = 300;
+const RELEASES_PER_FRAME: usize = 64;
+
+/// Tops at one offset in their pages would compete for the same cache sets.
+/// Half a page of offsets leaves the other half for a shallow fiber's frames.
+const STAGGER_LINES: usize = 32;
+const CACHE_LINE: usize = 64;
+
+thread_local! {
+    static POOL: RefCell<Pool> = RefCell::default();
+}
+
+#[derive(Default)]
+struct Pool {
+    shelves: [Shelf; SHELVES],
+    frames: u32,
+}
+
+#[derive(Default)]
+struct Shelf {
+    source: sys::Source,
+    /// The most recently used stack is at the back.
+    warm: VecDeque<Rc<Entry>>,
+    /// How many stacks ageing leaves on the shelf.
+    reserve: usize,
+    /// The shortest that `warm` has been in this window.
+    low_water: usize,
+    /// How many stacks went unused in the last window and are still here.
+    surplus: usize,
+    made: usize,
+}
+
+struct Entry {
+    slot: Rc<Slot>,
+    memory: sys::Memory,
+}
+
+/// The shelf for stacks of at least `size` bytes.
+#[inline]
+fn shelf_for(size: usize) -> Result<usize, Error> {
+    if size > MAX_SIZE {
+        return Err(Error::Limit(format!(
+            "a stack of {size} bytes is over the maximum of 1 GiB; ask for a smaller `stack_size`"
+        )));
+    }
+    Ok((size.max(MIN_SIZE).next_power_of_two() / MIN_SIZE).ilog2() as usize)
+}
+
+impl Shelf {
+    #[cold]
+    fn make(&mut self, size: usize) -> Result<Rc<Entry>, Error> {
+        let memory = self.source.take(size)?;
+        let mut bounds = memory.bounds();
+        bounds.len -= self.made % STAGGER_LINES * CACHE_LINE;
+        self.made += 1;
+        let slot = Slot::register(bounds, size);
+        Ok(Rc::new(Entry { slot, memory }))
+    }
+
+    fn release(&mut self, count: usize) {
+        for entry in self.warm.drain(..count).filter_map(Rc::into_inner) {
+            self.source.give_back(entry.memory);
+        }
+        self.low_water = self.low_water.saturating_sub(count);
+    }
+}
+
+/// A guarded stack, which returns to the pool when dropped.
+pub(crate) struct Stack {
+    /// A copy of the entry's, since every resume reads it.
+    top: StackPointer,
+    entry: Rc<Entry>,
+}
+
+impl Stack {
+    /// A stack of at least `size` bytes for the fiber that `label` names.
+    #[inline]
+    pub fn new(size: usize, label: &Label) -> Result<Self, Error> {
+        let index = shelf_for(size)?;
+        let take = |shelf: &mut Shelf| {
+            let entry = shelf.warm.pop_back();
+            shelf.low_water = shelf.low_water.min(shelf.warm.len());
+            entry.map_or_else(|| shelf.make(MIN_SIZE << index), Ok)
+        };
+        let entry = POOL
+            .try_with(|pool| take(&mut pool.borrow_mut().shelves[index]))
+            // The thread is ending, and its pool has gone before this caller.
+            .unwrap_or_else(|_| take(&mut Shelf::default()))?;
+        entry.slot.label.borrow_mut().clone_from(label);
+        let top = StackPointer::new(entry.slot.bounds.top()).expect("no mapping ends at zero");
+        Ok(Self { top, entry })
+    }
+
+    #[inline]
+    pub fn bounds(&self) -> Bounds {
+        self.entry.slot.bounds
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.entry.slot.size
+    }
+
+    /// The label of the fiber whose stack covers `address`.
+    pub fn label_at(address: usize) -> Label {
+        Slot::at(address).map_or_else(Label::default, |slot| slot.label.borrow().clone())
+    }
+}
+
+impl Drop for Stack {
+    #[inline]
+    fn drop(&mut self) {
+        let index = (self.size() / MIN_SIZE).ilog2() as usize;
+        let _ = POOL.try_with(|pool| {
+            pool.borrow_mut().shelves[index].warm.push_back(self.entry.clone());
+        });
+    }
+}
+
+// SAFETY: `sys::Memory` is mapped until it is dropped, has a guard at its
+// limit, and holds at least `MIN_SIZE` bytes below the staggered top. Limit and
+// top are multiples of a cache line. An entry is on a shelf or in one `Stack`.
+unsafe impl corosensei::stack::Stack for Stack {
+    #[inline]
+    fn base(&self) -> StackPointer {
+        self.top
+    }
+
+    #[inline]
+    fn limit(&self) -> StackPointer {
+        StackPointer::new(self.bounds().limit).expect("no mapping starts at zero")
+    }
+
+    #[cfg(windows)]
+    fn teb_fields(&self) -> corosensei::stack::StackTebFields {
+        self.entry.memory.teb_fields()
+    }
+
+    #[cfg(windows)]
+    fn update_teb_fields(&mut self, stack_limit: usize, guaranteed_bytes: usize) {
+        self.entry.memory.update_teb_fields(stack_limit, guaranteed_bytes);
+    }
+}
+
+/// Fills a shelf to `count` stacks, and keeps ageing from going below that.
+pub(super) fn warm(count: usize, size: usize) -> Result<(), Error> {
+    let index = shelf_for(size)?;
+    POOL.with_borrow_mut(|pool| {
+        let shelf = &mut pool.shelves[index];
+        while shelf.warm.len() < count {
+            let entry = shelf.make(MIN_SIZE << index)?;
+            // SAFETY: the byte below the top is writable, and no fiber has
+            // this stack yet. The write makes the system commit the page.
+            unsafe {
+                std::ptr::with_exposed_provenance_mut::<u8>(entry.slot.bounds.top() - 1)
+                    .write_volatile(0);
+            }
+            shelf.warm.push_back(entry);
+        }
+        shelf.reserve = count;
+        Ok(())
+    })
+}
+
+/// Gives every idle stack back to the system.
+pub(super) fn trim() {
+    let _ = POOL.try_with(|pool| {
+        for shelf in &mut pool.borrow_mut().shelves {
+            shelf.release(shelf.warm.len());
+            shelf.warm.shrink_to_fit();
+            shelf.reserve = 0;
+        }
+    });
+}
+
+/// Counts one frame, and releases a few stacks that have long been idle.
+pub(crate) fn age_pool() {
+    let _ = POOL.try_with(|pool| {
+        let pool = &mut *pool.borrow_mut();
+        pool.frames = (pool.frames + 1) % WINDOW_FRAMES;
+        for shelf in pool.shelves.iter_mut().filter(|shelf| shelf.made > 0) {
+            if pool.frames == 0 {
+                shelf.surplus = std::mem::replace(&mut shelf.low_water, shelf.warm.len());
+            }
+            let idle = shelf.low_water.saturating_sub(shelf.reserve);
+            let count = shelf.surplus.min(idle).min(RELEASES_PER_FRAME);
+            shelf.surplus -= count;
+            shelf.release(count);
+        }
+    });
+}
+
+/// How many idle stacks this thread holds.
+pub(crate) fn pooled() -> usize {
+    let count = |pool: &RefCell<Pool>| pool.borrow().shelves.iter().map(|s| s.warm.len()).sum();
+    POOL.try_with(count).unwrap_or(0)
+}

@@ -1,0 +1,118 @@
+//! Stacks on Unix, cut from large mappings.
+
+mod mapping;
+mod signal;
+
+use std::cell::Cell;
+use std::io;
+use std::rc::{Rc, Weak};
+
+use corosensei::stack::valgrind::ValgrindStackRegistration;
+
+use super::slot::Bounds;
+use crate::error::Error;
+pub(super) use mapping::FORCE_MPROTECT;
+use mapping::{Mapping, page_size};
+
+/// Rust probes each page of a large frame. C code may not, so be generous.
+const GUARD_SIZE: usize = 16 * 1024;
+const CHUNK_SIZE: usize = 32 * 1024 * 1024;
+
+fn guard_size() -> usize {
+    GUARD_SIZE.next_multiple_of(page_size())
+}
+
+/// A mapping that holds up to 64 stacks, each above its guard. It is unmapped
+/// when the last of them goes.
+struct Chunk {
+    mapping: Mapping,
+    stride: usize,
+    /// A bit for each stack that nobody holds.
+    free: Cell<u64>,
+    /// A bit for each stack whose guard is in place.
+    guarded: Cell<u64>,
+}
+
+impl Chunk {
+    fn new(size: usize) -> io::Result<Self> {
+        // The extra page pays for the stagger. It also makes the usual stride
+        // an odd number of pages, which spreads tops over the TLB's sets.
+        let stride = guard_size() + size + page_size();
+        let count = (CHUNK_SIZE / stride).clamp(1, 64);
+        Ok(Self {
+            mapping: Mapping::new(stride * count)?,
+            stride,
+            free: Cell::new(u64::MAX >> (64 - count)),
+            guarded: Cell::new(0),
+        })
+    }
+}
+
+/// One stack and its guard.
+pub(super) struct Memory {
+    _valgrind: ValgrindStackRegistration,
+    chunk: Rc<Chunk>,
+    index: usize,
+}
+
+impl Memory {
+    pub fn bounds(&self) -> Bounds {
+        let len = self.chunk.stride;
+        let limit = self.chunk.mapping.at(self.index * len).expose_provenance();
+        Bounds { limit, len }
+    }
+}
+
+/// Makes stacks of one size.
+#[derive(Default)]
+pub(super) struct Source {
+    /// The chunks that have a free stack.
+    open: Vec<Weak<Chunk>>,
+}
+
+impl Source {
+    pub fn take(&mut self, size: usize) -> Result<Memory, Error> {
+        signal::install();
+        let refused = |cause: io::Error| {
+            Error::Limit(format!(
+                "the system gave no guarded stack of {} KiB ({cause}); run fewer fibers, or raise \
+                 `vm.max_map_count` (sysctl) or the address-space limit (`ulimit -v`)",
+                size / 1024
+            ))
+        };
+        let chunk = match std::iter::from_fn(|| self.open.pop()).find_map(|weak| weak.upgrade()) {
+            Some(chunk) => chunk,
+            None => Rc::new(Chunk::new(size).map_err(refused)?),
+        };
+        let index = chunk.free.get().trailing_zeros() as usize;
+        let (bit, offset) = (1 << index, index * chunk.stride);
+
+        let guard = match chunk.guarded.get() & bit {
+            0 => chunk.mapping.guard(offset, guard_size()),
+            _ => Ok(()),
+        };
+        if guard.is_ok() {
+            chunk.guarded.update(|guarded| guarded | bit);
+            chunk.free.update(|free| free & !bit);
+        }
+        if chunk.free.get() != 0 {
+            self.open.push(Rc::downgrade(&chunk));
+        }
+        guard.map_err(refused)?;
+
+        let _valgrind = ValgrindStackRegistration::new(chunk.mapping.at(offset), chunk.stride);
+        Ok(Memory { _valgrind, chunk, index })
+    }
+
+    /// Returns a stack's pages to the system.
+    pub fn give_back(&mut self, memory: Memory) {
+        let Memory { chunk, index, .. } = memory;
+        if Rc::strong_count(&chunk) == 1 {
+            return;
+        }
+        chunk.mapping.discard(index * chunk.stride + guard_size(), chunk.stride - guard_size());
+        if chunk.free.replace(chunk.free.get() | 1 << index) == 0 {
+            self.open.push(Rc::downgrade(&chunk));
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Stacks on Windows, where the system grows and guards each one itself.
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+use std::io::Write;
+use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
+
+use corosensei::stack::{DefaultStack, Stack, StackTebFields};
+use windows_sys::Win32::Foundation::EXCEPTION_STACK_OVERFLOW;
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    AddVectoredExceptionHandler, EXCEPTION_CONTINUE_SEARCH, EXCEPTION_POINTERS,
+};
+
+use super::report;
+use super::slot::{Bounds, stack_pointer};
+use crate::error::Error;
+
+/// Pays for the stagger.
+const EXTRA: usize = 4096;
+
+/// One stack and its guard.
+pub(super) struct Memory(RefCell<DefaultStack>);
+
+impl Memory {
+    pub fn bounds(&self) -> Bounds {
+        let stack = self.0.borrow();
+        let limit = stack.limit().get();
+        Bounds { limit, len: stack.base().get() - limit }
+    }
+
+    pub fn teb_fields(&self) -> StackTebFields {
+        self.0.borrow().teb_fields()
+    }
+
+    pub fn update_teb_fields(&self, stack_limit: usize, guaranteed_bytes: usize) {
+        self.0.borrow_mut().update_teb_fields(stack_limit, guaranteed_bytes);
+    }
+}
+
+/// Makes stacks of one size.
+#[derive(Default)]
+pub(super) struct Source(());
+
+impl Source {
+    pub fn take(&mut self, size: usize) -> Result<Memory, Error> {
+        install_handler();
+        let stack = DefaultStack::new(size + EXTRA).map_err(|cause| {
+            Error::Limit(format!(
+                "the system gave no guarded stack of {} KiB ({cause}); run fewer fibers, or raise \
+                 the commit limit with a larger page file",
+                size / 1024
+            ))
+        })?;
+        Ok(Memory(RefCell::new(stack)))
+    }
+
+    /// Returns a stack's pages to the system.
+    pub fn give_back(&mut self, memory: Memory) {
+        drop(memory);
+    }
+}
+
+fn install_handler() {
+    static HANDLER: Once = Once::new();
+    if report::ENABLED.load(Relaxed) {
+        // SAFETY: `on_fault` has the signature of a vectored handler, and is
+        // never unloaded.
+        HANDLER.call_once(|| unsafe {
+            AddVectoredExceptionHandler(1, Some(on_fault));
+        });
+    }
+}
+
+unsafe extern "system" fn on_fault(exception: *mut EXCEPTION_POINTERS) -> i32 {
+    // SAFETY: the system passes valid pointers.
+    let code = unsafe { (*(*exception).ExceptionRecord).ExceptionCode };
+    // The handler runs on what is left of the stack that overflowed.
+    let print = |text: &[u8]| drop(std::io::stderr().write_all(text));
+    if code == EXCEPTION_STACK_OVERFLOW && report::overflow_at(stack_pointer(), print) {
+        std::process::abort();
+    }
+    EXCEPTION_CONTINUE_SEARCH
+}

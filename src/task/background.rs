@@ -1,0 +1,84 @@
+//! Jobs on other threads.
+
+use std::rc::Rc;
+use std::thread;
+
+use super::{Job, Task};
+use crate::error::{Error, Fallible, catch, discard};
+use crate::scheduler::{Cx, Scheduler, Work, Workers};
+
+/// Starts the default pool. Its threads are never joined: they end by
+/// themselves once the scheduler is gone and the queued jobs are done.
+fn start_pool() -> Workers {
+    let (sender, receiver) = crossbeam_channel::unbounded::<Work>();
+    // Leave a core for the game, but let one job block while another works.
+    let workers = thread::available_parallelism().map_or(0, |cores| cores.get() - 1).max(2);
+    for number in 0..workers {
+        let jobs = receiver.clone();
+        // With no worker at all, sends fail and the tasks are abandoned.
+        let _ = thread::Builder::new()
+            .name(format!("sinew worker {number}"))
+            .spawn(move || jobs.iter().for_each(|job| discard(catch(job))));
+    }
+    Rc::new(move |job| drop(sender.send(job)))
+}
+
+impl<W> Scheduler<W> {
+    /// Sends background jobs to the engine's threads instead of Sinew's.
+    ///
+    /// By default the first job starts a pool with a thread for each core but
+    /// one, and at least two. A job that `run` drops gives [`Error::Abandoned`].
+    ///
+    /// ```
+    /// # mod rayon { pub fn spawn(job: impl FnOnce() + Send + 'static) {} }
+    /// # let scheduler = sinew::Scheduler::<()>::new();
+    /// scheduler.set_workers(|job| rayon::spawn(job));
+    /// ```
+    pub fn set_workers(&self, run: impl Fn(Box<dyn FnOnce() + Send>) + 'static) {
+        self.core().workers.replace(Some(Rc::new(run)));
+    }
+}
+
+impl<W> Cx<'_, W> {
+    /// Runs `work` on another thread. A panic in it arrives as
+    /// [`Error::Panicked`]. The job runs even if its task is dropped.
+    ///
+    /// ```
+    /// # fn find_path() -> Vec<u32> { vec![] }
+    /// # fn chase(cx: &mut sinew::Cx<()>) -> Result<(), sinew::Error> {
+    /// let path = cx.wait_for(cx.background(find_path))?;
+    /// # Ok(()) }
+    /// ```
+    pub fn background<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Task<T> {
+        self.try_background(|_| Ok(work()))
+    }
+
+    /// Like [`background`](Self::background), for work that uses `?`, reports
+    /// its progress, or stops early when it is abandoned.
+    ///
+    /// ```
+    /// # fn load(cx: &mut sinew::Cx<()>) -> Result<(), sinew::Error> {
+    /// let level = cx.try_background(|job| {
+    ///     let text = std::fs::read_to_string("level.txt")?;
+    ///     job.report(0.5);
+    ///     Ok(text.parse::<u32>()?)
+    /// });
+    /// let level = cx.wait_for(level)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn try_background<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Job) -> Fallible<T> + Send + 'static,
+    ) -> Task<T> {
+        let (task, mut completer) = Task::pending();
+        let workers = self.core().workers.borrow_mut().get_or_insert_with(start_pool).clone();
+        workers(Box::new(move || {
+            let result = catch(|| Ok(work(&completer)?));
+            completer.finish(result.unwrap_or_else(|payload| Err(Error::panicked(payload))));
+        }));
+        task
+    }
+}

@@ -1,0 +1,182 @@
+//! Values that arrive from elsewhere: completers, background jobs and futures.
+
+mod background;
+mod future;
+mod job;
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::error::Error;
+use crate::scheduler::{Monitor, Sleeper, Watcher};
+use crate::wait::items::{Wait, Waiting};
+pub use job::Job;
+
+enum Slot<T> {
+    Pending,
+    Finished(Result<T, Error>),
+    Taken,
+}
+
+impl<T> Slot<T> {
+    fn take(&mut self) -> Option<Result<T, Error>> {
+        match std::mem::replace(self, Self::Taken) {
+            Self::Finished(result) => Some(result),
+            other => {
+                *self = other;
+                None
+            }
+        }
+    }
+}
+
+/// A value that another thread, or later code, will supply.
+///
+/// [`Cx::background`](crate::Cx::background) makes one for a job, and
+/// [`pending`](Self::pending) for a callback. A fiber waits for it with
+/// `cx.wait_for(task)`, and resumes on its own thread and in its own phase.
+/// Nothing polls it meanwhile. Async code can `.await` it.
+///
+/// Dropping it tells the other side that [nobody wants](Job::is_abandoned) the
+/// value. Wait for `&task` to keep it through a lost race or a timeout.
+pub struct Task<T> {
+    slot: Arc<Monitor<Slot<T>>>,
+    job: Job,
+    /// The wait of whoever polls this as a future.
+    polled: Watcher<Slot<T>>,
+}
+
+impl<T: Send> Task<T> {
+    /// A task, and the means to finish it from any thread.
+    ///
+    /// ```
+    /// # fn fetch(_: &str, _: impl FnOnce(u32) + Send + 'static) {}
+    /// use sinew::{Cx, Error, Task};
+    ///
+    /// fn high_score(cx: &mut Cx<()>) -> Result<u32, Error> {
+    ///     let (task, completer) = Task::pending();
+    ///     fetch("/score", move |score| completer.complete(score));
+    ///     cx.wait_for(task)
+    /// }
+    /// ```
+    pub fn pending() -> (Self, Completer<T>) {
+        let (slot, job) = (Monitor::new(Slot::Pending), Job::new());
+        let completer = Completer { slot: Some(slot.clone()), job: job.share() };
+        (Self { polled: Watcher::new(slot.clone()), slot, job }, completer)
+    }
+}
+
+impl<T> Task<T> {
+    /// Whether its value or error has come.
+    pub fn is_finished(&self) -> bool {
+        self.slot.with(|slot| !matches!(slot, Slot::Pending))
+    }
+
+    /// The result, once: `None` before it comes and after it is taken.
+    pub fn take(&self) -> Option<Result<T, Error>> {
+        self.slot.with(Slot::take)
+    }
+
+    /// What the other side has [reported](Job::report), from 0 to 1. It is 1
+    /// once the value has come.
+    pub fn progress(&self) -> f32 {
+        self.job.progress()
+    }
+
+    fn check(watcher: &mut Watcher<Slot<T>>, sleeper: Sleeper) -> Option<Result<T, Error>> {
+        watcher.check(sleeper, |slot| match slot {
+            Slot::Taken => Some(Err(Error::Taken)),
+            _ => slot.take(),
+        })
+    }
+}
+
+impl<W, T> Wait<W> for Task<T> {
+    type Output = Result<T, Error>;
+
+    fn begin(mut self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
+        move |waiting| {
+            let task = &mut self;
+            Self::check(&mut task.polled, waiting.sleeper())
+        }
+    }
+
+    fn describe(&self) -> &'static str {
+        "a task"
+    }
+}
+
+impl<W, T> Wait<W> for &Task<T> {
+    type Output = Result<T, Error>;
+
+    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
+        let mut watcher = Watcher::new(self.slot.clone());
+        move |waiting| Task::check(&mut watcher, waiting.sleeper())
+    }
+
+    fn describe(&self) -> &'static str {
+        "a task"
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.job.abandon();
+    }
+}
+
+impl<T> fmt::Debug for Task<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Task").field("finished", &self.is_finished()).finish()
+    }
+}
+
+/// Finishes a [`Task`], from any thread. It derefs to the task's [`Job`].
+///
+/// Dropping it unused finishes the task with [`Error::Abandoned`].
+pub struct Completer<T> {
+    /// `None` once used.
+    slot: Option<Arc<Monitor<Slot<T>>>>,
+    job: Job,
+}
+
+impl<T> Completer<T> {
+    /// Supplies the value, and queues the fiber that waits for it.
+    pub fn complete(mut self, value: T) {
+        self.finish(Ok(value));
+    }
+
+    /// Finishes the task with [`Error::Failed`].
+    pub fn fail(mut self, error: impl Into<Box<dyn std::error::Error + Send + Sync>>) {
+        self.finish(Err(error.into().into()));
+    }
+
+    fn finish(&mut self, result: Result<T, Error>) {
+        let Some(slot) = self.slot.take() else { return };
+        if result.is_ok() {
+            self.job.complete();
+        }
+        slot.update(|slot| *slot = Slot::Finished(result));
+    }
+}
+
+impl<T> Deref for Completer<T> {
+    type Target = Job;
+
+    fn deref(&self) -> &Job {
+        &self.job
+    }
+}
+
+impl<T> Drop for Completer<T> {
+    fn drop(&mut self) {
+        self.finish(Err(Error::Abandoned));
+    }
+}
+
+impl<T> fmt::Debug for Completer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Completer").field(&self.job).finish()
+    }
+}

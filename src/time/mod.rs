@@ -1,0 +1,17 @@
+//! Clocks and timers as plain data: integers in, integers out.
+
+mod budget;
+mod clocks;
+mod length;
+mod pace;
+mod wheel;
+
+pub use budget::Budget;
+pub(crate) use budget::Meter;
+pub(crate) use clocks::{Clock, Clocks, Deadline};
+pub use length::Seconds;
+pub(crate) use length::{
+    NEVER, Nanos, frame_length, positive_length, slack, to_seconds, wait_length,
+};
+pub(crate) use pace::Pace;
+pub(crate) use wheel::{Timer, Wheel};

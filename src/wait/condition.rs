@@ -1,0 +1,65 @@
+//! Waits that call a closure once a frame.
+
+use super::protocol::{Described, Wait};
+use crate::scheduler::{Cx, FiberRef, Reason};
+
+/// The wait of [`Cx::wait_until`], as a value. Its fiber is resumed each frame
+/// to check it.
+pub fn until<W>(mut condition: impl FnMut(&W) -> bool) -> impl Wait<W, Output = ()> {
+    Described::new("a condition", move |waiting| {
+        waiting.check_next_frame();
+        condition(waiting.world()).then_some(())
+    })
+}
+
+impl<W> Cx<'_, W> {
+    /// Calls `step` with the world and [`delta`](Self::delta), now and then once
+    /// a frame, until it gives a value.
+    ///
+    /// This is cheaper than a loop around [`next_frame`](Self::next_frame),
+    /// because the scheduler calls `step` without switching to the fiber's
+    /// stack. It is cheapest for a `move` closure of up to 32 bytes. A panic in
+    /// `step` continues in this fiber.
+    ///
+    /// ```
+    /// # struct Game { key: Option<char> }
+    /// # fn menu(cx: &mut sinew::Cx<Game>) {
+    /// let key = cx.each_frame(|game, _dt| game.key.take());
+    /// # }
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn each_frame<T>(&mut self, mut step: impl FnMut(&mut W, f32) -> Option<T>) -> T {
+        self.every_frame(Reason::Step, move |world, fiber| step(world, fiber.delta() as f32))
+    }
+
+    /// Tests `condition` now and then once a frame, until it holds. Nothing
+    /// else runs between the test and this fiber, so it still holds on return.
+    #[inline]
+    #[track_caller]
+    pub fn wait_until(&mut self, mut condition: impl FnMut(&W) -> bool) {
+        self.every_frame(Reason::Condition, move |world, _| condition(world).then_some(()));
+    }
+
+    /// Like [`wait_until`](Self::wait_until), for a condition to stop holding.
+    #[inline]
+    #[track_caller]
+    pub fn wait_while(&mut self, mut condition: impl FnMut(&W) -> bool) {
+        self.wait_until(move |world| !condition(world));
+    }
+
+    #[inline]
+    #[track_caller]
+    fn every_frame<T>(
+        &mut self,
+        reason: Reason,
+        mut step: impl FnMut(&mut W, FiberRef<'_>) -> Option<T>,
+    ) -> T {
+        self.strand.begin(reason);
+        let fiber = self.fiber();
+        match step(self.world(), fiber) {
+            Some(value) => value,
+            None => self.run_steps(step),
+        }
+    }
+}
