@@ -12,6 +12,9 @@ compile_error!(
      Windows on ARM64 can emulate). For wasm and consoles, use async or a state machine"
 );
 
+#[cfg(feature = "bevy_0_20")]
+#[path = "bevy/mod.rs"]
+pub mod bevy_0_20;
 mod collections;
 mod emitter;
 mod error;

@@ -1,0 +1,3 @@
+//! Sinew in a headless Bevy app.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Sinew in a Bevy 0.20 app.
