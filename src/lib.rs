@@ -25,6 +25,7 @@ mod inspect;
 mod label;
 mod scheduler;
 mod stack;
+mod state;
 mod sync;
 mod task;
 mod time;
@@ -39,6 +40,9 @@ pub use inspect::{FiberInfo, Snapshot, Stats};
 pub use scheduler::{
     Cx, Failure, FiberGuard, Group, GroupGuard, Handle, Options, Pause, Phase, Scheduler, Spawner,
     Waker, Watch,
+};
+pub use state::{
+    Control, State, StateBuilder, StateKey, StateMachine, Transition, TransitionFrom, Visit,
 };
 pub use task::{Completer, Job, Task};
 pub use time::{Budget, Seconds};

@@ -80,7 +80,10 @@ impl Group {
 
     /// Makes a group inside this one. The name is for snapshots.
     pub fn child(&self, name: impl Into<Cow<'static, str>>) -> Self {
-        Self::new(name.into(), Some(self.clone()), self.0.remote.clone(), false)
+        let child = Self::new(name.into(), Some(self.clone()), self.0.remote.clone(), false);
+        // So that snapshots show it before it has a fiber.
+        child.change(|_| ());
+        child
     }
 
     pub(crate) fn hidden_child(&self, name: &'static str) -> Self {
