@@ -1,3 +1,122 @@
-//! Sinew in a headless Bevy app.
+//! Sinew in a headless Bevy app: two guards patrol, an alarm is raised, an archer
+//! shoots one of them down, and the app exits.
+//!
+//! `cargo run --example bevy --features bevy_0_20`
 
-fn main() {}
+use std::time::Duration;
+
+use bevy_app::{ScheduleRunnerPlugin, prelude::*};
+use bevy_ecs::prelude::*;
+use bevy_time::{TimePlugin, TimeUpdateStrategy};
+use sinew::bevy_0_20::{Listen, SinewPlugin, SpawnEntityFiber, SpawnFiber};
+use sinew::{Cx, Fallible};
+
+#[derive(Component)]
+struct Position(f32);
+
+#[derive(Message, Clone)]
+struct Alarm;
+
+#[derive(EntityEvent, Clone)]
+struct Hit {
+    entity: Entity,
+    damage: i32,
+}
+
+/// Every line that has been printed.
+#[derive(Resource, Default)]
+pub struct Story(pub Vec<String>);
+
+fn main() -> AppExit {
+    app().run()
+}
+
+/// An app whose frames count as 0.1 s each, however fast they run.
+pub fn app() -> App {
+    let mut app = App::new();
+    app.add_plugins((ScheduleRunnerPlugin::default(), TimePlugin, SinewPlugin))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)))
+        .init_resource::<Story>()
+        .add_message::<Alarm>()
+        .add_systems(Startup, setup);
+    app
+}
+
+fn setup(mut commands: Commands) {
+    for (name, x) in [("Ada", 0.0), ("Bors", 10.0)] {
+        commands.spawn((Name::new(name), Position(x))).spawn_fiber(guard).spawn_fiber(take_hits);
+    }
+    commands.try_spawn_fiber("archer", archer);
+}
+
+fn guard(cx: &mut Cx<World>, me: Entity) {
+    let name = name_of(cx, me);
+    // This runs however the fiber ends: by a despawn, or when the app exits.
+    let cx = &mut cx.defer(|world| tell(world, format!("{name}'s watch ends")));
+
+    let alarms = cx.messages::<Alarm>();
+    cx.race(|cx| patrol(cx, me), |cx| cx.wait_for(&alarms));
+    tell(cx.world(), format!("{name} hears the alarm"));
+    walk_to(cx, me, 5.0);
+    tell(cx.world(), format!("{name} holds the gate"));
+    cx.wait_seconds(f32::INFINITY);
+}
+
+fn patrol(cx: &mut Cx<World>, me: Entity) {
+    let post = cx.peek().get::<Position>(me).unwrap().0;
+    loop {
+        walk_to(cx, me, post + 2.0);
+        cx.wait_seconds(0.5);
+        walk_to(cx, me, post);
+        cx.wait_seconds(0.5);
+    }
+}
+
+fn walk_to(cx: &mut Cx<World>, me: Entity, goal: f32) {
+    cx.each_frame(|world, dt| {
+        // A despawn cancels this fiber before it next runs, so the entity is there.
+        let x = &mut world.get_mut::<Position>(me).unwrap().0;
+        *x += (goal - *x).clamp(-4.0 * dt, 4.0 * dt);
+        ((goal - *x).abs() < 0.01).then_some(())
+    });
+}
+
+fn take_hits(cx: &mut Cx<World>, me: Entity) {
+    let (name, mut health) = (name_of(cx, me), 100);
+    let hits = cx.events_on::<Hit>(me);
+    while let Ok(hit) = cx.wait_for(&hits) {
+        health -= hit.damage;
+        tell(cx.world(), format!("{name} is hit, and has {health} left"));
+        if health <= 0 {
+            cx.world().despawn(me);
+        }
+    }
+}
+
+fn archer(cx: &mut Cx<World>) -> Fallible {
+    cx.wait_seconds(2.0);
+    cx.world().write_message(Alarm);
+    cx.wait_seconds(1.0);
+
+    let entity = cx.world().run_system_cached(westernmost)?.ok_or("nobody to shoot at")?;
+    cx.wait_seconds(2.0);
+    while cx.peek().entities().contains_spawned(entity) {
+        cx.world().trigger(Hit { entity, damage: 50 });
+        cx.wait_seconds(0.5);
+    }
+    cx.world().write_message(AppExit::Success);
+    Ok(())
+}
+
+fn westernmost(guards: Query<(Entity, &Position)>) -> Option<Entity> {
+    guards.iter().min_by(|a, b| a.1.0.total_cmp(&b.1.0)).map(|(entity, _)| entity)
+}
+
+fn name_of(cx: &Cx<World>, entity: Entity) -> Name {
+    cx.peek().get::<Name>(entity).cloned().unwrap_or_default()
+}
+
+fn tell(world: &mut World, line: String) {
+    println!("{line}");
+    world.resource_mut::<Story>().0.push(line);
+}

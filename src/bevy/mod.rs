@@ -1,1 +1,112 @@
-//! Sinew in a Bevy 0.20 app.
+//! Sinew in a Bevy 0.20 app. It needs the feature `bevy_0_20`.
+//!
+//! Add [`SinewPlugin`], and spawn fibers through `Commands`. A fiber takes a
+//! `&mut Cx<World>`, whose world is Bevy's own.
+//!
+//! ```
+//! # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
+//! use sinew::Cx;
+//! use sinew::bevy_0_20::{SinewPlugin, SpawnEntityFiber};
+//!
+//! #[derive(Component)]
+//! struct Lit;
+//!
+//! fn setup(mut commands: Commands) {
+//!     commands.spawn(Name::new("lamp")).spawn_fiber(blink);
+//! }
+//!
+//! fn blink(cx: &mut Cx<World>, lamp: Entity) {
+//!     loop {
+//!         cx.world().entity_mut(lamp).insert(Lit);
+//!         cx.wait_seconds(0.5);
+//!         cx.world().entity_mut(lamp).remove::<Lit>();
+//!         cx.wait_seconds(0.5);
+//!     }
+//! }
+//!
+//! App::new().add_plugins((TimePlugin, SinewPlugin)).add_systems(Startup, setup).run();
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | spawn a free fiber | [`SpawnFiber`] |
+//! | spawn one that ends with its entity | [`SpawnEntityFiber`] |
+//! | stop, pause or slow an entity's fibers | [`Fibers`] |
+//! | wait for messages and observed events | [`Listen`] |
+//! | run a system from a fiber | `cx.world().run_system_cached(system)` |
+//! | order a system around the fibers | [`SinewSystems`] |
+//!
+//! # Phases and clocks
+//!
+//! | [`Phase`](crate::Phase) | Schedule | Its seconds |
+//! |---|---|---|
+//! | `Fixed` | `FixedUpdate` | `Time<Fixed>` |
+//! | `Update` | `Update` | `Time<Virtual>` |
+//! | `Late` | `PostUpdate` | `Time<Virtual>` |
+//! | `EndOfFrame` | `Last` | `Time<Virtual>` |
+//!
+//! A frame begins in `First`, once Bevy has advanced its clocks. Real-time waits
+//! follow `Time<Real>`. While `Time<Virtual>` is paused, seconds and fixed steps
+//! stand still and frames go on; [pause a group](crate::Group::pause) to stop
+//! those too.
+//!
+//! Set the game's speed and the fixed step on Bevy's clocks. The root group's
+//! time scale does not reach them, so it leaves fixed steps as they are.
+//!
+//! # The scheduler
+//!
+//! The [`Scheduler<World>`](crate::Scheduler) is non-send data in the world. Use
+//! it for settings, snapshots, the root group, and spawns that give a handle.
+//!
+//! ```
+//! # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
+//! use sinew::Scheduler;
+//!
+//! fn inspect(scheduler: NonSend<Scheduler<World>>) {
+//!     println!("{}", scheduler.snapshot());
+//! }
+//!
+//! let mut app = App::new();
+//! app.add_plugins((TimePlugin, sinew::bevy_0_20::SinewPlugin)).add_systems(Last, inspect);
+//! app.world().non_send::<Scheduler<World>>().on_error(|failure| panic!("{failure}"));
+//! app.update();
+//! ```
+//!
+//! It is out of the world while fibers run, so a system or observer that a fiber
+//! runs cannot ask for it. `Commands` can spawn fibers there as anywhere.
+//!
+//! # Stacks
+//!
+//! Systems, observers and hooks that a fiber sets off run on that fiber's stack.
+//! Give it [a larger one](crate::Options::stack_size) if they go deep.
+//!
+//! # Background jobs
+//!
+//! [`Cx::background`](crate::Cx::background) uses Bevy's `AsyncComputeTaskPool`.
+//! Without Bevy's `multi_threaded` feature that pool has no threads, and would
+//! run each job on the spot and hold up the frame, so jobs go to Sinew's own
+//! threads instead.
+//!
+//! # Exit
+//!
+//! In the frame in which an `AppExit` is written, every fiber is cancelled and its
+//! [`defer`](crate::Cx::defer) closures run with the world. That happens in
+//! `OnAppExitSystems`, or straight after `Last` if the message comes later. An
+//! app that is dropped without one runs its fibers' destructors only.
+
+mod entity;
+mod events;
+mod listen;
+mod messages;
+mod plugin;
+mod spawn;
+
+pub use entity::Fibers;
+pub use listen::Listen;
+pub use plugin::{SinewPlugin, SinewSystems};
+pub use spawn::{SpawnEntityFiber, SpawnFiber};
+
+mod sealed {
+    /// Keeps the extension traits free to grow.
+    pub trait Sealed {}
+}

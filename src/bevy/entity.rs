@@ -1,0 +1,136 @@
+//! Ties a group of fibers to an entity.
+//!
+//! Hooks and observers here run in the middle of Bevy's changes, often on a
+//! fiber's stack. They only mark and queue, and never run fiber code.
+
+use bevy_ecs::archetype::Archetype;
+use bevy_ecs::entity_disabling::DefaultQueryFilters;
+use bevy_ecs::lifecycle::HookContext;
+use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
+
+use crate::{Group, GroupGuard, Pause};
+
+/// The component that owns an entity's fibers. The first
+/// [`spawn_fiber`](super::SpawnEntityFiber::spawn_fiber) on an entity adds it.
+///
+/// Despawning the entity, or removing or replacing this component, cancels the
+/// fibers before they next run. A fiber that does so itself runs on to its next
+/// wait. Their cleanup runs afterwards, and may find the entity gone.
+///
+/// They are paused while the entity has `Disabled`, or any other component
+/// registered as disabling. A clone of the entity gets no fibers.
+///
+/// What they spawn with [`Cx::spawn`](crate::Cx::spawn) is in the same group, and
+/// so belongs to the entity too.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # #[derive(Component)] struct Chilled;
+/// # fn flee(cx: &mut sinew::Cx<World>, me: Entity) {}
+/// use sinew::bevy_0_20::{Fibers, SpawnEntityFiber};
+///
+/// fn slow_the_chilled(chilled: Query<&Fibers, Added<Chilled>>) {
+///     chilled.iter().for_each(|fibers| fibers.group().set_time_scale(0.5));
+/// }
+///
+/// fn drop_everything_and_flee(mut goblin: EntityCommands) {
+///     goblin.remove::<Fibers>().spawn_fiber(flee);
+/// }
+/// ```
+#[derive(Component, Debug)]
+#[component(storage = "SparseSet", on_insert = pause_if_disabled, on_discard = cancel)]
+pub struct Fibers {
+    /// A guard as well as a hook, since `World::clear_entities` skips hooks.
+    group: GroupGuard,
+    while_disabled: Option<Pause>,
+}
+
+impl Fibers {
+    /// Gives an entity a group of your making, which it will cancel. Use it to
+    /// put entities inside a larger group, and insert it before their fibers.
+    ///
+    /// ```
+    /// # use {bevy_ecs::prelude::*, sinew::bevy_0_20::{Fibers, SpawnEntityFiber}};
+    /// # fn hunt(cx: &mut sinew::Cx<World>, me: Entity) {}
+    /// # fn spawn_wolf(mut commands: Commands, enemies: &sinew::Group) {
+    /// commands.spawn(Fibers::new(enemies.child("wolf"))).spawn_fiber(hunt);
+    /// # }
+    /// ```
+    pub fn new(group: Group) -> Self {
+        Self { group: group.cancel_on_drop(), while_disabled: None }
+    }
+
+    /// The group that the entity's fibers are in.
+    ///
+    /// Cancelling a group is final. To stop the fibers and leave room for new
+    /// ones, remove the component instead.
+    pub fn group(&self) -> &Group {
+        &self.group
+    }
+}
+
+/// The entity's group, made now if need be. `None` if the entity is gone.
+pub(super) fn group_of(entity: &mut EntityWorldMut, root: &Group) -> Option<Group> {
+    if entity.is_despawned() {
+        return None;
+    }
+    if let Some(fibers) = entity.get::<Fibers>() {
+        return Some(fibers.group().clone());
+    }
+    let name = entity.get::<Name>().map_or("entity", Name::as_str);
+    let group = root.child(format!("{name} {}", entity.id()));
+    entity.insert(Fibers::new(group.clone()));
+    Some(group)
+}
+
+/// The guard is not enough: `take` hands the component over without dropping it.
+fn cancel(world: DeferredWorld, context: HookContext) {
+    if let Some(fibers) = world.get::<Fibers>(context.entity) {
+        fibers.group.cancel();
+    }
+}
+
+fn pause_if_disabled(mut world: DeferredWorld, context: HookContext) {
+    refresh_pause(&mut world, context.entity, None);
+}
+
+/// Pauses or resumes an entity's fibers, to suit the archetype that it is moving
+/// to, or else the one that it has.
+fn refresh_pause(world: &mut DeferredWorld, entity: Entity, moving_to: Option<&Archetype>) {
+    let Some(filters) = world.get_resource::<DefaultQueryFilters>() else { return };
+    let Ok(present) = world.get_entity(entity) else { return };
+    let archetype = moving_to.unwrap_or(present.archetype());
+    let disabled = filters.disabling_ids().any(|id| archetype.contains(id));
+    if let Some(mut fibers) = world.get_mut::<Fibers>(entity)
+        && disabled != fibers.while_disabled.is_some()
+    {
+        fibers.while_disabled = disabled.then(|| fibers.group.pause());
+    }
+}
+
+/// Observes each disabling component past the first `watched`. Any plugin may
+/// register one, so they are not all known when this one is built.
+pub(super) fn watch_new_disablers(world: &mut World, watched: &mut usize) {
+    let Some(filters) = world.get_resource::<DefaultQueryFilters>() else { return };
+    let new: Vec<_> = filters.disabling_ids().skip(*watched).collect();
+    if new.is_empty() {
+        return;
+    }
+    *watched += new.len();
+
+    let added = Observer::new(|add: On<Add<()>>, mut world: DeferredWorld| {
+        refresh_pause(&mut world, add.entity, None);
+    });
+    let removed = Observer::new(|remove: On<Remove<()>>, mut world: DeferredWorld| {
+        refresh_pause(&mut world, remove.entity, remove.trigger().new_archetype);
+    });
+    world.spawn(added.with_components(new.clone()));
+    world.spawn(removed.with_components(new));
+
+    // These may have changed before anyone was watching. A query would skip the disabled.
+    let owners = world.iter_entities().filter(EntityRef::contains::<Fibers>);
+    for entity in owners.map(|entity| entity.id()).collect::<Vec<_>>() {
+        refresh_pause(&mut world.into(), entity, None);
+    }
+}

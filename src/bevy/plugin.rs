@@ -1,0 +1,126 @@
+//! The systems that drive the scheduler.
+
+use bevy_app::{App, AppExit, MainScheduleOrder, OnAppExitSystems, Plugin};
+use bevy_app::{First, FixedUpdate, Last, PostUpdate, Update};
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
+use bevy_tasks::{AsyncComputeTaskPool, TaskPool};
+use bevy_time::{Fixed, Real, Time, TimeSystems, Virtual};
+
+use super::spawn::WorldSpawner;
+use super::{entity, events, messages};
+use crate::{Phase, Scheduler};
+
+/// Runs fibers in a Bevy app. See the [module's guide](super).
+///
+/// The app also needs `TimePlugin`, which `DefaultPlugins` and `MinimalPlugins`
+/// include.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SinewPlugin;
+
+/// The set that runs fibers in `FixedUpdate`, `Update`, `PostUpdate` and `Last`,
+/// and begins their frame in `First`.
+///
+/// ```
+/// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, sinew::bevy_0_20::SinewSystems};
+/// # fn read_input() {}
+/// # fn apply_velocity() {}
+/// App::new()
+///     .add_systems(Update, read_input.before(SinewSystems))
+///     .add_systems(Update, apply_velocity.after(SinewSystems));
+/// ```
+#[derive(SystemSet, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SinewSystems;
+
+/// Catches an exit that is written too late for `OnAppExitSystems`.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct AfterLast;
+
+impl Plugin for SinewPlugin {
+    fn build(&self, app: &mut App) {
+        let scheduler = Scheduler::<World>::new();
+        if bevy_tasks::cfg::multi_threaded!() {
+            scheduler.set_workers(run_on_task_pool);
+        }
+        app.insert_resource(WorldSpawner(scheduler.spawner()))
+            .insert_non_send(scheduler)
+            .add_systems(First, begin_frame.in_set(SinewSystems).after(TimeSystems))
+            .add_systems(FixedUpdate, run_fixed_step.in_set(SinewSystems))
+            .add_systems(Update, run_update.in_set(SinewSystems))
+            .add_systems(PostUpdate, run_late.in_set(SinewSystems))
+            .add_systems(Last, run_end_of_frame.in_set(SinewSystems).before(OnAppExitSystems))
+            .add_systems(Last, shut_down.run_if(on_message::<AppExit>).in_set(OnAppExitSystems))
+            .add_systems(AfterLast, shut_down.run_if(on_message::<AppExit>))
+            .edit_schedule(AfterLast, |schedule| {
+                schedule.set_executor(SingleThreadedExecutor::new());
+            });
+        app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, AfterLast);
+    }
+}
+
+fn run_on_task_pool(job: Box<dyn FnOnce() + Send>) {
+    // Not made in `build`, so that `TaskPoolPlugin` sets its size wherever it is listed.
+    AsyncComputeTaskPool::get_or_init(TaskPool::new).spawn(async { job() }).detach();
+}
+
+fn begin_frame(world: &mut World, mut watched_disablers: Local<usize>) {
+    entity::watch_new_disablers(world, &mut watched_disablers);
+    events::retire_unheard(world);
+    // Here too, so that none expires while a run condition holds the phases back.
+    messages::relay(world);
+    let (real, game) = (time::<Real>(world).delta(), time::<Virtual>(world).delta());
+    with_scheduler(world, |scheduler, _| scheduler.advance_with(real, game));
+}
+
+fn run_fixed_step(world: &mut World) {
+    let fixed = time::<Fixed>(world);
+    // The delta is zero in an app that runs `FixedUpdate` by hand.
+    let step = if fixed.delta().is_zero() { fixed.timestep() } else { fixed.delta() };
+    if let Some(scheduler) = world.get_non_send::<Scheduler<World>>() {
+        scheduler.set_fixed_step(step);
+    }
+    run(world, Phase::Fixed);
+}
+
+fn run_update(world: &mut World) {
+    run(world, Phase::Update);
+}
+
+fn run_late(world: &mut World) {
+    run(world, Phase::Late);
+}
+
+fn run_end_of_frame(world: &mut World) {
+    run(world, Phase::EndOfFrame);
+}
+
+fn run(world: &mut World, phase: Phase) {
+    messages::relay(world);
+    with_scheduler(world, |scheduler, world| scheduler.run(world, phase));
+}
+
+fn shut_down(world: &mut World) {
+    with_scheduler(world, Scheduler::shutdown);
+}
+
+fn time<Clock: Default + Send + Sync + 'static>(world: &World) -> &Time<Clock> {
+    world.get_resource().expect("cannot run fibers without Bevy's clocks; add `TimePlugin`")
+}
+
+/// Takes the scheduler out of the world for a call. Does nothing if it is out
+/// already, as it is when a fiber runs one of Bevy's schedules.
+fn with_scheduler(world: &mut World, call: impl FnOnce(&mut Scheduler<World>, &mut World)) {
+    /// Puts it back even if an error handler panics.
+    struct Loan<'a>(Option<Scheduler<World>>, &'a mut World);
+
+    impl Drop for Loan<'_> {
+        fn drop(&mut self) {
+            self.0.take().into_iter().for_each(|scheduler| self.1.insert_non_send(scheduler));
+        }
+    }
+
+    if let Loan(Some(scheduler), world) = &mut Loan(world.remove_non_send(), world) {
+        call(scheduler, world);
+    }
+    world.flush();
+}
