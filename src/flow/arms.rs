@@ -58,7 +58,7 @@ impl<W: 'static, T, E> Arms<'_, '_, W, Result<T, E>> {
     /// is returned.
     #[track_caller]
     pub fn try_all(self) -> Result<Vec<T>, E> {
-        self.cx.try_all_each(self.arms, |cx, arm| arm(cx))
+        self.cx.every(self.arms, |cx, arm| arm(cx))
     }
 }
 

@@ -67,6 +67,10 @@ impl<'fiber, W> Cx<'fiber, W> {
     /// cx.wait_seconds(3.0);
     /// # }
     /// ```
+    ///
+    /// Through the guard, Rust refuses a call that uses `cx` twice, such as
+    /// `cx.wait_frames(cx.peek().delay)`. Pass `cx` to a function, or write
+    /// `let cx = &mut *cx.defer(..);` if you will not [dismiss](Defer::dismiss) it.
     pub fn defer<F: FnOnce(&mut W)>(&mut self, cleanup: F) -> Defer<'_, 'fiber, W, F> {
         Defer { cx: self, cleanup: Some(cleanup) }
     }

@@ -55,7 +55,10 @@ impl<'fiber> Contest<'fiber> {
         cx: &mut Cx<'fiber, W>,
         referee: impl FnOnce(&mut Field<'_, 'fiber, 'env, W>),
     ) {
-        cx.with_nursery(|cx, nursery| referee(&mut Field { cx, nursery, contest: self }));
+        cx.with_nursery(|cx, nursery| {
+            referee(&mut Field { cx, nursery, contest: self });
+            self.decided.set(true);
+        });
         match self.upset.take() {
             Some(Upset::Panic(payload)) => resume_unwind(payload),
             Some(Upset::Exit) => cx.exit(),

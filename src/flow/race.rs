@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::convert::Infallible;
 
 use super::contest::{Contest, Verdict};
-use crate::error::Error;
+use crate::error::{Error, Fallible};
 use crate::scheduler::Cx;
 use crate::wait::items::Either;
 
@@ -73,14 +73,24 @@ impl<W: 'static> Cx<'_, W> {
         left: impl FnOnce(&mut Cx<'_, W>) -> A,
         right: impl FnOnce(&mut Cx<'_, W>) -> B,
     ) -> (A, B) {
-        let Ok(both) = self.try_all(|cx| Ok::<_, Infallible>(left(cx)), |cx| Ok(right(cx)));
+        let Ok(both) = self.both(|cx| Ok::<_, Infallible>(left(cx)), |cx| Ok(right(cx)));
         both
     }
 
-    /// Like [`all`](Self::all), but the first `Err` unwinds the other arm and is
-    /// returned.
+    /// Like [`all`](Self::all), for arms that use `?`. The first `Err` unwinds
+    /// the other arm and is returned. To keep an error type of your own, see
+    /// [`Arms::try_all`](crate::Arms::try_all).
     #[track_caller]
-    pub fn try_all<A, B, E>(
+    pub fn try_all<A, B>(
+        &mut self,
+        left: impl FnOnce(&mut Cx<'_, W>) -> Fallible<A>,
+        right: impl FnOnce(&mut Cx<'_, W>) -> Fallible<B>,
+    ) -> Result<(A, B), Error> {
+        Ok(self.both(left, right)?)
+    }
+
+    #[track_caller]
+    fn both<A, B, E>(
         &mut self,
         left: impl FnOnce(&mut Cx<'_, W>) -> Result<A, E>,
         right: impl FnOnce(&mut Cx<'_, W>) -> Result<B, E>,
@@ -134,14 +144,23 @@ impl<W: 'static> Cx<'_, W> {
         items: impl IntoIterator<Item = Item>,
         arm: impl Fn(&mut Cx<'_, W>, Item) -> T,
     ) -> Vec<T> {
-        let Ok(values) = self.try_all_each(items, |cx, item| Ok::<_, Infallible>(arm(cx, item)));
+        let Ok(values) = self.every(items, |cx, item| Ok::<_, Infallible>(arm(cx, item)));
         values
     }
 
-    /// Like [`all_each`](Self::all_each), but the first `Err` unwinds the other
-    /// arms and is returned.
+    /// Like [`all_each`](Self::all_each), for arms that use `?`. The first `Err`
+    /// unwinds the other arms and is returned.
     #[track_caller]
-    pub fn try_all_each<Item, T, E>(
+    pub fn try_all_each<Item, T>(
+        &mut self,
+        items: impl IntoIterator<Item = Item>,
+        arm: impl Fn(&mut Cx<'_, W>, Item) -> Fallible<T>,
+    ) -> Result<Vec<T>, Error> {
+        Ok(self.every(items, arm)?)
+    }
+
+    #[track_caller]
+    pub(super) fn every<Item, T, E>(
         &mut self,
         items: impl IntoIterator<Item = Item>,
         arm: impl Fn(&mut Cx<'_, W>, Item) -> Result<T, E>,

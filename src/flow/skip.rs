@@ -10,7 +10,13 @@ impl<W> Cx<'_, W> {
     /// on their end, so every effect that the script applies still happens.
     /// Arms and branches are skipped too, in the order of their deadlines.
     /// Waits for emitters, tasks, phases and conditions (`each_frame` is one)
-    /// still wait, and skipping never expires a timeout.
+    /// still wait; add [`wait::skipped`](crate::wait::skipped) to end one early.
+    /// Skipping never expires a [`timeout`](Self::timeout), though it does end
+    /// a wait for seconds that is raced against something else.
+    ///
+    /// No frames pass between skipped steps. So arms should signal each other
+    /// with an emitter or a latch: a condition can miss a state that one sets
+    /// and then clears. A tween that loses a race stays where the skip found it.
     ///
     /// Regions nest: skipping an outer one skips those inside. One run of a
     /// phase skips at most 65,536 waits, so an endless loop cannot hang it.

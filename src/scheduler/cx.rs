@@ -113,8 +113,8 @@ impl<'fiber, W> Cx<'fiber, W> {
         self.strand.exit()
     }
 
-    /// Cancels a group, and unwinds its fibers before returning. It may be
-    /// called during cleanup.
+    /// Cancels a group, and unwinds its fibers before returning. A destructor
+    /// that holds the `Cx` may call it while the fiber unwinds.
     ///
     /// A fiber that is running cannot be unwound. So if the caller is in the
     /// group, it stops at its next wait, and its ancestors after it.

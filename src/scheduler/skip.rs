@@ -143,17 +143,14 @@ impl FiberRef<'_> {
         });
     }
 
-    /// Skips a region that this fiber opened, and rouses the timed waits in it.
+    /// Skips a region that this fiber opened, and rouses the waits that may care.
     pub(super) fn skip(self, region: &Region) {
         region.mode.set(Mode::Skipped);
         let rouse = |index| {
             let fiber = self.core.fiber(index);
-            let timed = match fiber.record.reason.get() {
-                Reason::Frame | Reason::Tween => true,
-                Reason::Wait => fiber.record.alarms.borrow().iter().any(|alarm| !alarm.is_timeout),
-                _ => false,
-            };
-            if timed && fiber.is_skipping() {
+            let reason = fiber.record.reason.get();
+            if matches!(reason, Reason::Frame | Reason::Tween | Reason::Wait) && fiber.is_skipping()
+            {
                 fiber.rouse();
             }
             true

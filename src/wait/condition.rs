@@ -1,4 +1,4 @@
-//! Waits that call a closure once a frame.
+//! Waits for something to be true.
 
 use super::protocol::{Described, Wait};
 use crate::scheduler::{Cx, FiberRef, Reason};
@@ -10,6 +10,21 @@ pub fn until<W>(mut condition: impl FnMut(&W) -> bool) -> impl Wait<W, Output = 
         waiting.check_next_frame();
         condition(waiting.world()).then_some(())
     })
+}
+
+/// Waits until the fiber [is being skipped](Cx::skippable). Use it to cut short
+/// a wait that a skip would leave alone.
+///
+/// ```
+/// use sinew::wait::{first, skipped};
+///
+/// fn say(cx: &mut sinew::Cx<String>, line: &str, key_pressed: &sinew::Emitter) {
+///     *cx.world() = line.into();
+///     cx.wait_for(first(key_pressed, skipped()));
+/// }
+/// ```
+pub fn skipped<W>() -> impl Wait<W, Output = ()> {
+    Described::new("a skip", |waiting| waiting.fiber.is_skipping().then_some(()))
 }
 
 impl<W> Cx<'_, W> {

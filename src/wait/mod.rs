@@ -26,7 +26,7 @@ mod protocol;
 mod timed;
 
 pub use choice::{first, first_of};
-pub use condition::until;
+pub use condition::{skipped, until};
 pub use timed::{frames, realtime, seconds};
 
 /// What the crate root exports from here.
