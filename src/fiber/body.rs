@@ -61,7 +61,7 @@ impl FiberBuilder {
             Ok(coroutine) => (Some(coroutine), None),
             Err(error) => (None, Some(error)),
         };
-        Fiber { coroutine, refusal, returned: false, label: self.label, _types: PhantomData }
+        Fiber { coroutine, refusal, end: None, label: self.label, _types: PhantomData }
     }
 }
 

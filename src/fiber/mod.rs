@@ -61,7 +61,8 @@ pub struct Fiber<In, Out, Ret> {
     coroutine: Option<Coroutine<In, Out, Ret, Stack>>,
     /// Why there was no stack, until a run has been told.
     refusal: Option<Error>,
-    returned: bool,
+    /// corosensei calls a coroutine done while it runs, and this tells them apart.
+    end: Option<Status>,
     label: Label,
     _types: PhantomData<*mut (In, Out, Ret)>,
 }
@@ -144,8 +145,7 @@ impl<In, Out, Ret> Fiber<In, Out, Ret> {
         match &self.coroutine {
             Some(coroutine) if !coroutine.started() => Status::New,
             Some(coroutine) if !coroutine.done() => Status::Suspended,
-            _ if self.returned => Status::Finished,
-            _ => Status::Failed,
+            _ => self.end.unwrap_or(Status::Failed),
         }
     }
 
@@ -153,19 +153,22 @@ impl<In, Out, Ret> Fiber<In, Out, Ret> {
     #[inline(always)]
     fn resume(&mut self, input: In) -> Option<Step<Out, Ret>> {
         let coroutine = self.coroutine.as_mut().filter(|coroutine| !coroutine.done())?;
-        Some(match coroutine.resume(input) {
+        let failure = NoteFailure(&mut self.end);
+        let result = coroutine.resume(input);
+        std::mem::forget(failure);
+        Some(match result {
             CoroutineResult::Yield(value) => Step::Yielded(value),
             CoroutineResult::Return(value) => {
-                self.returned = true;
+                self.end = Some(Status::Finished);
                 Step::Done(value)
             }
         })
     }
 
     fn obstacle(&mut self) -> Error {
-        self.refusal.take().unwrap_or(match self.returned {
-            true => Error::AlreadyFinished,
-            false => Error::AlreadyFailed,
+        self.refusal.take().unwrap_or(match self.end {
+            Some(Status::Finished) => Error::AlreadyFinished,
+            _ => Error::AlreadyFailed,
         })
     }
 
@@ -190,11 +193,25 @@ impl<T> Fiber<(), T, ()> {
     }
 }
 
+/// Dropped only by a panic that comes out of the fiber.
+struct NoteFailure<'a>(&'a mut Option<Status>);
+
+impl Drop for NoteFailure<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        *self.0 = Some(Status::Failed);
+    }
+}
+
 impl<In, Out, Ret> Drop for Fiber<In, Out, Ret> {
     fn drop(&mut self) {
         let Some(coroutine) = &mut self.coroutine else {
             return;
         };
+        // `process::exit` drops a thread-local fiber even while its stack is in use.
+        if coroutine.done() && self.end.is_none() {
+            return std::mem::forget(self.coroutine.take());
+        }
         // Left to corosensei's destructor, a panic in here would abort.
         let mut panic = None;
         while !coroutine.done() {

@@ -262,6 +262,11 @@ impl<W: 'static> Default for Scheduler<W> {
 
 impl<W> Drop for Scheduler<W> {
     fn drop(&mut self) {
+        // `process::exit` drops a thread-local scheduler in the middle of its
+        // tick, and may have dropped the world before it.
+        if self.runtime.world.is_lent() {
+            return;
+        }
         let core = self.core();
         self.runtime.spawner.close();
         core.shut_down();

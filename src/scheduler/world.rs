@@ -31,6 +31,10 @@ impl<W> WorldSlot<W> {
         during();
     }
 
+    pub fn is_lent(&self) -> bool {
+        self.0.get().is_some()
+    }
+
     #[inline(always)]
     #[track_caller]
     pub fn get(&self) -> *mut W {
