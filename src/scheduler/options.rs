@@ -1,10 +1,11 @@
 //! What can be chosen for a fiber when it is spawned.
 
 use std::borrow::Cow;
+use std::panic::Location;
 
 use super::group::{Group, GroupGuard};
 use super::phase::Phase;
-use crate::label::Name;
+use crate::label::{Name, Site};
 
 /// A name, group, phase and stack size for a new fiber.
 ///
@@ -24,6 +25,7 @@ pub struct Options {
     pub(super) group: Option<Group>,
     pub(super) phase: Option<Phase>,
     pub(super) stack_size: Option<usize>,
+    pub(super) site: Option<Site>,
 }
 
 impl Options {
@@ -58,6 +60,13 @@ impl Options {
     /// of its arms. See [`stacks`](crate::stacks).
     pub fn stack_size(mut self, bytes: usize) -> Self {
         self.stack_size = Some(bytes);
+        self
+    }
+
+    /// Sets the line that failures and snapshots give as the spawn site, for
+    /// code that queues a spawn and makes it later.
+    pub fn spawn_site(mut self, site: &'static Location<'static>) -> Self {
+        self.site = Some(site);
         self
     }
 }

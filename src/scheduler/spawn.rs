@@ -50,7 +50,7 @@ impl<W: 'static> Runtime<W> {
         // A fiber's child starts later in the same run, unless it has been told where.
         let start = options.phase.or(creator.and(core.phase.get())).unwrap_or(home);
 
-        let label = Label { name: options.name, site };
+        let label = Label { name: options.name, site: options.site.unwrap_or(site) };
         let stack_size = options.stack_size.unwrap_or(DEFAULT_SIZE);
         let (outbox, inbox) = Mailbox::pair();
         let watch = self.launch(Birth { label, stack_size, home, group, kin }, move |cx| {

@@ -1,6 +1,7 @@
 //! States made of closures.
 
 use std::fmt;
+use std::panic::Location;
 use std::rc::Rc;
 
 use super::StateKey;
@@ -68,11 +69,12 @@ pub struct StateBuilder<'a, W, K>(pub(super) &'a mut Closures<W, K>);
 
 impl<W: 'static, K: StateKey> StateBuilder<'_, W, K> {
     /// Runs `body` as a fiber on each visit. See [`Visit::start_body`].
+    #[track_caller]
     pub fn body(self, body: impl Fn(&mut Cx<'_, W>, &Control<K>) + 'static) -> Self {
-        let body = Rc::new(body);
+        let (site, body) = (Location::caller(), Rc::new(body));
         self.enter(move |visit| {
             let body = body.clone();
-            visit.start_body(move |cx, control| body(cx, control));
+            visit.start_body_at(site, move |cx, control| body(cx, control));
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::panic::Location;
 
 use super::StateKey;
 use super::control::{Control, Departure};
@@ -72,6 +73,11 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
         self.cx.world()
     }
 
+    /// The world, to read.
+    pub fn peek(&self) -> &W {
+        self.cx.peek()
+    }
+
     /// The machine's own fiber, for its clocks. A hook cannot wait, so this is
     /// shared. What it spawns is outside the visit, and outlives it.
     pub fn cx(&self) -> &Cx<'fiber, W> {
@@ -93,9 +99,17 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
     /// when it returns. If it panics or exits, the state is popped.
     #[track_caller]
     pub fn start_body(&self, body: impl FnOnce(&mut Cx<'_, W>, &Control<K>) + 'static) {
+        self.start_body_at(Location::caller(), body);
+    }
+
+    pub(super) fn start_body_at(
+        &self,
+        site: &'static Location<'static>,
+        body: impl FnOnce(&mut Cx<'_, W>, &Control<K>) + 'static,
+    ) {
         let mut end = BodyEnd { control: self.control.clone(), departure: Departure::Fail };
         let options = Options::new().name(format!("{:?}", self.key)).group(self.group);
-        self.cx.spawn_with(options, move |cx| {
+        self.cx.spawn_with(options.spawn_site(site), move |cx| {
             body(cx, &end.control);
             end.departure = Departure::Stop;
             drop(end);
