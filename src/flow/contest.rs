@@ -15,17 +15,12 @@ pub(super) enum Verdict {
     Decided,
 }
 
-/// An end that continues in the caller.
-enum Upset {
-    Exit,
-    Panic(Payload),
-}
-
 pub(super) struct Contest<'fiber> {
     caller: FiberRef<'fiber>,
     running: Cell<usize>,
     decided: Cell<bool>,
-    upset: Cell<Option<Upset>>,
+    /// The first panic in an arm, which continues in the caller.
+    panic: Cell<Option<Payload>>,
     waker: Cell<Option<Waker>>,
 }
 
@@ -42,27 +37,22 @@ impl<'fiber> Contest<'fiber> {
             caller: cx.fiber(),
             running: Cell::new(0),
             decided: Cell::new(false),
-            upset: Cell::new(None),
+            panic: Cell::new(None),
             waker: Cell::new(None),
         }
     }
 
     /// Runs `referee`, unwinds the arms that it leaves, and then continues any
-    /// arm's panic or exit.
+    /// arm's panic.
     #[track_caller]
     pub fn hold<'env, W: 'static>(
         &'env self,
         cx: &mut Cx<'fiber, W>,
         referee: impl FnOnce(&mut Field<'_, 'fiber, 'env, W>),
     ) {
-        cx.with_nursery(|cx, nursery| {
-            referee(&mut Field { cx, nursery, contest: self });
-            self.decided.set(true);
-        });
-        match self.upset.take() {
-            Some(Upset::Panic(payload)) => resume_unwind(payload),
-            Some(Upset::Exit) => cx.exit(),
-            None => {}
+        cx.with_nursery(|cx, nursery| referee(&mut Field { cx, nursery, contest: self }));
+        if let Some(payload) = self.panic.take() {
+            resume_unwind(payload);
         }
     }
 
@@ -78,29 +68,24 @@ impl<'fiber> Contest<'fiber> {
         self.decided.get() || self.running.get() == 0
     }
 
+    /// An arm is stopped only as a loser, or along with its caller.
     fn note_unwind(&self, payload: Payload) {
-        if !payload.is::<Stop>() {
-            let earlier = self.upset.replace(Some(Upset::Panic(payload)));
-            if let Some(Upset::Panic(first)) = earlier {
-                self.report(self.upset.replace(Some(Upset::Panic(first))));
-            }
-        } else if !self.decided.get() {
-            // Either the arm called `exit`, or the caller is stopping anyway.
-            self.upset.set(Some(Upset::Exit));
+        if !payload.is::<Stop>()
+            && let Some(first) = self.panic.replace(Some(payload))
+        {
+            self.report(self.panic.replace(Some(first)));
         }
     }
 
     /// For a panic that the caller will never get.
-    fn report(&self, upset: Option<Upset>) {
-        if let Some(Upset::Panic(payload)) = upset {
-            self.caller.report(Error::panicked(payload));
-        }
+    fn report(&self, panic: Option<Payload>) {
+        panic.into_iter().for_each(|payload| self.caller.report(Error::panicked(payload)));
     }
 }
 
 impl Drop for Contest<'_> {
     fn drop(&mut self) {
-        self.report(self.upset.take());
+        self.report(self.panic.take());
     }
 }
 
@@ -134,10 +119,9 @@ impl<'env, W: 'static> Field<'_, '_, 'env, W> {
             }
         });
         if let Err(refusal) = started {
-            contest.note_unwind(match refusal {
-                Error::Cancelled => Box::new(Stop),
-                _ => Box::new(format!("cannot start an arm: {refusal}")),
-            });
+            if refusal != Error::Cancelled {
+                contest.note_unwind(Box::new(format!("cannot start an arm: {refusal}")));
+            }
             contest.decided.set(true);
         }
     }

@@ -12,6 +12,7 @@ impl<W> Cx<'_, W> {
     ///
     /// A wait that is over by the time the fiber resumes still returns, so an
     /// event in the same frame as the deadline wins; the next wait would not.
+    /// The exception is the body's own wait for a longer time, which loses.
     /// Timeouts nest, and an outer one passes through the inner ones.
     ///
     /// ```

@@ -68,7 +68,9 @@ impl Core {
     #[inline]
     fn admit(&self, birth: &Birth) -> Result<Stack, Outcome> {
         let orphan = match birth.kin {
-            Kin::Branch(parent) | Kin::Arm(parent) => self.records[parent].flags.any(Flags::MARKED),
+            Kin::Branch(parent) | Kin::Arm(parent) => {
+                self.records[parent].flags.any(Flags::MARKED | Flags::TRIPPED)
+            }
             Kin::Free => false,
         };
         if orphan || self.closing.get() || self.groups[birth.group].is_cancelled() {

@@ -173,7 +173,12 @@ impl<'fiber> Strand<'fiber> {
             fiber.make_ready(fiber.home());
             return None;
         }
-        if parking.next_frame {
+        let frames = fiber.home().frame_clock();
+        let last_frame = parking.deadlines[frames as usize];
+        // A wait of one frame keeps its place among the others, however it was written.
+        let one_frame =
+            last_frame != NEVER && last_frame == fiber.now(frames) + 1 && !fiber.is_skipping();
+        if parking.next_frame || one_frame {
             fiber.make_framed(fiber.home(), stack_pointer());
         } else {
             fiber.record.state.set(State::Parked);
@@ -183,7 +188,7 @@ impl<'fiber> Strand<'fiber> {
             return fiber.begin_leap(&parking.deadlines);
         }
         for (clock, at) in Clock::ALL.into_iter().zip(parking.deadlines) {
-            if at != NEVER {
+            if at != NEVER && !(one_frame && clock == frames) {
                 fiber.push_alarm(
                     clock,
                     at.saturating_sub(fiber.record.lead.get().on(clock)),
@@ -219,13 +224,19 @@ impl<'fiber> Strand<'fiber> {
         }
     }
 
-    /// Cancels the fiber and unwinds it from here.
+    /// Cancels the fiber, or the one that this arm is part of, and unwinds from here.
     #[track_caller]
     pub fn exit(&mut self) -> ! {
         if !self.bounds.contains(stack_pointer()) {
             rules::wrong_stack("exit", "Cx", self.bounds);
         }
-        self.fiber.mark();
+        let mut owner = self.fiber;
+        while let Some(parent) = owner.record.tree.parent()
+            && owner.record.flags.any(Flags::IS_ARM)
+        {
+            owner = owner.core.fiber(parent);
+        }
+        owner.mark();
         self.stop()
     }
 
