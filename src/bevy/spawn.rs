@@ -1,5 +1,7 @@
 //! Spawning through Bevy's commands, worlds and entities.
 
+use std::panic::Location;
+
 use bevy_ecs::prelude::*;
 
 use super::entity::group_of;
@@ -87,7 +89,7 @@ impl SpawnFiber for Commands<'_, '_> {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>) -> Fallible + Send + 'static,
     ) {
-        let options = options.into();
+        let options = options.into().spawn_site(Location::caller());
         self.queue(|world: &mut World| world.try_spawn_fiber(options, body));
     }
 }
@@ -173,7 +175,7 @@ impl SpawnEntityFiber for EntityCommands<'_> {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>, Entity) -> Fallible + Send + 'static,
     ) -> &mut Self {
-        let options = options.into();
+        let options = options.into().spawn_site(Location::caller());
         self.queue_silenced(|mut entity: EntityWorldMut| {
             entity.try_spawn_fiber(options, body);
         })

@@ -39,10 +39,12 @@ fn a_system_that_a_fiber_runs_starts_fibers_in_the_same_run() {
 #[test]
 fn commands_that_a_fiber_queues_are_applied_when_its_phase_ends() {
     let mut game = Game::new();
+    game.app.add_systems(Update, says("after").after(SinewSystems));
     game.spawn_fiber(|cx| {
+        cx.world().commands().queue(says("command"));
         cx.world().commands().spawn_fiber_with(Phase::Late, |cx| note(cx, "queued"));
     });
-    assert_eq!(game.play(1), "queued@1");
+    assert_eq!(game.play(1), "command after queued@1");
 }
 
 #[test]
@@ -66,7 +68,6 @@ fn errors_reach_the_handler_with_the_line_of_the_spawn() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn commands_keep_the_line_of_the_spawn() {
     let mut game = Game::new();
     let first = line!() + 1;
