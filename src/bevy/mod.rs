@@ -75,10 +75,12 @@
 //! It is out of the world while fibers run, so a system or observer that a fiber
 //! runs cannot ask for it. `Commands` can spawn fibers there as anywhere.
 //!
-//! # Stacks
+//! # Systems inside fibers
 //!
 //! Systems, observers and hooks that a fiber sets off run on that fiber's stack.
-//! Give it [a larger one](crate::Options::stack_size) if they go deep.
+//! Give it [a larger one](crate::Options::stack_size) if they go deep. A panic in a
+//! system ends the fiber, and Bevy then drops that system if it was registered or
+//! cached, so later calls to it return an error.
 //!
 //! # Background jobs
 //!

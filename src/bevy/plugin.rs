@@ -122,5 +122,4 @@ fn with_scheduler(world: &mut World, call: impl FnOnce(&mut Scheduler<World>, &m
     if let Loan(Some(scheduler), world) = &mut Loan(world.remove_non_send(), world) {
         call(scheduler, world);
     }
-    world.flush();
 }

@@ -69,6 +69,7 @@ fn a_panic_in_a_system_that_a_fiber_runs_ends_only_that_fiber() {
     game.actor(ticker("a"));
     assert_eq!(game.play(2), "a@1 a@2");
     assert_eq!(game.failures().iter().map(Failure::name).collect::<Vec<_>>(), [Some("sapper")]);
+    assert!(game.run_system_cached::<(), _, _>(explode).is_err());
 }
 
 #[test]
