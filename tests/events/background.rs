@@ -1,0 +1,170 @@
+//! Jobs on Sinew's workers, and on an engine's.
+
+use std::sync::mpsc::{Receiver, channel};
+use std::thread;
+
+use sinew::{Error, Scheduler};
+
+use crate::fixture::{PATIENCE, elsewhere};
+use crate::rig::Rig;
+
+/// Replaces the workers with a queue, so that the test says when each job runs.
+fn hold_jobs(rig: &Rig) -> Receiver<Box<dyn FnOnce() + Send>> {
+    let (sender, jobs) = channel();
+    rig.set_workers(move |job| sender.send(job).unwrap());
+    jobs
+}
+
+#[test]
+fn a_job_runs_on_a_named_worker_and_the_fiber_resumes_on_its_own_thread() {
+    let mut rig = Rig::new();
+    let fiber = rig.spawn(|cx| (cx.wait_for(cx.background(thread::current)), thread::current()));
+    let (worker, resumed_on) = rig.result_of(fiber);
+    assert!(worker.unwrap().name().unwrap().starts_with("sinew worker "));
+    assert_eq!(resumed_on.id(), thread::current().id());
+}
+
+#[test]
+fn panics_arrive_as_errors_and_cost_the_pool_no_worker() {
+    let mut rig = Rig::new();
+    let more_than_the_workers = thread::available_parallelism().map_or(1, usize::from) + 2;
+    for _ in 0..more_than_the_workers {
+        let fiber = rig.spawn(|cx| cx.wait_for(cx.background(|| -> u32 { panic!("no path") })));
+        assert_eq!(rig.result_of(fiber).unwrap_err().to_string(), "it panicked: no path");
+    }
+}
+
+#[test]
+fn one_job_may_block_while_another_works() {
+    let (mut rig, (sender, receiver)) = (Rig::new(), channel());
+    let fiber = rig.spawn(|cx| {
+        let blocked = cx.background(move || receiver.recv_timeout(PATIENCE));
+        cx.background(move || sender.send(7));
+        cx.wait_for(blocked)
+    });
+    assert_eq!(rig.result_of(fiber), Ok(Ok(7)));
+}
+
+#[test]
+fn a_job_can_use_the_question_mark() {
+    let mut rig = Rig::new();
+    let fiber = rig.spawn(|cx| {
+        ["12", "x"].map(|text| cx.wait_for(cx.try_background(move |_| Ok(text.parse::<u32>()?))))
+    });
+    let results = rig.result_of(fiber).map(|result| result.map_err(|error| error.to_string()));
+    assert_eq!(results, [Ok(12), Err("invalid digit found in string".into())]);
+}
+
+#[test]
+fn a_fiber_can_watch_the_progress_of_a_running_job() {
+    let (mut rig, (go_on, gate)) = (Rig::new(), channel());
+    let fiber = rig.spawn(move |cx| {
+        let task = cx.try_background(move |job| {
+            job.report(0.5);
+            Ok(gate.recv()?)
+        });
+        let midway = cx.each_frame(|_, _| Some(task.progress()).filter(|&done| done > 0.0));
+        go_on.send("level").unwrap();
+        (midway, cx.wait_for(&task), task.progress())
+    });
+    assert_eq!(rig.result_of(fiber), (0.5, Ok("level"), 1.0));
+}
+
+#[test]
+fn dropping_the_scheduler_does_not_wait_for_a_blocked_worker() {
+    let ((go_on, gate), (tell, told)) = (channel::<()>(), channel());
+    let mut scheduler = Scheduler::<()>::new();
+    scheduler.spawn(move |cx| {
+        cx.wait_for(cx.try_background(move |job| {
+            tell.send("began")?;
+            gate.recv_timeout(PATIENCE)?;
+            Ok(tell.send(if job.is_abandoned() { "abandoned" } else { "wanted" })?)
+        }))
+    });
+    scheduler.tick(&mut (), 0.1);
+    assert_eq!(told.recv_timeout(PATIENCE), Ok("began"));
+    drop(scheduler);
+    go_on.send(()).expect("the worker is still blocked");
+    assert_eq!(told.recv_timeout(PATIENCE), Ok("abandoned"));
+}
+
+#[test]
+fn the_workers_end_once_the_scheduler_is_gone() {
+    thread_local!(static KEPT: std::cell::Cell<Option<std::sync::mpsc::Sender<()>>> = None.into());
+    let (mut rig, (alive, ended)) = (Rig::new(), channel());
+    let fiber = rig.spawn(|cx| cx.wait_for(cx.background(|| KEPT.set(Some(alive)))));
+    rig.result_of(fiber).unwrap();
+    drop(rig);
+    assert_eq!(ended.recv_timeout(PATIENCE), Err(std::sync::mpsc::RecvTimeoutError::Disconnected));
+}
+
+#[test]
+fn replaced_workers_get_the_jobs_and_fibers_resume_in_the_order_of_completion() {
+    let mut rig = Rig::new();
+    let jobs = hold_jobs(&rig);
+    for name in ["a", "b", "c"] {
+        rig.spawn(move |cx| {
+            let name = cx.wait_for(cx.background(move || name)).unwrap();
+            crate::rig::note(cx, name);
+        });
+    }
+    rig.steps(2);
+    jobs.try_iter().collect::<Vec<_>>().into_iter().rev().for_each(elsewhere);
+    rig.step();
+    assert_eq!(rig.log(), "c@3 b@3 a@3");
+}
+
+#[test]
+fn workers_that_run_the_job_on_the_spot_cost_no_frame() {
+    let mut rig = Rig::new();
+    rig.set_workers(|job| job());
+    let fiber = rig.spawn(|cx| cx.wait_for(cx.background(|| 7)));
+    rig.step();
+    assert_eq!(fiber.take(), Some(Ok(Ok(7))));
+}
+
+#[test]
+fn a_job_that_the_workers_drop_gives_abandoned() {
+    let mut rig = Rig::new();
+    rig.set_workers(drop);
+    let fiber = rig.spawn(|cx| cx.wait_for(cx.background(|| 7)));
+    rig.step();
+    assert_eq!(fiber.take(), Some(Ok(Err(Error::Abandoned))));
+}
+
+#[test]
+fn a_jobs_panic_reaches_the_fiber_with_its_payload_and_not_the_engines_thread() {
+    let mut rig = Rig::new();
+    let jobs = hold_jobs(&rig);
+    let fiber = rig.spawn(|cx| cx.wait_for(cx.background(|| -> () { std::panic::panic_any(7) })));
+    rig.step();
+    jobs.try_iter().for_each(elsewhere);
+    let Err(Error::Panicked(panic)) = rig.result_of(fiber) else { panic!("the job panicked") };
+    assert_eq!(panic.into_payload().downcast_ref(), Some(&7));
+}
+
+#[test]
+fn the_job_of_a_cancelled_fiber_still_runs_and_sees_that_it_is_abandoned() {
+    let (mut rig, (tell, told)) = (Rig::new(), channel());
+    let jobs = hold_jobs(&rig);
+    let [cancelled, _] = [tell.clone(), tell].map(|tell| {
+        rig.spawn(|cx| {
+            cx.wait_for(cx.try_background(move |job| Ok(tell.send(job.is_abandoned())?)))
+        })
+    });
+    rig.step();
+    cancelled.cancel();
+    rig.step();
+    jobs.try_iter().for_each(elsewhere);
+    assert_eq!(told.try_iter().collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
+fn a_task_can_outlive_the_fiber_that_began_it() {
+    let mut rig = Rig::new();
+    let jobs = hold_jobs(&rig);
+    let starter = rig.spawn(|cx| cx.try_background(|job| Ok(job.is_abandoned())));
+    let task = rig.result_of(starter);
+    jobs.try_iter().for_each(elsewhere);
+    assert_eq!(task.take(), Some(Ok(false)));
+}

@@ -1,0 +1,18 @@
+//! Events, tasks and futures, on the scheduler's thread and from others.
+
+#[path = "../rig/mod.rs"]
+mod rig;
+
+mod background;
+mod components;
+mod emitters;
+mod fixture;
+mod futures;
+mod heavy;
+mod latches;
+mod listeners;
+mod progress;
+mod runtimes;
+mod subscriptions;
+mod tasks;
+mod threads;
