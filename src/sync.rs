@@ -1,4 +1,7 @@
 //! The primitives that cross threads, or loom's models of them.
+//!
+//! State that two threads share takes its lock, atomic or channel from here, so
+//! that `.ci/loom` checks the real code. `Arc` is not here: loom's has no `Weak`.
 
 #[cfg(not(sinew_loom))]
 pub(crate) use {
@@ -13,6 +16,8 @@ pub(crate) use {
     model::{Mutex, Receiver, Sender, unbounded},
 };
 
+/// Loom's lock with parking_lot's signatures, and a channel with crossbeam's.
+/// Loom's own channel has no `len`, and keeps messages that nobody will read.
 #[cfg(sinew_loom)]
 mod model {
     use std::collections::VecDeque;
