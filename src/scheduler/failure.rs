@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::core::{Core, FiberRef};
 use super::group::Group;
+use super::inbox::{Message, Remote};
 use crate::collections::Index;
 use crate::error::Error;
 use crate::label::Label;
@@ -65,7 +66,28 @@ pub(super) struct Reports {
     ended_frame: Cell<u64>,
 }
 
+/// Reports an error in a fiber's name, from any thread and even after its end.
+pub(crate) struct Witness {
+    remote: Remote,
+    pub(super) label: Label,
+    pub(super) group: Group,
+}
+
+impl Witness {
+    pub fn report(self, error: Error) {
+        self.remote.clone().post(Message::Report(Box::new((self, error))));
+    }
+}
+
 impl FiberRef<'_> {
+    pub(crate) fn witness(self) -> Witness {
+        Witness {
+            remote: self.core.inbox.remote.clone(),
+            label: self.label(),
+            group: self.own_group(),
+        }
+    }
+
     pub(crate) fn label(self) -> Label {
         self.record.label.borrow().clone()
     }

@@ -10,9 +10,11 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use super::core::{Core, FiberId, FiberRef};
+use super::failure::Witness;
 use super::group::Group;
 use super::group_tree::ROOT;
 use crate::collections::Index;
+use crate::error::Error;
 use crate::sync::{Receiver, Sender, thread_local, unbounded};
 
 pub(super) enum Message {
@@ -24,6 +26,7 @@ pub(super) enum Message {
     CancelAll,
     /// A spawner has left a request under this ticket.
     Spawn(u64),
+    Report(Box<(Witness, Error)>),
     GroupChanged(Group),
     /// The last handle to this node's group is gone.
     GroupDropped(Index),
@@ -125,6 +128,9 @@ impl Core {
             Message::Cancel(fiber) => self.find(fiber).into_iter().for_each(FiberRef::mark),
             Message::CancelAll => self.members_inner_first(ROOT).for_each(FiberRef::mark),
             Message::Spawn(ticket) => self.inbox.redeem.get().into_iter().for_each(|f| f(ticket)),
+            Message::Report(report) => {
+                self.reports.push(report.0.label, report.0.group, report.1, None)
+            }
             Message::GroupChanged(group) => self.refresh(&group),
             Message::GroupDropped(node) => self.release_node(node),
         }

@@ -41,7 +41,9 @@ impl<W> Scheduler<W> {
 
 impl<W> Cx<'_, W> {
     /// Runs `work` on another thread. A panic in it arrives as
-    /// [`Error::Panicked`]. The job runs even if its task is dropped.
+    /// [`Error::Panicked`]. The job runs even if its task is dropped. An error
+    /// that nobody takes goes to the error handler, unless the task was dropped
+    /// by cancellation or a panic.
     ///
     /// ```
     /// # fn find_path() -> Vec<u32> { vec![] }
@@ -73,7 +75,7 @@ impl<W> Cx<'_, W> {
         &self,
         work: impl FnOnce(&Job) -> Fallible<T> + Send + 'static,
     ) -> Task<T> {
-        let (task, mut completer) = Task::pending();
+        let (task, mut completer) = Task::witnessed_by(Some(self.fiber().witness()));
         let workers = self.core().workers.borrow_mut().get_or_insert_with(start_pool).clone();
         workers(Box::new(move || {
             let result = catch(|| Ok(work(&completer)?));

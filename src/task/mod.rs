@@ -9,24 +9,22 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::scheduler::{Monitor, Sleeper, Watcher};
+use crate::scheduler::{Monitor, Sleeper, Watcher, Witness};
 use crate::wait::items::{Wait, Waiting};
 pub use job::Job;
 
-enum Slot<T> {
-    Pending,
-    Finished(Result<T, Error>),
-    Taken,
+struct Slot<T> {
+    finished: bool,
+    /// Empty before it is finished, and once it is taken.
+    result: Option<Result<T, Error>>,
+    /// Where an error goes if nobody takes it.
+    witness: Option<Witness>,
 }
 
-impl<T> Slot<T> {
-    fn take(&mut self) -> Option<Result<T, Error>> {
-        match std::mem::replace(self, Self::Taken) {
-            Self::Finished(result) => Some(result),
-            other => {
-                *self = other;
-                None
-            }
+impl<T> Drop for Slot<T> {
+    fn drop(&mut self) {
+        if let (Some(witness), Some(Err(error))) = (self.witness.take(), self.result.take()) {
+            witness.report(error);
         }
     }
 }
@@ -61,7 +59,12 @@ impl<T: Send> Task<T> {
     /// }
     /// ```
     pub fn pending() -> (Self, Completer<T>) {
-        let (slot, job) = (Monitor::new(Slot::Pending), Job::new());
+        Self::witnessed_by(None)
+    }
+
+    fn witnessed_by(witness: Option<Witness>) -> (Self, Completer<T>) {
+        let (slot, job) =
+            (Monitor::new(Slot { finished: false, result: None, witness }), Job::new());
         let completer = Completer { slot: Some(slot.clone()), job: job.share() };
         (Self { polled: Watcher::new(slot.clone()), slot, job }, completer)
     }
@@ -70,12 +73,12 @@ impl<T: Send> Task<T> {
 impl<T> Task<T> {
     /// Whether its value or error has come.
     pub fn is_finished(&self) -> bool {
-        self.slot.with(|slot| !matches!(slot, Slot::Pending))
+        self.slot.with(|slot| slot.finished)
     }
 
     /// The result, once: `None` before it comes and after it is taken.
     pub fn take(&self) -> Option<Result<T, Error>> {
-        self.slot.with(Slot::take)
+        self.slot.with(|slot| slot.result.take())
     }
 
     /// What the other side has [reported](Job::report), from 0 to 1. It is 1
@@ -85,9 +88,8 @@ impl<T> Task<T> {
     }
 
     fn check(watcher: &mut Watcher<Slot<T>>, sleeper: Sleeper) -> Option<Result<T, Error>> {
-        watcher.check(sleeper, |slot| match slot {
-            Slot::Taken => Some(Err(Error::Taken)),
-            _ => slot.take(),
+        watcher.check(sleeper, |slot| {
+            slot.finished.then(|| slot.result.take().unwrap_or(Err(Error::Taken)))
         })
     }
 }
@@ -122,6 +124,10 @@ impl<W, T> Wait<W> for &Task<T> {
 
 impl<T> Drop for Task<T> {
     fn drop(&mut self) {
+        // Its fiber is being cancelled, so what the job makes of that is no news.
+        if std::thread::panicking() {
+            drop(self.slot.with(|slot| slot.witness.take()));
+        }
         self.job.abandon();
     }
 }
@@ -157,7 +163,7 @@ impl<T> Completer<T> {
         if result.is_ok() {
             self.job.complete();
         }
-        slot.update(|slot| *slot = Slot::Finished(result));
+        slot.update(|slot| (slot.finished, slot.result) = (true, Some(result)));
     }
 }
 
