@@ -3,8 +3,8 @@
 use super::contest::{Contest, Verdict};
 use crate::emitter::Emitter;
 use crate::scheduler::Cx;
-use crate::wait::first;
-use crate::wait::items::Either;
+use crate::wait::items::{Either, Wait};
+use crate::wait::{Described, first};
 
 /// What becomes of an [interrupted](Cx::interruptible) body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,9 +55,14 @@ impl<W: 'static> Cx<'_, W> {
                 value = Some(body(cx));
                 Verdict::Decided
             });
+            let next = || {
+                Described::new(
+                    "its body or an interrupt",
+                    first(contest.over(), firings.next()).begin(),
+                )
+            };
             while !abandoned
-                && let Either::Right(Ok((payload, _pause))) =
-                    field.cx.wait_at(site, first(contest.over(), firings.next()))
+                && let Either::Right(Ok((payload, _pause))) = field.cx.wait_at(site, next())
             {
                 abandoned = handler(field.cx, payload) == Reaction::Abandon;
             }

@@ -27,6 +27,7 @@ impl<W> Cx<'_, W> {
         self.strand.begin(Reason::Tween);
         let fiber = self.fiber();
         let (end, (clock, span)) = (length.deadline(fiber), length.resolve(fiber));
+        fiber.note_tween_end(end);
         step(self.world(), 0.0);
 
         // The closure takes `step` along, so that a frame touches no stack, and

@@ -5,22 +5,28 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-use crate::scheduler::{FiberFacts, Reason, Watch};
+use crate::scheduler::{FiberFacts, Group, Reason, Watch};
 
 /// One fiber, as it was when its [`Snapshot`](crate::Snapshot) was taken.
 pub struct FiberInfo {
     pub(super) facts: FiberFacts,
+    group: Group,
     watch: Watch,
 }
 
 impl FiberInfo {
     pub(super) fn new(watch: Watch) -> Self {
-        Self { facts: watch.fiber().facts(), watch }
+        Self { facts: watch.fiber().facts(), group: watch.fiber().visible_group(), watch }
     }
 
     /// Its name, if it has one. An arm has its caller's.
     pub fn name(&self) -> Option<&str> {
         self.facts.label.name.as_deref()
+    }
+
+    /// The group that it is in.
+    pub fn group(&self) -> &Group {
+        &self.group
     }
 
     /// The line that spawned it.
@@ -47,7 +53,8 @@ impl FiberInfo {
         self.facts.site.filter(|_| !self.facts.running)
     }
 
-    /// What is left of a wait for seconds, on the fiber's own clock.
+    /// What is left of a tween or a wait for seconds, on the fiber's own clock,
+    /// less the millionth by which it may end early. `None` if it never ends.
     pub fn time_remaining(&self) -> Option<Duration> {
         let (clock, left) = self.facts.remaining?;
         (!clock.counts()).then(|| Duration::from_nanos(left))

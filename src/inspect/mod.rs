@@ -52,17 +52,19 @@ impl Snapshot {
             parent.into_iter().for_each(|parent| rows[parent].children.push(row));
             row
         };
-        let mut group_rows = HashMap::new();
+        let (mut group_rows, mut fiber_rows) = (HashMap::new(), HashMap::new());
         core.survey(top, |index, group, members| {
             let parent = group.parent.and_then(|parent| group_rows.get(&parent).copied());
-            let group_row = add(parent, Item::Group(group));
+            let group_row =
+                parent.filter(|_| group.hidden).unwrap_or_else(|| add(parent, Item::Group(group)));
             group_rows.insert(index, group_row);
             // A child goes under its parent, unless they are in different groups.
-            let mut fiber_rows = HashMap::new();
             for info in members.map(FiberInfo::new) {
                 let (index, parent) = (info.facts.index, info.facts.parent);
-                let parent = parent.and_then(|parent| fiber_rows.get(&parent).copied());
-                fiber_rows.insert(index, add(parent.or(Some(group_row)), Item::Fiber(info)));
+                let parent =
+                    parent.and_then(|parent| fiber_rows.get(&(group_row, parent)).copied());
+                fiber_rows
+                    .insert((group_row, index), add(parent.or(Some(group_row)), Item::Fiber(info)));
             }
         });
         Self { rows }
@@ -131,6 +133,6 @@ impl<W> Cx<'_, W> {
 impl<T: 'static> Handle<T> {
     /// See [`FiberInfo::backtrace`].
     pub fn backtrace(&self) -> Option<Backtrace> {
-        self.as_watch().fiber().backtrace()
+        self.fiber().backtrace()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 
 use super::{FiberInfo, Item, Snapshot};
-use crate::label::{Escaped, Site};
+use crate::label::{Escaped, Label, Site};
 use crate::scheduler::{FiberFacts, GroupFacts, Phase};
 use crate::time::{Clock, to_seconds};
 
@@ -14,24 +14,40 @@ const MAX_INDENT: usize = 32;
 /// What rows must share to be folded. Names are compared without their digits.
 #[derive(PartialEq, Eq, Hash)]
 enum Likeness {
-    Group(String, bool, u64),
-    Fiber(String, Site, Option<&'static str>, Option<Site>, Phase, [bool; 2]),
+    Group(String, [bool; 2], u64),
+    Fiber(String, Site, Option<&'static str>, Option<Site>, Phase, [bool; 3]),
+}
+
+/// The name with `#` for each run of digits.
+fn stem(name: &str) -> String {
+    let mut chars: Vec<_> =
+        name.chars().map(|c| if c.is_ascii_digit() { '#' } else { c }).collect();
+    chars.dedup_by(|a, b| (*a, *b) == ('#', '#'));
+    chars.into_iter().collect()
 }
 
 impl Item {
+    fn name(&self) -> &str {
+        match self {
+            Self::Group(group) => &group.name,
+            Self::Fiber(fiber) if fiber.facts.is_arm => "arm",
+            Self::Fiber(fiber) => fiber.name().unwrap_or("fiber"),
+        }
+    }
+
     fn likeness(&self) -> Likeness {
-        let stem = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+        let stem = stem(self.name());
         match self {
             Self::Group(group) => {
-                Likeness::Group(stem(&group.name), group.paused, group.scale.to_bits())
+                Likeness::Group(stem, [group.paused, group.cancelled], group.scale.to_bits())
             }
             Self::Fiber(fiber) => Likeness::Fiber(
-                stem(fiber.name().unwrap_or_default()),
+                stem,
                 fiber.spawn_site(),
                 fiber.waits_for(),
                 fiber.wait_site(),
                 fiber.facts.home,
-                [fiber.facts.paused, fiber.facts.marked],
+                [fiber.facts.paused, fiber.facts.marked, fiber.facts.woken],
             ),
         }
     }
@@ -63,6 +79,11 @@ impl fmt::Display for Snapshot {
             if rows.len() > 1 {
                 write!(f, "{} x ", rows.len())?;
             }
+            let name = self.rows[rows[0]].item.name();
+            match rows.iter().all(|&row| self.rows[row].item.name() == name) {
+                true => write!(f, "{}", Escaped(name))?,
+                false => write!(f, "{}", Escaped(&stem(name)))?,
+            }
             let fibers = rows.iter().filter_map(|&row| match &self.rows[row].item {
                 Item::Fiber(fiber) => Some(&fiber.facts),
                 Item::Group(_) => None,
@@ -79,19 +100,28 @@ impl fmt::Display for Snapshot {
 }
 
 fn write_group(f: &mut Formatter<'_>, group: &GroupFacts) -> fmt::Result {
-    write!(f, "{}", Escaped(&group.name))?;
     if group.scale != 1.0 {
         write!(f, " [time x{}]", group.scale as f32)?;
     }
-    f.write_str(if group.paused { " [paused]" } else { "" })
+    match &group.paused_by {
+        Some(outer) => write!(f, " [paused by {}]", Escaped(outer))?,
+        None => f.write_str(if group.paused { " [paused]" } else { "" })?,
+    }
+    f.write_str(if group.cancelled { " [cancelled]" } else { "" })
 }
 
 fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -> fmt::Result {
     let line = |site: Site| format!("{}:{}", Escaped(site.file()), site.line());
-    write!(f, "{} ({})", Escaped(first.name().unwrap_or("fiber")), line(first.spawn_site()))?;
+    write!(f, " ({})", line(first.spawn_site()))?;
     match first.waits_for() {
         Some(wait) => write!(f, " waits for {}", Escaped(wait))?,
         None => f.write_str(" is running")?,
+    }
+    if let Some(Label { name, site }) = shared(all, |facts| &facts.awaited_fiber) {
+        write!(f, " ({}, {})", Escaped(name.as_deref().unwrap_or("unnamed")), line(site))?;
+    }
+    if let Some(phase) = shared(all, |facts| &facts.awaited_phase) {
+        write!(f, " ({phase:?})")?;
     }
     if let Some(left) = span(all.iter().filter_map(|facts| facts.remaining)) {
         write!(f, ", {left} left,")?;
@@ -112,8 +142,17 @@ fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -
         deepest.stack_used as f64 / 1024.0,
         deepest.stack_size / 1024
     )?;
+    f.write_str(if first.facts.woken { " [woken]" } else { "" })?;
     f.write_str(if first.facts.paused { " [paused]" } else { "" })?;
     f.write_str(if first.facts.marked { " [cancelled]" } else { "" })
+}
+
+/// A fact that every fiber of a line has in common.
+fn shared<'a, T: PartialEq>(
+    all: &[&'a FiberFacts],
+    fact: impl Fn(&'a FiberFacts) -> &'a Option<T>,
+) -> Option<&'a T> {
+    fact(all[0]).as_ref().filter(|_| all.iter().all(|facts| fact(facts) == fact(all[0])))
 }
 
 /// "1.5 s", "0.2 to 1.5 s" or "3 frames", in the unit of the first.
@@ -123,10 +162,14 @@ fn span(mut lengths: impl Iterator<Item = (Clock, u64)>) -> Option<String> {
         .fold((first, first), |(least, most), (_, left)| (least.min(left), most.max(left)));
     let number = |length| match clock.counts() {
         true => length as f64,
-        false => (to_seconds(length) * 100.0).round() / 100.0,
+        false => (to_seconds(length) * 100.0).round().max(length.min(1) as f64) / 100.0,
     };
-    let (least, most, unit) =
-        (number(least), number(most), if clock.counts() { "frames" } else { "s" });
+    let unit = match (clock.counts(), most) {
+        (true, 1) => "frame",
+        (true, _) => "frames",
+        (false, _) => "s",
+    };
+    let (least, most) = (number(least), number(most));
     Some(match least == most {
         true => format!("{most} {unit}"),
         false => format!("{least} to {most} {unit}"),

@@ -122,6 +122,9 @@ impl Group {
     /// A paused fiber resumes for nothing but cancellation. Its wake-ups are
     /// kept, and its frames and seconds (real ones too) stand still. A fiber
     /// that pauses its own group runs on to its next wait.
+    ///
+    /// So a button that is an emitter, pressed during a pause, acts after it.
+    /// Keep gameplay input in the world instead.
     pub fn pause(&self) -> Pause {
         self.change(|controls| controls.pauses += 1);
         Pause(self.clone())

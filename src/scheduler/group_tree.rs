@@ -26,6 +26,7 @@ pub(super) struct Node {
     pub tree: Tree,
     pub members: List,
     pub name: RefCell<Name>,
+    pub hidden: Cell<bool>,
     pub own: Cell<Controls>,
     /// `own`, combined with the settings of the groups around it.
     effective: Cell<Controls>,
@@ -85,6 +86,7 @@ impl Core {
         let index = self.groups.claim();
         let node = &self.groups[index];
         node.name.replace(group.shared_name());
+        node.hidden.set(group.is_hidden());
         node.own.set(group.bind(index));
         node.dropped.set(false);
         if let Some(parent) = parent {
@@ -236,12 +238,12 @@ impl FiberRef<'_> {
     #[inline]
     pub(super) fn visible_node(self) -> Index {
         let node = self.record.group.get();
-        let hidden = self.core.groups[node].handle.borrow().as_ref().is_some_and(Group::is_hidden);
+        let hidden = self.core.groups[node].hidden.get();
         if hidden { self.core.resolve(&self.visible_group()) } else { node }
     }
 
     /// The group that the user put the fiber in.
-    pub(super) fn visible_group(self) -> Group {
+    pub(crate) fn visible_group(self) -> Group {
         let own = self.own_group();
         own.lineage().find(|group| !group.is_hidden()).expect("the root is visible").clone()
     }

@@ -189,8 +189,8 @@ impl<T: 'static> Handle<T> {
         result.and_then(|()| first.then(|| self.mailbox.take()).flatten().ok_or(Error::Taken))
     }
 
-    pub(crate) fn as_watch(&self) -> &Watch {
-        &self.watch
+    pub(crate) fn fiber(&self) -> FiberRef<'_> {
+        self.watch.fiber()
     }
 }
 

@@ -8,11 +8,11 @@ use super::core::{Core, FiberRef};
 use super::group::Group;
 use super::handle::Watch;
 use super::phase::Phase;
-use super::record::{Flags, Reason, State};
+use super::record::{Detail, Flags, Reason, State};
 use crate::collections::{Index, Tree};
 use crate::error::Error;
 use crate::label::{Label, Name, Site};
-use crate::time::Clock;
+use crate::time::{Clock, Deadline, NEVER};
 
 /// The stack that a capture needs, with the guard that lies below it.
 const ROOM_FOR_BACKTRACE: usize = 48 * 1024;
@@ -29,7 +29,13 @@ pub(crate) struct Totals {
 pub(crate) struct GroupFacts {
     pub name: Name,
     pub parent: Option<Index>,
+    /// Whether it is Sinew's own.
+    pub hidden: bool,
+    pub cancelled: bool,
     pub paused: bool,
+    /// For the top group of a survey: the group around it that is paused.
+    pub paused_by: Option<Name>,
+    /// Its own; for the top group, times those around it.
     pub scale: f64,
 }
 
@@ -40,13 +46,18 @@ pub(crate) struct FiberFacts {
     pub home: Phase,
     pub reason: Reason,
     pub awaited: &'static str,
+    pub awaited_fiber: Option<Label>,
+    pub awaited_phase: Option<Phase>,
+    pub is_arm: bool,
+    /// Its wait has been woken, and it has not had its turn.
+    pub woken: bool,
     pub site: Option<Site>,
     pub running: bool,
     pub marked: bool,
     pub paused: bool,
     /// What is left of its wait.
     pub remaining: Option<(Clock, u64)>,
-    /// What is left of its innermost timeout.
+    /// What is left of its soonest timeout.
     pub timeout: Option<(Clock, u64)>,
     pub stack_used: usize,
     pub stack_size: usize,
@@ -76,18 +87,27 @@ impl Core {
             fiber.hold();
             Watch::adopt(self.clone(), fiber.index)
         };
+        let top_node = self.node_of(top);
         let visit = |index| {
             let node = &self.groups[index];
-            let facts = GroupFacts {
+            let mut facts = GroupFacts {
                 name: node.name.borrow().clone(),
                 parent: node.tree.parent(),
+                hidden: node.hidden.get(),
+                cancelled: node.is_cancelled(),
                 paused: node.is_paused(),
+                paused_by: None,
                 scale: node.own.get().scale,
             };
+            if index == top_node {
+                let pauser = top.lineage().skip(1).find(|group| group.controls().pauses > 0);
+                facts.paused_by = pauser.map(Group::shared_name);
+                facts.scale = top.lineage().map(Group::time_scale).product();
+            }
             visit(index, facts, &mut self.members(index).map(watch));
             true
         };
-        Tree::walk(self.node_of(top), |index| &self.groups[index].tree, visit);
+        Tree::walk(top_node, |index| &self.groups[index].tree, visit);
     }
 
     pub(crate) fn report_turns_over(&self, limit: Option<Duration>) {
@@ -107,26 +127,58 @@ impl Core {
 impl FiberRef<'_> {
     pub(crate) fn facts(self) -> FiberFacts {
         let record = self.record;
-        let left = |is_timeout| {
-            let alarm = *record.alarms.borrow().iter().rfind(|a| a.is_timeout == is_timeout)?;
-            let left = alarm.at.saturating_sub(self.group_now(alarm.clock));
-            (alarm.at != crate::time::NEVER).then_some((alarm.clock, left))
+        let (reason, state) = (record.reason.get(), record.state.get());
+        let soonest = |is_timeout| {
+            let alarms = record.alarms.borrow();
+            (alarms.iter().filter(|alarm| alarm.is_timeout == is_timeout && alarm.at != NEVER))
+                .map(|alarm| (alarm.clock, alarm.at.saturating_sub(self.group_now(alarm.clock))))
+                .min_by_key(|&(clock, left)| (clock.counts(), left))
+        };
+        let (mut remaining, mut awaited_fiber) = (soonest(false), None);
+        match (reason, record.detail.get()) {
+            (Reason::Tween, Detail::TweenEnd(Deadline { clock, at })) if at != NEVER => {
+                remaining = Some((clock, at.saturating_sub(self.now(clock))));
+            }
+            (Reason::Wait, Detail::Fiber(token, id)) if token == record.token.get() => {
+                awaited_fiber = self.core.find(id).map(FiberRef::label);
+            }
+            _ => {}
+        }
+        let listed_in = match state {
+            State::Ready(phase) | State::HeldReady(phase) => Some(phase),
+            State::Framed(phase) | State::HeldFramed(phase) => Some(phase),
+            _ => None,
         };
         FiberFacts {
             index: self.index,
             parent: record.tree.parent(),
             label: self.label(),
             home: self.home(),
-            reason: record.reason.get(),
+            reason,
             awaited: record.awaited.get(),
+            awaited_fiber,
+            awaited_phase: listed_in.filter(|_| reason == Reason::Phase),
+            is_arm: record.flags.any(Flags::IS_ARM),
+            woken: reason == Reason::Wait && matches!(state, State::Ready(_) | State::HeldReady(_)),
             site: record.site.get(),
-            running: record.state.get() == State::Running,
+            running: state == State::Running,
             marked: record.flags.any(Flags::MARKED),
             paused: record.flags.any(Flags::PAUSED),
-            remaining: left(false),
-            timeout: left(true),
+            remaining,
+            timeout: soonest(true),
             stack_used: record.depth.get() as usize,
             stack_size: record.stack_size.get() as usize,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn note_tween_end(self, end: Deadline) {
+        self.record.detail.set(Detail::TweenEnd(end));
+    }
+
+    pub(crate) fn note_awaited(self, other: FiberRef<'_>) {
+        if std::ptr::eq(self.core, other.core) {
+            self.record.detail.set(Detail::Fiber(self.record.token.get(), other.id()));
         }
     }
 

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use corosensei::Coroutine;
 use smallvec::SmallVec;
 
+use super::core::FiberId;
 use super::monitor::Monitor;
 use super::phase::Phase;
 use super::scope::Scope;
@@ -26,6 +27,7 @@ use crate::collections::{Index, Links, Tree};
 use crate::error::Error;
 use crate::label::{Label, Site};
 use crate::stack::{Bounds, Stack};
+use crate::time::Deadline;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum State {
@@ -93,6 +95,16 @@ impl Flags {
     }
 }
 
+/// More about a wait, for snapshots. It may be left over from an earlier one.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Detail {
+    #[default]
+    None,
+    TweenEnd(Deadline),
+    /// The wait that bears this token is for this fiber.
+    Fiber(u32, FiberId),
+}
+
 #[derive(Clone, Default)]
 pub(super) enum Outcome {
     #[default]
@@ -136,6 +148,7 @@ pub(super) struct Record {
     /// What the present `Wait` calls itself.
     pub awaited: Cell<&'static str>,
     pub lead: Cell<Lead>,
+    pub detail: Cell<Detail>,
     /// Never reused, and greater for a younger fiber.
     pub id: Cell<u64>,
     /// The fiber itself, its handles, and a report that is not yet made.

@@ -89,7 +89,8 @@ impl<K: StateKey> Control<K> {
     }
 
     /// Exits every state from the top down, with no transitions, and forgets
-    /// the requests made before this one.
+    /// the requests made before this one. Follow it with a [`push`](Self::push)
+    /// to start over, as "quit to title" does.
     pub fn force_stop(&self) {
         self.request(Request::ForceStop);
     }

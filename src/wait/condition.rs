@@ -36,6 +36,9 @@ impl<W> Cx<'_, W> {
     /// stack. It is cheapest for a `move` closure of up to 32 bytes. A panic in
     /// `step` continues in this fiber.
     ///
+    /// When one `each_frame` follows another, both are called in the frame where
+    /// they meet. So test for the end first, and move only if it has not come.
+    ///
     /// ```
     /// # struct Game { key: Option<char> }
     /// # fn menu(cx: &mut sinew::Cx<Game>) {

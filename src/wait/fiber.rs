@@ -11,7 +11,10 @@ macro_rules! waits_for_a_fiber {
 
             fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
                 let mut watcher = None;
-                move |waiting| self.check(&mut watcher, || waiting.sleeper())
+                move |waiting| {
+                    waiting.fiber.note_awaited(self.fiber());
+                    self.check(&mut watcher, || waiting.sleeper())
+                }
             }
 
             fn describe(&self) -> &'static str {

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use super::protocol::{Wait, Waiting};
 use crate::scheduler::{Cx, FiberRef, Phase};
-use crate::time::{Clock, Deadline, Nanos, Seconds, wait_length};
+use crate::time::{Clock, Deadline, NEVER, Nanos, Seconds, wait_length};
 
 /// A length on one of a fiber's clocks.
 #[derive(Clone, Copy)]
@@ -56,6 +56,7 @@ impl<W> Wait<W> for Timed {
 
     fn describe(&self) -> &'static str {
         match self {
+            Self::Frames(NEVER) | Self::Game(NEVER) | Self::Real(NEVER) => "ever",
             Self::Frames(_) => "frames",
             Self::Game(_) => "time",
             Self::Real(_) => "real time",
