@@ -1,0 +1,108 @@
+//! Fibers that are alive when their thread or their process ends.
+//!
+//! Both run the destructors of thread-locals, in an order that depends on first
+//! use. `process::exit` does so on top of whichever fiber calls it.
+
+use std::cell::{Cell, RefCell};
+use std::sync::mpsc::{Sender, channel};
+use std::{process, thread};
+
+use sinew::{Generator, Scheduler};
+
+use crate::child;
+use crate::props::sleep;
+use crate::rig::{DT, OnDrop};
+
+thread_local! {
+    static KEPT: Cell<Option<Box<dyn std::any::Any>>> = const { Cell::new(None) };
+    static SCHEDULER: RefCell<Scheduler<Vec<String>>> = RefCell::default();
+    static WORLD: RefCell<Vec<String>> = RefCell::new(vec!["hero".into()]);
+    static GENERATOR: RefCell<Option<Generator<()>>> = const { RefCell::new(None) };
+}
+
+/// Keeps what `make` gives until its thread ends, and gives what was sent by then.
+/// The thread-local is first used before the library's own, and then after.
+fn sent_by_thread_exit<T: 'static>(make: fn(Sender<u32>) -> T) -> [Vec<u32>; 2] {
+    [true, false].map(|first| {
+        let (sender, receiver) = channel();
+        let body = move || {
+            first.then(|| KEPT.take());
+            Generator::new(|y| y.yield_(Scheduler::<()>::new().len())).next();
+            let kept = make(sender);
+            KEPT.set(Some(Box::new(kept)));
+        };
+        thread::spawn(body).join().unwrap();
+        receiver.try_iter().collect()
+    })
+}
+
+#[test]
+fn a_thread_local_scheduler_unwinds_its_fibers_at_thread_exit() {
+    let sent = sent_by_thread_exit(|sender| {
+        let mut scheduler = Scheduler::<()>::new();
+        scheduler.spawn(move |cx| {
+            let tell = |number| sender.send(number).unwrap();
+            let _parent = OnDrop(|| tell(2));
+            cx.race(sleep, |cx| (OnDrop(|| tell(1)), sleep(cx)).1)
+        });
+        scheduler.tick(&mut (), DT);
+        scheduler
+    });
+    assert_eq!(sent, [[1, 2], [1, 2]]);
+}
+
+#[test]
+fn a_thread_local_generator_is_unwound_at_thread_exit() {
+    let sent = sent_by_thread_exit(|sender| {
+        let local = OnDrop(move || sender.send(1).unwrap());
+        let mut items = Generator::new(|y| (local, y.yield_(())).1);
+        items.next();
+        items
+    });
+    assert_eq!(sent, [[1], [1]]);
+}
+
+#[test]
+fn the_destructor_of_a_thread_local_can_run_new_fibers() {
+    let sent = sent_by_thread_exit(|sender| {
+        OnDrop(move || {
+            let mut scheduler = Scheduler::<u32>::new();
+            let mut world = Generator::new(|y| y.yield_(3)).sum();
+            scheduler.spawn(|cx| cx.all_each(0..2, |cx, _| (cx.next_frame(), *cx.world() += 1)));
+            (0..3).for_each(|_| scheduler.tick(&mut world, DT));
+            sender.send(world).unwrap();
+        })
+    });
+    assert_eq!(sent, [[5], [5]]);
+}
+
+#[test]
+fn a_fiber_can_end_the_process() {
+    let ending = child::run_this(|| {
+        let mut scheduler = Scheduler::<()>::new();
+        scheduler.spawn(|cx| cx.race(sleep, |_| process::exit(7)));
+        scheduler.tick(&mut (), DT);
+    });
+    assert_eq!(ending.status.code(), Some(7), "{ending:?}");
+}
+
+#[test]
+fn a_fiber_that_ends_the_process_gives_no_cleanup_a_dropped_world() {
+    let ending = child::run_this(|| {
+        SCHEDULER.with_borrow_mut(|scheduler| {
+            scheduler.spawn(|cx| sleep(&mut cx.defer(|_| eprintln!("cleanup ran"))));
+            scheduler.spawn(|_| process::exit(7));
+            WORLD.with_borrow_mut(|world| scheduler.tick(world, DT));
+        });
+    });
+    assert_eq!((ending.status.code(), ending.stderr.contains("cleanup ran")), (Some(7), false));
+}
+
+#[test]
+fn a_thread_local_generator_that_ends_the_process_keeps_its_stack() {
+    let ending = child::run_this(|| {
+        let quitter = Generator::new(|_| process::exit(7));
+        GENERATOR.with_borrow_mut(|kept| kept.insert(quitter).next());
+    });
+    assert_eq!(ending.status.code(), Some(7), "{ending:?}");
+}
