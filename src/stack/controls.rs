@@ -43,8 +43,9 @@ pub fn trim() {
 ///
 /// Sinew otherwise uses Linux's guard regions (6.13 and later) once it has seen
 /// one fault. With `mprotect` each stack takes two mappings, so
-/// `vm.max_map_count` limits a process to about 32,000 fibers. Other systems
-/// have one kind of guard, and there this call changes nothing.
+/// `vm.max_map_count` limits a process to about 30,000 fibers; Sinew leaves
+/// 4,096 mappings to the rest of the game. Other systems have one kind of guard,
+/// and there this call changes nothing.
 pub fn force_mprotect() {
     #[cfg(unix)]
     super::sys::FORCE_MPROTECT.store(true, Relaxed);
@@ -56,6 +57,9 @@ pub fn force_mprotect() {
 /// names the fiber that overflowed, aborts, and passes every other fault to the
 /// handler that was there before. Call this before the first fiber and nothing
 /// is installed; call it later and the handler passes on overflows too.
+///
+/// The handler is never removed, so a dynamic library that gets unloaded, as in
+/// hot reloading, must make this call before its first fiber.
 pub fn disable_overflow_report() {
     report::ENABLED.store(false, Relaxed);
 }

@@ -11,8 +11,8 @@
 //! was leaked is never reused or unmapped.
 
 pub(crate) mod controls;
+mod cpu;
 mod pool;
-mod prefetch;
 mod report;
 mod slot;
 
@@ -20,6 +20,6 @@ mod slot;
 #[cfg_attr(windows, path = "windows.rs")]
 mod sys;
 
+pub(crate) use cpu::{prefetch, stack_pointer};
 pub(crate) use pool::{Stack, age_pool, pooled};
-pub(crate) use prefetch::prefetch;
-pub(crate) use slot::{Bounds, stack_pointer};
+pub(crate) use slot::Bounds;

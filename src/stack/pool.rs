@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 use corosensei::stack::StackPointer;
 
+use super::cpu::stack_pointer;
 use super::slot::{Bounds, Slot};
 use super::sys;
 use crate::error::Error;
@@ -26,6 +27,8 @@ const RELEASES_PER_FRAME: usize = 64;
 
 /// Tops at one offset in their pages would compete for the same cache sets.
 /// Half a page of offsets leaves the other half for a shallow fiber's frames.
+/// On Windows only the top page starts committed, and that half must also hold
+/// the closure of up to 1 KiB that is copied there from another stack.
 const STAGGER_LINES: usize = 32;
 const CACHE_LINE: usize = 64;
 
@@ -69,8 +72,47 @@ fn shelf_for(size: usize) -> Result<usize, Error> {
     Ok((size.max(MIN_SIZE).next_power_of_two() / MIN_SIZE).ilog2() as usize)
 }
 
-impl Shelf {
+/// Lends this thread's pool.
+#[inline]
+fn with_pool<T>(mut user: impl FnMut(&mut Pool) -> T) -> T {
+    POOL.try_with(|pool| user(&mut pool.borrow_mut())).unwrap_or_else(|_| with_brief_pool(user))
+}
+
+/// For a thread that is ending, whose pool has gone before this caller.
+#[cold]
+#[inline(never)]
+fn with_brief_pool<T>(user: impl FnOnce(&mut Pool) -> T) -> T {
+    user(&mut Pool::default())
+}
+
+impl Pool {
+    #[inline]
+    fn take(&mut self, index: usize) -> Result<Rc<Entry>, Error> {
+        let shelf = &mut self.shelves[index];
+        let entry = shelf.warm.pop_back();
+        shelf.low_water = shelf.low_water.min(shelf.warm.len());
+        entry.map_or_else(|| self.make(index), Ok)
+    }
+
+    /// If the system has no room, idle stacks of other sizes make way.
     #[cold]
+    fn make(&mut self, index: usize) -> Result<Rc<Entry>, Error> {
+        loop {
+            let made = self.shelves[index].make(MIN_SIZE << index);
+            let can_yield = |&other: &usize| other != index && self.shelves[other].spare() > 0;
+            match made.is_err().then(|| (0..SHELVES).find(can_yield)).flatten() {
+                Some(other) => self.shelves[other].release(self.shelves[other].spare()),
+                None => return made,
+            }
+        }
+    }
+}
+
+impl Shelf {
+    fn spare(&self) -> usize {
+        self.warm.len().saturating_sub(self.reserve)
+    }
+
     fn make(&mut self, size: usize) -> Result<Rc<Entry>, Error> {
         let memory = self.source.take(size)?;
         let mut bounds = memory.bounds();
@@ -100,15 +142,7 @@ impl Stack {
     #[inline]
     pub fn new(size: usize, label: &Label) -> Result<Self, Error> {
         let index = shelf_for(size)?;
-        let take = |shelf: &mut Shelf| {
-            let entry = shelf.warm.pop_back();
-            shelf.low_water = shelf.low_water.min(shelf.warm.len());
-            entry.map_or_else(|| shelf.make(MIN_SIZE << index), Ok)
-        };
-        let entry = POOL
-            .try_with(|pool| take(&mut pool.borrow_mut().shelves[index]))
-            // The thread is ending, and its pool has gone before this caller.
-            .unwrap_or_else(|_| take(&mut Shelf::default()))?;
+        let entry = with_pool(|pool| pool.take(index))?;
         entry.slot.label.borrow_mut().clone_from(label);
         let top = StackPointer::new(entry.slot.bounds.top()).expect("no mapping ends at zero");
         Ok(Self { top, entry })
@@ -133,10 +167,13 @@ impl Stack {
 impl Drop for Stack {
     #[inline]
     fn drop(&mut self) {
+        if self.bounds().contains(stack_pointer()) {
+            // `process::exit` runs thread-local destructors on its caller's
+            // stack, and one of them has dropped the fiber that made the call.
+            return std::mem::forget(self.entry.clone());
+        }
         let index = (self.size() / MIN_SIZE).ilog2() as usize;
-        let _ = POOL.try_with(|pool| {
-            pool.borrow_mut().shelves[index].warm.push_back(self.entry.clone());
-        });
+        with_pool(|pool| pool.shelves[index].warm.push_back(self.entry.clone()));
     }
 }
 
@@ -168,27 +205,30 @@ unsafe impl corosensei::stack::Stack for Stack {
 /// Fills a shelf to `count` stacks, and keeps ageing from going below that.
 pub(super) fn warm(count: usize, size: usize) -> Result<(), Error> {
     let index = shelf_for(size)?;
-    POOL.with_borrow_mut(|pool| {
-        let shelf = &mut pool.shelves[index];
-        while shelf.warm.len() < count {
-            let entry = shelf.make(MIN_SIZE << index)?;
+    with_pool(|pool| {
+        let missing = count.saturating_sub(pool.shelves[index].warm.len());
+        pool.shelves[index].warm.try_reserve(missing).map_err(|_| {
+            Error::Limit(format!("there is no room for {count} stacks; warm fewer"))
+        })?;
+        for _ in 0..missing {
+            let entry = pool.make(index)?;
             // SAFETY: the byte below the top is writable, and no fiber has
             // this stack yet. The write makes the system commit the page.
             unsafe {
                 std::ptr::with_exposed_provenance_mut::<u8>(entry.slot.bounds.top() - 1)
                     .write_volatile(0);
             }
-            shelf.warm.push_back(entry);
+            pool.shelves[index].warm.push_back(entry);
         }
-        shelf.reserve = count;
+        pool.shelves[index].reserve = count;
         Ok(())
     })
 }
 
 /// Gives every idle stack back to the system.
 pub(super) fn trim() {
-    let _ = POOL.try_with(|pool| {
-        for shelf in &mut pool.borrow_mut().shelves {
+    with_pool(|pool| {
+        for shelf in &mut pool.shelves {
             shelf.release(shelf.warm.len());
             shelf.warm.shrink_to_fit();
             shelf.reserve = 0;
@@ -198,8 +238,7 @@ pub(super) fn trim() {
 
 /// Counts one frame, and releases a few stacks that have long been idle.
 pub(crate) fn age_pool() {
-    let _ = POOL.try_with(|pool| {
-        let pool = &mut *pool.borrow_mut();
+    with_pool(|pool| {
         pool.frames = (pool.frames + 1) % WINDOW_FRAMES;
         for shelf in pool.shelves.iter_mut().filter(|shelf| shelf.made > 0) {
             if pool.frames == 0 {
@@ -215,6 +254,5 @@ pub(crate) fn age_pool() {
 
 /// How many idle stacks this thread holds.
 pub(crate) fn pooled() -> usize {
-    let count = |pool: &RefCell<Pool>| pool.borrow().shelves.iter().map(|s| s.warm.len()).sum();
-    POOL.try_with(count).unwrap_or(0)
+    with_pool(|pool| pool.shelves.iter().map(|shelf| shelf.warm.len()).sum())
 }

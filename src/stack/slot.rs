@@ -1,10 +1,12 @@
 //! One stack's memory, and the directory that finds it from an address.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::rc::{Rc, Weak};
+use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
+use super::cpu::stack_pointer;
 use crate::label::Label;
 
 /// The addresses that a stack covers, guard included.
@@ -26,13 +28,6 @@ impl Bounds {
     }
 }
 
-/// An address in the caller's frame.
-#[inline(always)]
-pub(crate) fn stack_pointer() -> usize {
-    let marker = std::mem::MaybeUninit::<u8>::uninit();
-    marker.as_ptr().addr()
-}
-
 /// What is known of a stack, apart from its memory.
 pub(super) struct Slot {
     pub bounds: Bounds,
@@ -42,35 +37,59 @@ pub(super) struct Slot {
     pub label: RefCell<Label>,
 }
 
+type ByLimit = BTreeMap<usize, Weak<Slot>>;
+
+/// One thread's stacks.
+struct Directory {
+    all: RefCell<ByLimit>,
+    /// While `all` is being changed, the stack that the change runs on. That is
+    /// the only one that can overflow meanwhile.
+    editor: Cell<Option<Rc<Slot>>>,
+}
+
 thread_local! {
-    /// This thread's stacks, by limit. It has no destructor, because the first
-    /// use of a thread-local that has one may allocate, and a signal handler
-    /// reads this.
-    static DIRECTORY: ManuallyDrop<RefCell<BTreeMap<usize, Weak<Slot>>>> =
-        const { ManuallyDrop::new(RefCell::new(BTreeMap::new())) };
+    /// It has no destructor, because the first use of a thread-local that has
+    /// one may allocate, and a signal handler reads this.
+    static DIRECTORY: ManuallyDrop<Directory> = const {
+        ManuallyDrop::new(Directory { all: RefCell::new(BTreeMap::new()), editor: Cell::new(None) })
+    };
+}
+
+fn edit_directory(change: impl FnOnce(&mut ByLimit)) {
+    DIRECTORY.with(|directory| {
+        directory.editor.set(Slot::at(stack_pointer()));
+        // A fault handler must not see the change begin before the editor is set.
+        compiler_fence(SeqCst);
+        change(&mut directory.all.borrow_mut());
+        compiler_fence(SeqCst);
+        directory.editor.take();
+    });
 }
 
 impl Slot {
     pub fn register(bounds: Bounds, size: usize) -> Rc<Self> {
         let label = RefCell::default();
         let slot = Rc::new(Self { bounds, size, label });
-        DIRECTORY.with(|all| all.borrow_mut().insert(bounds.limit, Rc::downgrade(&slot)));
+        edit_directory(|all| drop(all.insert(bounds.limit, Rc::downgrade(&slot))));
         slot
     }
 
     /// The stack of this thread that covers `address`. Does not allocate.
     pub fn at(address: usize) -> Option<Rc<Self>> {
-        DIRECTORY.with(|all| {
-            let slot = all.try_borrow().ok()?.range(..=address).next_back()?.1.upgrade()?;
-            slot.bounds.contains(address).then_some(slot)
-        })
+        let candidate = DIRECTORY.with(|directory| {
+            let editor = directory.editor.take();
+            directory.editor.set(editor.clone());
+            editor.or_else(|| {
+                directory.all.try_borrow().ok()?.range(..=address).next_back()?.1.upgrade()
+            })
+        });
+        candidate.filter(|slot| slot.bounds.contains(address))
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        DIRECTORY.with(|all| {
-            let mut all = all.borrow_mut();
+        edit_directory(|all| {
             all.remove(&self.bounds.limit);
             if all.is_empty() {
                 // An emptied map keeps a node, which nothing else would free.

@@ -2,7 +2,10 @@
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
-use std::io::Write;
+use std::fs::File;
+use std::io::{Write, stderr};
+use std::mem::ManuallyDrop;
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -12,8 +15,9 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
     AddVectoredExceptionHandler, EXCEPTION_CONTINUE_SEARCH, EXCEPTION_POINTERS,
 };
 
+use super::cpu::stack_pointer;
 use super::report;
-use super::slot::{Bounds, stack_pointer};
+use super::slot::Bounds;
 use crate::error::Error;
 
 /// Pays for the stagger.
@@ -64,8 +68,8 @@ impl Source {
 fn install_handler() {
     static HANDLER: Once = Once::new();
     if report::ENABLED.load(Relaxed) {
-        // SAFETY: `on_fault` has the signature of a vectored handler, and is
-        // never unloaded.
+        // SAFETY: `on_fault` has the signature of a vectored handler. A library
+        // that gets unloaded is told to disable the report.
         HANDLER.call_once(|| unsafe {
             AddVectoredExceptionHandler(1, Some(on_fault));
         });
@@ -75,10 +79,17 @@ fn install_handler() {
 unsafe extern "system" fn on_fault(exception: *mut EXCEPTION_POINTERS) -> i32 {
     // SAFETY: the system passes valid pointers.
     let code = unsafe { (*(*exception).ExceptionRecord).ExceptionCode };
-    // The handler runs on what is left of the stack that overflowed.
-    let print = |text: &[u8]| drop(std::io::stderr().write_all(text));
-    if code == EXCEPTION_STACK_OVERFLOW && report::overflow_at(stack_pointer(), print) {
-        std::process::abort();
+    if code == EXCEPTION_STACK_OVERFLOW {
+        // The handler runs on what is left of the stack that overflowed.
+        report::abort_if_overflow(stack_pointer(), print);
     }
     EXCEPTION_CONTINUE_SEARCH
+}
+
+/// Goes round `Stderr`, which may be borrowed by the code that overflowed, and
+/// which puts 8 KiB on the stack to write to a console.
+fn print(text: &[u8]) {
+    // SAFETY: the handle is open or null, and this `File` never closes it.
+    let mut file = ManuallyDrop::new(unsafe { File::from_raw_handle(stderr().as_raw_handle()) });
+    let _ = file.write_all(text);
 }

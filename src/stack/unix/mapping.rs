@@ -1,13 +1,20 @@
 //! Anonymous memory, and the two ways to put a guard in it.
 //!
 //! A `Mapping` hands out addresses, never references. Its callers pass only
-//! ranges that no fiber is using to `guard` and `discard`.
+//! ranges that no fiber is using to `guard`, `discard` and `advise`.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::io;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+#[cfg(target_os = "linux")]
+use super::linux;
 
 pub(in crate::stack) static FORCE_MPROTECT: AtomicBool = AtomicBool::new(false);
+
+/// How many guards in this process were made with `mprotect`.
+static PROTECTED: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) fn page_size() -> usize {
     // SAFETY: `sysconf` has no preconditions.
@@ -17,6 +24,8 @@ pub(super) fn page_size() -> usize {
 pub(super) struct Mapping {
     start: *mut u8,
     len: usize,
+    /// This mapping's share of `PROTECTED`.
+    protected: Cell<usize>,
 }
 
 impl Mapping {
@@ -32,7 +41,7 @@ impl Mapping {
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        let mapping = Self { start: start.cast(), len };
+        let mapping = Self { start: start.cast(), len, protected: Cell::new(0) };
         // A huge page would make the first touch of a stack cost 2 MiB.
         #[cfg(any(target_os = "linux", target_os = "android"))]
         let _ = mapping.advise(0, len, libc::MADV_NOHUGEPAGE);
@@ -46,11 +55,20 @@ impl Mapping {
     /// Makes every access to the range fault.
     pub fn guard(&self, offset: usize, len: usize) -> io::Result<()> {
         #[cfg(target_os = "linux")]
-        if regions::usable() && self.advise(offset, len, regions::INSTALL).is_ok() {
-            return Ok(());
+        {
+            let regions = !FORCE_MPROTECT.load(Relaxed) && linux::has_guard_regions();
+            if regions && self.advise(offset, len, linux::MADV_GUARD_INSTALL).is_ok() {
+                return Ok(());
+            }
+            if PROTECTED.load(Relaxed) >= linux::max_protected() {
+                return Err(io::Error::other("the process has few mappings left"));
+            }
         }
         // SAFETY: the range is inside this mapping, and holds nothing.
-        check(unsafe { libc::mprotect(self.range(offset, len), len, libc::PROT_NONE) })
+        check(unsafe { libc::mprotect(self.range(offset, len), len, libc::PROT_NONE) })?;
+        PROTECTED.fetch_add(1, Relaxed);
+        self.protected.update(|count| count + 1);
+        Ok(())
     }
 
     /// Lets the system take back the range's pages.
@@ -62,7 +80,7 @@ impl Mapping {
         let _ = self.advise(offset, len, advice);
     }
 
-    fn advise(&self, offset: usize, len: usize, advice: libc::c_int) -> io::Result<()> {
+    pub fn advise(&self, offset: usize, len: usize, advice: libc::c_int) -> io::Result<()> {
         // SAFETY: the range is inside this mapping, and holds nothing in use.
         check(unsafe { libc::madvise(self.range(offset, len), len, advice) })
     }
@@ -78,35 +96,10 @@ impl Drop for Mapping {
         // SAFETY: this is the whole of our mapping, and whoever runs on a part
         // of it holds a share in its owner.
         unsafe { libc::munmap(self.start.cast(), self.len) };
+        PROTECTED.fetch_sub(self.protected.get(), Relaxed);
     }
 }
 
 fn check(result: libc::c_int) -> io::Result<()> {
     if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
-}
-
-/// Linux's guard regions, which do not split a mapping as `mprotect` does.
-#[cfg(target_os = "linux")]
-mod regions {
-    use std::sync::LazyLock;
-    use std::sync::atomic::Ordering::Relaxed;
-
-    use super::{FORCE_MPROTECT, Mapping, page_size};
-
-    /// `MADV_GUARD_INSTALL`, which `libc` does not name.
-    pub const INSTALL: libc::c_int = 102;
-
-    pub fn usable() -> bool {
-        static PROVEN: LazyLock<bool> = LazyLock::new(|| guard_faults().unwrap_or(false));
-        !FORCE_MPROTECT.load(Relaxed) && *PROVEN
-    }
-
-    /// qemu-user reports success and installs nothing, so ask for a read.
-    fn guard_faults() -> Option<bool> {
-        let page = page_size();
-        let trial = Mapping::new(page).ok()?;
-        trial.advise(0, page, INSTALL).ok()?;
-        let refusal = trial.advise(0, page, libc::MADV_POPULATE_READ).err()?;
-        Some(refusal.raw_os_error() == Some(libc::EFAULT))
-    }
 }

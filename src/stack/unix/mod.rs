@@ -1,5 +1,7 @@
 //! Stacks on Unix, cut from large mappings.
 
+#[cfg(target_os = "linux")]
+mod linux;
 mod mapping;
 mod signal;
 
@@ -17,6 +19,13 @@ use mapping::{Mapping, page_size};
 /// Rust probes each page of a large frame. C code may not, so be generous.
 const GUARD_SIZE: usize = 16 * 1024;
 const CHUNK_SIZE: usize = 32 * 1024 * 1024;
+/// The address space that stacks leave for the heap, which aborts when it has none.
+const HEADROOM: usize = 64 * 1024 * 1024;
+
+const LIMITS: &str = match cfg!(any(target_os = "linux", target_os = "android")) {
+    true => "`vm.max_map_count` (sysctl) or the address-space limit (`ulimit -v`)",
+    false => "the address-space limit (`ulimit -v`)",
+};
 
 fn guard_size() -> usize {
     GUARD_SIZE.next_multiple_of(page_size())
@@ -39,6 +48,7 @@ impl Chunk {
         // an odd number of pages, which spreads tops over the TLB's sets.
         let stride = guard_size() + size + page_size();
         let count = (CHUNK_SIZE / stride).clamp(1, 64);
+        drop(Mapping::new(stride * count + HEADROOM)?);
         Ok(Self {
             mapping: Mapping::new(stride * count)?,
             stride,
@@ -76,7 +86,7 @@ impl Source {
         let refused = |cause: io::Error| {
             Error::Limit(format!(
                 "the system gave no guarded stack of {} KiB ({cause}); run fewer fibers, or raise \
-                 `vm.max_map_count` (sysctl) or the address-space limit (`ulimit -v`)",
+                 {LIMITS}",
                 size / 1024
             ))
         };
@@ -108,6 +118,9 @@ impl Source {
     pub fn give_back(&mut self, memory: Memory) {
         let Memory { chunk, index, .. } = memory;
         if Rc::strong_count(&chunk) == 1 {
+            drop(chunk);
+            // The chunk that empties is mostly the last that opened.
+            while self.open.pop_if(|last| last.strong_count() == 0).is_some() {}
             return;
         }
         chunk.mapping.discard(index * chunk.stride + guard_size(), chunk.stride - guard_size());

@@ -12,7 +12,9 @@ use crate::stack::report;
 
 /// macOS raises `SIGBUS` for a guard.
 const SIGNALS: [c_int; 2] = [libc::SIGSEGV, libc::SIGBUS];
-const SIGNAL_STACK_SIZE: usize = 64 * 1024;
+const SIGNAL_STACK_SIZE: usize = 128 * 1024;
+/// A thread's own signal stack is left in place if it is this large.
+const ENOUGH: usize = 32 * 1024;
 
 static PREVIOUS: [OnceLock<libc::sigaction>; 2] = [const { OnceLock::new() }; 2];
 
@@ -36,7 +38,9 @@ pub(super) fn install() {
                 libc::sigaction(signal, ptr::null(), &mut action);
                 previous.get_or_init(|| action);
                 action.sa_sigaction = on_fault as Handler as usize;
-                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+                // The earlier handler may count on its mask and flags: with
+                // `SA_RESETHAND` gone, a fault would come back to it for ever.
+                action.sa_flags |= libc::SA_SIGINFO | libc::SA_ONSTACK;
                 libc::sigaction(signal, &action, ptr::null_mut());
             }
         }
@@ -51,8 +55,8 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut
         unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
     };
     // A signal from `kill` has no positive code, and its address means nothing.
-    if code > 0 && report::overflow_at(address, print) {
-        std::process::abort();
+    if code > 0 {
+        report::abort_if_overflow(address, print);
     }
 
     let Some(previous) = PREVIOUS[usize::from(signal == SIGNALS[1])].get() else {
@@ -74,12 +78,14 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut
     }
 }
 
-/// A stack for the handler, on a thread that Rust's runtime did not give one.
+/// A stack for this handler and the earlier one. Rust's runtime gives its own
+/// threads 8 KiB, of which the kernel takes nearly half; other threads have none.
 struct SignalStack(Mapping);
 
 impl SignalStack {
     fn install() -> Option<Self> {
-        if Self::current().ss_flags & libc::SS_DISABLE == 0 {
+        let current = Self::current();
+        if current.ss_flags & libc::SS_DISABLE == 0 && current.ss_size >= ENOUGH {
             return None;
         }
         let mapping = Mapping::new(page_size() + SIGNAL_STACK_SIZE).ok()?;
