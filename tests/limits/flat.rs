@@ -1,0 +1,148 @@
+//! Memory stays flat however many fibers, timeouts and races come and go.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use sinew::{Cx, Either, Emitter, Error, Task, stacks};
+
+use crate::rig::{Rig, World};
+
+/// Counts the bytes that each thread holds, since tests run side by side.
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+thread_local!(static HELD: Cell<usize> = const { Cell::new(0) });
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are the ones that `System` needs.
+        let block = unsafe { System.alloc(layout) };
+        if !block.is_null() {
+            HELD.set(HELD.get().wrapping_add(layout.size()));
+        }
+        block
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HELD.set(HELD.get().wrapping_sub(layout.size()));
+        // SAFETY: as above.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+const WORKERS: i64 = 10;
+const HOUR: f64 = 3600.0;
+
+/// One round of a worker's loop. The emitter lasts, and never fires.
+type Round = fn(&mut Cx<World>, &Emitter);
+
+/// Heap bytes, live fibers, timers, groups and stacks.
+fn footprint(rig: &Rig) -> [usize; 5] {
+    let stats = rig.stats();
+    [HELD.get(), stats.live(), stats.timers(), stats.groups(), stats.pooled_stacks()]
+}
+
+/// Warms up, then checks that `rounds` more rounds leave the footprint as it was.
+///
+/// Frames take a microsecond, so a timer that was not withdrawn never expires.
+#[track_caller]
+fn assert_flat(rounds: i64, round: Round) {
+    let (mut rig, silent) = (Rig::new(), Emitter::new());
+    for _ in 0..WORKERS {
+        let silent = silent.clone();
+        rig.spawn(move |cx| {
+            loop {
+                round(cx, &silent);
+                cx.world().count += 1;
+            }
+        });
+    }
+    let mut run = |rounds| {
+        rig.world.count = 0;
+        while rig.world.count < rounds {
+            rig.step_by(1e-6);
+        }
+        footprint(&rig)
+    };
+    let warm = run(rounds.min(2000));
+    assert_eq!(run(rounds), warm);
+}
+
+fn spawn(cx: &mut Cx<World>, _: &Emitter) {
+    let child = cx.spawn_with(String::from("child"), |cx| {
+        cx.next_frame();
+        vec![1u8; 100]
+    });
+    assert_eq!(cx.wait_for(child).unwrap().len(), 100);
+}
+
+fn cancel_a_group(cx: &mut Cx<World>, silent: &Emitter) {
+    let (group, silent) = (cx.group().child("level").cancel_on_drop(), silent.clone());
+    cx.spawn_with(&group, move |cx| cx.timeout(HOUR, |cx| cx.wait_for(&silent)));
+    cx.next_frame();
+}
+
+fn time_out(cx: &mut Cx<World>, silent: &Emitter) {
+    assert_eq!(cx.timeout(0.0, |cx| cx.wait_for(silent)), Err(Error::TimedOut));
+}
+
+fn beat_a_timeout(cx: &mut Cx<World>, _: &Emitter) {
+    assert_eq!(cx.timeout(HOUR, |cx| cx.next_frame()), Ok(()));
+}
+
+fn lose_to_a_frame(cx: &mut Cx<World>, loser: impl FnOnce(&mut Cx<World>)) {
+    assert!(matches!(cx.race(loser, |cx| cx.next_frame()), Either::Right(())));
+}
+
+fn lose_races(cx: &mut Cx<World>, silent: &Emitter) {
+    let (task, _completer) = Task::<()>::pending();
+    lose_to_a_frame(cx, |cx| cx.wait_for(silent));
+    lose_to_a_frame(cx, |cx| cx.wait_seconds(HOUR));
+    lose_to_a_frame(cx, |cx| cx.wait_until(|world| world.flag));
+    lose_to_a_frame(cx, |cx| drop(cx.wait_for(task)));
+}
+
+/// Each claim three times: briefly, at a size for a debug run, and in full.
+macro_rules! claims {
+    ($($name:ident: $round:ident / $events:literal,)*) => {
+        $(#[test] fn $name() { assert_flat(400 / $events, $round) })*
+
+        mod heavy {
+            use super::*;
+            $(#[test] fn $name() { assert_flat(50_000 / $events, $round) })*
+        }
+
+        mod heavy_ten_million {
+            use super::*;
+            $(
+                #[test]
+                #[ignore = "takes minutes; run it with --release"]
+                fn $name() { assert_flat(10_000_000 / $events, $round) }
+            )*
+        }
+    };
+}
+
+claims! {
+    spawns_leave_nothing: spawn / 1,
+    cancelled_groups_leave_nothing: cancel_a_group / 1,
+    timeouts_that_run_out_leave_nothing: time_out / 1,
+    timeouts_that_are_beaten_leave_nothing: beat_a_timeout / 1,
+    lost_races_leave_nothing: lose_races / 4,
+}
+
+#[test]
+fn a_spike_leaves_nothing_on_the_heap_once_its_scheduler_and_stacks_are_gone() {
+    let spike = |fibers| {
+        let mut rig = Rig::new();
+        (0..fibers).for_each(|n| drop(rig.spawn_with(n.to_string(), |cx| cx.wait_seconds(HOUR))));
+        rig.step();
+        drop(rig);
+        stacks::trim();
+        HELD.get()
+    };
+    assert_eq!(spike(1), spike(300));
+}

@@ -1,0 +1,53 @@
+//! Sinew at its limits: stacks that overflow, resources that run out, absurd
+//! numbers and long runs.
+#![allow(unsafe_code, reason = "these tests count allocations, catch signals and map memory")]
+
+#[path = "../child/mod.rs"]
+mod child;
+#[path = "../rig/mod.rs"]
+mod rig;
+
+mod clocks;
+mod crowds;
+#[cfg(target_os = "linux")]
+mod exhaustion;
+#[cfg(unix)]
+mod faults;
+mod flat;
+mod overflow;
+mod pool;
+mod sizes;
+
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+
+use sinew::{Error, Failure};
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// Recurses until it has covered `bytes` of stack.
+fn use_stack(bytes: usize) {
+    fn descend_to(floor: usize) {
+        let frame = MaybeUninit::<[u8; 256]>::uninit();
+        if stack_address() > floor {
+            descend_to(floor);
+        }
+        black_box(&frame);
+    }
+    descend_to(stack_address().saturating_sub(bytes));
+}
+
+/// An address just below the caller's frame.
+#[inline(never)]
+fn stack_address() -> usize {
+    let local = 0u8;
+    black_box(&raw const local).addr()
+}
+
+/// The text of a failure that must be an [`Error::Limit`].
+#[track_caller]
+fn limit_text(failure: &Failure) -> &str {
+    let Error::Limit(text) = failure.error() else { panic!("not a limit: {failure}") };
+    text
+}
