@@ -1,4 +1,4 @@
-//! Stackful fibers for games.
+#![doc = include_str!("manual.md")]
 
 #[cfg(panic = "abort")]
 compile_error!(
@@ -59,3 +59,8 @@ pub mod stacks {
         DEFAULT_SIZE, disable_overflow_report, force_mprotect, trim, warm,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../arch-notes/migrating.md")]
+struct PagesWithExamples;
