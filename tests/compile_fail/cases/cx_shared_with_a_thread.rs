@@ -1,0 +1,10 @@
+#[path = "../threads.rs"]
+mod threads;
+
+use sinew::Cx;
+
+pub fn misuse(cx: &Cx<()>) {
+    threads::send(cx);
+}
+
+fn main() {}

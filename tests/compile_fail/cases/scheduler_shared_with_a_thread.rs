@@ -1,0 +1,10 @@
+#[path = "../threads.rs"]
+mod threads;
+
+use sinew::Scheduler;
+
+pub fn misuse(scheduler: &Scheduler<()>) {
+    threads::send(scheduler);
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use sinew::Scheduler;
+
+pub fn misuse<'a>(scheduler: Scheduler<&'static str>) -> Scheduler<&'a str> {
+    scheduler
+}
+
+fn main() {}
