@@ -1,0 +1,67 @@
+//! The scheduler's snapshot and totals, and what a tick costs.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use macroquad::prelude::draw_rectangle;
+
+use super::neon::colour;
+use super::text::{self, BRIGHT, DIM, PANEL};
+use crate::game::{ARENA, Game, Hue};
+
+const TICKS_KEPT: usize = 120;
+const MOST_LINES: usize = 36;
+const LINE_HEIGHT: f32 = 15.0;
+
+#[derive(Default)]
+pub struct Inspector {
+    costs: VecDeque<Duration>,
+}
+
+impl Inspector {
+    pub fn record(&mut self, cost: Duration) {
+        self.costs.push_front(cost);
+        self.costs.truncate(TICKS_KEPT);
+    }
+
+    pub fn draw(&self, game: &Game) {
+        let Some(snapshot) = &game.world.inspector else { return };
+        let totals = [self.cost(), game.scheduler.stats().to_string()];
+        let mut lines = Vec::from(totals.map(|line| (line, colour(Hue::Green))));
+        for line in snapshot.lines().take(MOST_LINES) {
+            let ink = if line.contains(" x ") { colour(Hue::Amber) } else { BRIGHT };
+            lines
+                .push((shorten(line), if line.contains(".rs:") { ink } else { colour(Hue::Cyan) }));
+        }
+        if let more @ 1.. = snapshot.lines().skip(MOST_LINES).count() {
+            lines.push((format!("and {more} more lines"), DIM));
+        }
+
+        let width = lines.iter().map(|(line, _)| text::width(line, 16.0)).fold(0.0, f32::max);
+        let height = LINE_HEIGHT * lines.len() as f32 + 14.0;
+        let (x, y) = (-ARENA.x, ARENA.y - height);
+        draw_rectangle(x, y, width + 20.0, height, PANEL);
+        for (row, (line, ink)) in lines.iter().enumerate() {
+            text::left(line, x + 10.0, y + 18.0 + LINE_HEIGHT * row as f32, 16.0, *ink);
+        }
+    }
+
+    fn cost(&self) -> String {
+        let mut costs = Vec::from(self.costs.clone());
+        costs.sort();
+        let ms = |rank: usize| costs.get(rank).map_or(0.0, |cost| 1e3 * cost.as_secs_f64());
+        let (median, worst) = (ms(costs.len() / 2), ms(costs.len().saturating_sub(1)));
+        format!("a tick takes {median:.2} ms; worst of the last {TICKS_KEPT}, {worst:.2} ms")
+    }
+}
+
+/// Drops the folders from paths, and the stack use, so that the line fits.
+fn shorten(line: &str) -> String {
+    let line = line.split_once("; stack").map_or(line, |(before, _)| before);
+    let words = line.split(' ').map(|word| match word.rsplit_once(['/', '\\']) {
+        Some((folders, file)) if folders.starts_with('(') => format!("({file}"),
+        Some((_, file)) => file.to_owned(),
+        None => word.to_owned(),
+    });
+    words.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,15 @@
+//! Plays the arena example with no window.
+
+#[path = "../../examples/arena/arguments.rs"]
+mod arguments;
+#[expect(dead_code, reason = "some fields are only drawn")]
+#[path = "../../examples/arena/game/mod.rs"]
+mod game;
+
+mod command_line;
+mod heavy_playthrough;
+mod inspector;
+mod intro;
+mod screens;
+mod session;
+mod ship;
