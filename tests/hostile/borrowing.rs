@@ -5,9 +5,8 @@ use std::cell::RefCell;
 
 use sinew::{Cx, Emitter, Generator, Reaction, Scheduler};
 
-use crate::catching::swallow;
-use crate::props::{Log, errors, sleep};
-use crate::rig::{DT, OnDrop, Rig, World};
+use crate::props::{Log, errors, never_holding, sleep, sleep_holding, swallow, yield_holding};
+use crate::rig::{DT, OnDrop, Rig, World, panic_text};
 
 /// Data on the heap, which logs its end and each use.
 struct Data(Log, String);
@@ -24,8 +23,7 @@ impl Data {
 
     /// Sleeps, and uses the data on the way out.
     fn hold<W>(&self, cx: &mut Cx<W>) {
-        let _borrower = self.borrower();
-        sleep(cx);
+        sleep_holding(cx, self.borrower());
     }
 }
 
@@ -144,17 +142,14 @@ fn an_arm_ends_first_when_the_scheduler_is_dropped() {
 
 #[test]
 fn a_step_ends_first_at_shutdown() {
-    ends_in_order(|cx, data| {
-        let borrower = data.borrower();
-        cx.wait_until(move |_| (&borrower, false).1);
-    });
+    ends_in_order(|cx, data| cx.wait_until(never_holding(data.borrower())));
 }
 
 #[test]
 fn a_step_too_large_for_its_slot_ends_first_on_a_timeout() {
     ends_in_order(|cx, data| {
         let held = (data.borrower(), [0_u64; 32]);
-        _ = cx.timeout(0.0, |cx| cx.wait_until(move |_| (&held, false).1));
+        _ = cx.timeout(0.0, |cx| cx.wait_until(never_holding(held)));
     });
 }
 
@@ -165,8 +160,7 @@ fn a_step_is_not_called_after_its_wait_is_stopped() {
         let name = String::from("step");
         _ = cx.timeout(0.0, |cx| cx.tween(9.0, |world, _| world.say(&name)));
         drop(name);
-        cx.wait_frames(1);
-        cx.wait_frames(2);
+        cx.wait_frames(3);
     });
     rig.run_out();
     assert_eq!(rig.log(), "step step");
@@ -187,7 +181,7 @@ fn closures_keep_their_size_and_alignment() {
 
     let (mut rig, narrow, wide) = (Rig::new(), Narrow(1), Wide([2; 4096]));
     let fiber = rig.spawn(move |cx| {
-        cx.wait_until(move |world| (assert!(aligned(&narrow)), world.flag).1);
+        cx.wait_until(move |world| aligned(&narrow) && world.flag);
         (aligned(&wide), narrow.0, wide.0[4095])
     });
     rig.steps(2);
@@ -200,7 +194,7 @@ fn closures_keep_their_size_and_alignment() {
 #[test]
 fn a_scoped_generator_ends_first_when_its_user_is_cancelled() {
     ends_in_order(|cx, data| {
-        Generator::scoped(|y| (data.borrower(), y.yield_(())).1, |mut g| (g.next(), sleep(cx)));
+        Generator::scoped(|y| yield_holding(y, data.borrower()), |mut g| (g.next(), sleep(cx)));
     });
 }
 
@@ -260,7 +254,7 @@ fn a_destructor_gets_no_world_once_the_scheduler_is_dropped() {
     scheduler.spawn(move |cx| {
         swallow(|| sleep(cx));
         seen.say(cx.try_world().is_some());
-        seen.say(crate::rig::panic_text(|| **cx.peek()));
+        seen.say(panic_text(|| **cx.peek()));
     });
     scheduler.tick(&mut Box::new(7), DT);
     drop(scheduler);

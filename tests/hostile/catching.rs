@@ -1,18 +1,12 @@
 //! Catching the unwind that stops a body does not undo the stop.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::resume_unwind;
 
 use sinew::{Cx, Either, Emitter, Error, Generator};
 
 use crate::child;
-use crate::props::{Log, sleep};
+use crate::props::{Log, sleep, swallow};
 use crate::rig::{Rig, World};
-
-/// Runs `code`, and gives the payload of its unwind.
-pub fn swallow<T>(code: impl FnOnce() -> T) -> Option<Box<dyn Any + Send>> {
-    catch_unwind(AssertUnwindSafe(code)).err()
-}
 
 #[test]
 fn a_body_that_catches_its_cancellation_and_returns_is_cancelled() {

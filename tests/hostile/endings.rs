@@ -10,7 +10,7 @@ use std::{process, thread};
 use sinew::{Generator, Scheduler};
 
 use crate::child;
-use crate::props::sleep;
+use crate::props::{sleep, sleep_holding, yield_holding};
 use crate::rig::{DT, OnDrop};
 
 thread_local! {
@@ -43,7 +43,7 @@ fn a_thread_local_scheduler_unwinds_its_fibers_at_thread_exit() {
         scheduler.spawn(move |cx| {
             let tell = |number| sender.send(number).unwrap();
             let _parent = OnDrop(|| tell(2));
-            cx.race(sleep, |cx| (OnDrop(|| tell(1)), sleep(cx)).1)
+            cx.race(sleep, |cx| sleep_holding(cx, OnDrop(|| tell(1))))
         });
         scheduler.tick(&mut (), DT);
         scheduler
@@ -55,7 +55,7 @@ fn a_thread_local_scheduler_unwinds_its_fibers_at_thread_exit() {
 fn a_thread_local_generator_is_unwound_at_thread_exit() {
     let sent = sent_by_thread_exit(|sender| {
         let local = OnDrop(move || sender.send(1).unwrap());
-        let mut items = Generator::new(|y| (local, y.yield_(())).1);
+        let mut items = Generator::new(|y| yield_holding(y, local));
         items.next();
         items
     });

@@ -8,8 +8,8 @@ use std::thread;
 
 use sinew::{Emitter, Error, Generator, Scheduler, Task, stacks};
 
-use crate::props::{Log, sleep};
-use crate::rig::Rig;
+use crate::props::{Log, sleep_holding, yield_holding};
+use crate::rig::{OnDrop, Rig};
 
 #[test]
 fn a_forgotten_defer_skips_its_cleanup_alone() {
@@ -85,7 +85,8 @@ fn a_forgotten_task_or_subscription_still_takes_values() {
 fn the_fibers_of_a_forgotten_scheduler_never_run_again() {
     let (mut scheduler, emitter, log) = (Scheduler::<()>::new(), Emitter::new(), Log::default());
     let (heard, local, spawner) = (emitter.clone(), log.on_drop("dropped"), scheduler.spawner());
-    let fiber = scheduler.spawn(move |cx| (local, cx.race(|cx| cx.wait_for(&heard), sleep)).1);
+    let fiber =
+        scheduler.spawn(move |cx| cx.race(|cx| cx.wait_for(&heard), |cx| sleep_holding(cx, local)));
     scheduler.tick(&mut (), 0.0);
     forget(scheduler);
     emitter.fire(());
@@ -99,7 +100,7 @@ fn the_fibers_of_a_forgotten_scheduler_never_run_again() {
 fn a_forgotten_scoped_generator_is_unwound_with_its_scope() {
     let (log, name) = (Log::default(), String::from("borrowed"));
     Generator::scoped(
-        |y| (crate::rig::OnDrop(|| log.say(&name)), y.yield_(())).1,
+        |y| yield_holding(y, OnDrop(|| log.say(&name))),
         |mut items| {
             items.next();
             #[allow(clippy::forget_non_drop, reason = "the test is that nothing rests on a drop")]
@@ -118,7 +119,7 @@ fn a_forgotten_stack_is_neither_reused_nor_unmapped() {
             let local = [7_u8; 512];
             let borrowed = std::hint::black_box(&local);
             thread::scope(|scope| {
-                scope.spawn(move || wait.recv().map(|()| answer.send(*borrowed)));
+                scope.spawn(move || wait.iter().for_each(|()| answer.send(*borrowed).unwrap()));
                 y.yield_(());
             });
         });

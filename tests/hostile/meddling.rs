@@ -6,7 +6,7 @@ use std::cell::Cell;
 use sinew::wait::until;
 use sinew::{Emitter, Latch, Options, Spawner, Task};
 
-use crate::props::{errors, poll_with, sleep};
+use crate::props::{errors, never_holding, poll_with, sleep, sleep_holding};
 use crate::rig::{OnDrop, Rig, World};
 
 thread_local! {
@@ -47,7 +47,7 @@ fn check(scene: impl FnOnce(&mut Rig)) {
 #[test]
 fn a_destructor_may_meddle_as_its_fiber_is_cancelled() {
     check(|rig| {
-        let fiber = rig.spawn(|cx| (OnDrop(meddle), sleep(cx)).1);
+        let fiber = rig.spawn(|cx| sleep_holding(cx, OnDrop(meddle)));
         rig.step();
         fiber.cancel();
     });
@@ -67,7 +67,7 @@ fn a_destructor_may_meddle_as_its_fiber_panics() {
 
 #[test]
 fn a_destructor_may_meddle_as_its_arm_loses() {
-    check(|rig| drop(rig.spawn(|cx| cx.race(|cx| (OnDrop(meddle), sleep(cx)).1, |_| ()))));
+    check(|rig| drop(rig.spawn(|cx| cx.race(|cx| sleep_holding(cx, OnDrop(meddle)), |_| ()))));
 }
 
 #[test]
@@ -103,12 +103,7 @@ fn the_destructor_of_a_panic_payload_may_meddle() {
 fn the_destructor_of_a_step_may_meddle() {
     let guard = OnDrop(meddle);
     check(|rig| {
-        let fiber = rig.spawn(|cx| {
-            cx.wait_until(move |_| {
-                let _held = &guard;
-                false
-            });
-        });
+        let fiber = rig.spawn(|cx| cx.wait_until(never_holding(guard)));
         rig.step();
         fiber.cancel();
     });
@@ -173,32 +168,33 @@ fn the_clone_of_a_latched_value_may_meddle() {
     check(|rig| drop(rig.spawn(move |cx| cx.wait_for(latch))));
 }
 
-/// Meddles on its second call, which is the first that the run loop makes.
-fn meddle_later() -> impl FnMut() {
+/// Gives false, and meddles on its second call: the first that the run loop makes.
+fn meddle_later() -> impl FnMut() -> bool {
     let mut first = true;
     move || {
         if !std::mem::take(&mut first) {
             meddle();
         }
+        false
     }
 }
 
 #[test]
 fn a_predicate_may_meddle() {
     let mut act = meddle_later();
-    check(|rig| drop(rig.spawn(move |cx| cx.wait_while(|_| Some(act()).is_some()))));
+    check(|rig| drop(rig.spawn(move |cx| cx.wait_until(|_| act()))));
 }
 
 #[test]
 fn the_check_of_a_wait_may_meddle() {
     let mut act = meddle_later();
-    check(|rig| drop(rig.spawn(move |cx| cx.wait_for(until(|_| Some(act()).is_none())))));
+    check(|rig| drop(rig.spawn(move |cx| cx.wait_for(until(|_| act())))));
 }
 
 #[test]
 fn a_tween_step_may_meddle() {
     let mut act = meddle_later();
-    check(|rig| drop(rig.spawn(move |cx| cx.tween(1.0, |_, _| act()))));
+    check(|rig| drop(rig.spawn(move |cx| cx.tween(1.0, |_, _| _ = act()))));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use sinew::{Either, Generator, Scheduler};
 
-use crate::props::{Log, sleep};
+use crate::props::{Log, sleep, yield_holding};
 use crate::rig::{DT, OnDrop, Rig, World, note};
 
 #[test]
@@ -10,7 +10,12 @@ fn a_fiber_can_tick_another_scheduler_with_its_own_world() {
     let mut rig = Rig::new();
     rig.spawn(|cx| {
         let mut inner = Scheduler::<World>::new();
-        inner.spawn(|cx| (0..2).for_each(|_| (note(cx, "inner"), cx.next_frame()).0));
+        inner.spawn(|cx| {
+            for _ in 0..2 {
+                note(cx, "inner");
+                cx.next_frame();
+            }
+        });
         while !inner.is_empty() {
             inner.tick(cx.world(), DT);
             note(cx, "outer");
@@ -27,7 +32,10 @@ fn a_step_can_tick_another_scheduler() {
     let fiber = rig.spawn(|cx| {
         let mut inner = Scheduler::<World>::new();
         let race = inner.spawn(|cx| cx.race(sleep, |cx| cx.wait_frames(2)));
-        cx.each_frame(|world, dt| (inner.tick(world, dt), race.take()).1)
+        cx.each_frame(|world, dt| {
+            inner.tick(world, dt);
+            race.take()
+        })
     });
     rig.steps(3);
     assert_eq!(fiber.take(), Some(Ok(Ok(Either::Right(())))));
@@ -59,7 +67,7 @@ fn cancelling_a_fiber_drops_the_scheduler_and_generator_inside_it() {
         let mut inner = Scheduler::<()>::new();
         inner.spawn(|cx| {
             let _local = of_inner;
-            let mut items = Generator::new(|y| (of_generator, y.yield_(())).1);
+            let mut items = Generator::new(|y| yield_holding(y, of_generator));
             items.next();
             sleep(cx);
         });
@@ -84,13 +92,18 @@ fn cleanup_can_tick_a_scheduler_while_its_fiber_unwinds() {
 }
 
 fn counter() -> Generator<i64> {
-    Generator::new(|y| (1..).for_each(|item| y.yield_(item)))
+    Generator::new(|y| (1..100).for_each(|item| y.yield_(item)))
 }
 
 #[test]
 fn a_generator_keeps_its_place_while_its_fiber_waits() {
     let mut rig = Rig::new();
-    rig.spawn(|cx| counter().take(3).for_each(|item| (note(cx, item), cx.next_frame()).0));
+    rig.spawn(|cx| {
+        for item in counter().take(3) {
+            note(cx, item);
+            cx.next_frame();
+        }
+    });
     rig.run_out();
     assert_eq!(rig.log(), "1@1 2@2 3@3");
 }
@@ -119,6 +132,6 @@ fn cleanup_can_go_on_with_a_generator_that_began_before_the_unwind() {
 fn a_generator_can_run_another_while_it_is_dropped() {
     let log = Log::default();
     let sum = OnDrop(|| log.say(counter().take(3).sum::<i64>()));
-    Generator::scoped(|y| (sum, y.yield_(())).1, |mut items| items.next());
+    Generator::scoped(|y| yield_holding(y, sum), |mut items| items.next());
     assert_eq!(log.take(), "6");
 }

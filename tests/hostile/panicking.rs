@@ -4,9 +4,9 @@
 use std::fmt;
 use std::panic::panic_any;
 
-use sinew::{Cx, Emitter, Error, Fiber, Generator, Yielder};
+use sinew::{Cx, Emitter, Error, Fiber, Generator, Scheduler, Yielder};
 
-use crate::props::{Bomb, errors, poll_with, sleep};
+use crate::props::{Bomb, Log, errors, poll_with, sleep, swallow};
 use crate::rig::{Rig, World, panic_text};
 
 /// Checks that `body` fails with "bang", runs its cleanup, and harms no other fiber.
@@ -53,7 +53,10 @@ fn a_panic_in_a_tween_step_ends_only_its_fiber() {
 fn a_panic_in_the_destructor_of_a_step_ends_only_its_fiber() {
     ends_only_its_fiber(|cx| {
         let (bomb, mut first) = (Bomb, true);
-        cx.wait_while(move |_| (&bomb, std::mem::take(&mut first)).1);
+        cx.wait_while(move |_| {
+            let _held = &bomb;
+            std::mem::take(&mut first)
+        });
     });
 }
 
@@ -111,7 +114,7 @@ fn a_generator_that_never_starts_is_dropped_once_though_that_panics() {
 #[test]
 fn a_panic_in_a_fiber_that_is_being_dropped_continues_in_its_owner() {
     let mut fiber = Fiber::new(|y: &mut Yielder<(), ()>, ()| {
-        crate::catching::swallow(|| y.yield_(()));
+        swallow(|| y.yield_(()));
         panic!("bang");
     });
     fiber.run(());
@@ -171,7 +174,7 @@ fn a_panic_in_the_error_handler_reaches_the_host_and_loses_no_failure() {
 
 #[test]
 fn a_panic_out_of_a_tick_takes_the_world_back() {
-    let (mut scheduler, log) = (sinew::Scheduler::<Box<u8>>::new(), crate::props::Log::default());
+    let (mut scheduler, log) = (Scheduler::<Box<u8>>::new(), Log::default());
     let seen = log.clone();
     scheduler.on_error(|_| panic!("bang"));
     scheduler.spawn(move |cx| {

@@ -3,7 +3,7 @@
 
 use sinew::{Cx, Error};
 
-use crate::props::{Log, sleep};
+use crate::props::{Log, sleep, sleep_holding};
 use crate::rig::{OnDrop, Rig, World, note};
 
 /// For each fiber, oldest first, whether it gives a backtrace.
@@ -35,7 +35,7 @@ fn probes_do_not_end_a_wait() {
 fn a_probe_does_not_unwind_a_marked_fiber() {
     let (mut rig, log) = (Rig::new(), Log::default());
     let local = log.on_drop("dropped");
-    let fiber = rig.spawn(|cx| (local, sleep(cx)).1);
+    let fiber = rig.spawn(|cx| sleep_holding(cx, local));
     rig.step();
     fiber.cancel();
     assert_eq!((fiber.backtrace().is_some(), log.take().as_str()), (true, ""));

@@ -1,18 +1,43 @@
 //! Small things that the cases share.
 
+use std::any::Any;
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Wake, Waker};
 
-use sinew::Cx;
+use sinew::{Cx, Yielder};
 
 use crate::rig::{OnDrop, Rig};
 
 /// Never returns, unless by an unwind.
 pub fn sleep<W>(cx: &mut Cx<W>) {
     cx.wait_seconds(f32::INFINITY);
+}
+
+/// Sleeps with `_local` on the fiber's stack.
+pub fn sleep_holding<W, T>(cx: &mut Cx<W>, _local: T) {
+    sleep(cx);
+}
+
+/// Yields with `_local` on the generator's stack.
+pub fn yield_holding<T>(y: &mut Yielder<(), ()>, _local: T) {
+    y.yield_(());
+}
+
+/// A predicate that owns `value` and never holds.
+pub fn never_holding<W, T>(value: T) -> impl FnMut(&W) -> bool {
+    move |_| {
+        let _held = &value;
+        false
+    }
+}
+
+/// Runs `code`, and gives the payload of its unwind.
+pub fn swallow<T>(code: impl FnOnce() -> T) -> Option<Box<dyn Any + Send>> {
+    catch_unwind(AssertUnwindSafe(code)).err()
 }
 
 /// A log for code that has no world.

@@ -6,7 +6,7 @@ use std::thread::panicking;
 use sinew::{Cx, Error, Fiber, Generator, Scheduler};
 
 use crate::child;
-use crate::props::{Log, errors, sleep};
+use crate::props::{Log, errors, sleep, sleep_holding, swallow};
 use crate::rig::{DT, OnDrop, Rig, World, note, panic_text};
 
 const REFUSAL: &str = "tried to wait or yield in a destructor while it was unwinding";
@@ -69,7 +69,10 @@ fn a_destructor_that_waits_after_unwinding_other_fibers_aborts_unseen() {
     aborts_unseen(|cx| {
         let group = cx.root().child("others");
         cx.spawn_with(&group, sleep);
-        let _guard = OnDrop(|| (cx.cancel_now(&group), cx.next_frame()).1);
+        let _guard = OnDrop(|| {
+            cx.cancel_now(&group);
+            cx.next_frame();
+        });
         panic!("oops");
     });
 }
@@ -99,7 +102,10 @@ fn a_destructor_may_wait_on_a_plain_return() {
 fn a_panic_poisons_no_lock_of_another_fiber() {
     let (mut rig, lock) = (Rig::new(), Arc::new(Mutex::new(())));
     let held = lock.clone();
-    rig.spawn(move |cx| (held.lock(), cx.next_frame()).1);
+    rig.spawn(move |cx| {
+        let _guard = held.lock();
+        cx.next_frame();
+    });
     rig.spawn(|cx| cx.race(sleep, |_| panic!("oops")));
     rig.run_out();
     assert_eq!(errors(&rig), ["it panicked: oops"]);
@@ -110,7 +116,10 @@ fn a_panic_poisons_no_lock_of_another_fiber() {
 fn a_scheduler_dropped_while_the_host_panics_unwinds_its_fibers() {
     let (mut scheduler, log) = (Scheduler::<()>::new(), Log::default());
     let (of_arm, of_parent) = (log.on_drop("arm"), log.on_drop("parent"));
-    let fiber = scheduler.spawn(|cx| (of_parent, cx.race(|cx| (of_arm, sleep(cx)).1, sleep)).1);
+    let fiber = scheduler.spawn(|cx| {
+        let _local = of_parent;
+        cx.race(|cx| sleep_holding(cx, of_arm), sleep)
+    });
     let text = panic_text(move || {
         scheduler.tick(&mut (), DT);
         panic!("host");
@@ -147,7 +156,7 @@ fn shutdown_runs_cleanup_while_the_host_panics() {
 #[test]
 fn a_generator_that_panics_as_the_panicking_host_drops_it_is_contained() {
     let mut items = Generator::new(|y| {
-        crate::catching::swallow(|| y.yield_(()));
+        swallow(|| y.yield_(()));
         panic!("generator");
     });
     let text = panic_text(move || {

@@ -59,7 +59,12 @@ fn a_generator_can_use_the_world_and_unwind_others_with_a_captured_cx() {
     let mut rig = Rig::new();
     let group = rig.root().child("victims");
     rig.spawn_with(&group, |cx| sleep(&mut cx.defer(|world| world.say("victim"))));
-    rig.spawn(move |cx| elsewhere(|| (cx.cancel_now(&group), cx.world().say("after")).1));
+    rig.spawn(move |cx| {
+        elsewhere(|| {
+            cx.cancel_now(&group);
+            cx.world().say("after");
+        })
+    });
     rig.step();
     assert_eq!(rig.log(), "victim after");
 }
