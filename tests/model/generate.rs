@@ -1,0 +1,136 @@
+//! Random programs.
+//!
+//! With one set of odds, fibers seldom meet: most are cancelled early or wait for
+//! different things. So each program has a theme, and favours the ops of it.
+
+use std::time::Duration;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::Union;
+
+use crate::program::*;
+
+/// How much each family of ops is favoured.
+#[derive(Clone, Copy)]
+struct Theme {
+    time: u32,
+    events: u32,
+    pauses: u32,
+    endings: u32,
+}
+
+const THEMES: [Theme; 5] = [
+    Theme { time: 8, events: 1, pauses: 1, endings: 1 },
+    Theme { time: 1, events: 8, pauses: 1, endings: 1 },
+    Theme { time: 4, events: 4, pauses: 8, endings: 1 },
+    Theme { time: 2, events: 2, pauses: 1, endings: 6 },
+    Theme { time: 4, events: 4, pauses: 3, endings: 2 },
+];
+
+pub fn programs() -> impl Strategy<Value = Program> {
+    Union::new(THEMES.map(Theme::programs))
+}
+
+impl Theme {
+    fn programs(self) -> impl Strategy<Value = Program> {
+        let spawn = (group(), self.bodies()).prop_map(|(group, body)| Host::Spawn(group, body));
+        let step = prop_oneof![
+            100 => select(&[1, 1, 1, 1, 2, 3, 7, 0][..]).prop_map(Host::Tick),
+            50 => self.action().prop_map(Host::Act),
+            8 => spawn.clone(),
+            1 => Just(Host::Shutdown),
+        ];
+        // From under a bucket of a timer wheel to about half a turn of it.
+        let unit = select(&[8, 80, 8000][..]).prop_map(Duration::from_millis);
+        let host = (vec(spawn, 1..6), vec(step, 1..32)).prop_map(|(a, b)| [a, b].concat());
+        (unit, host, any::<bool>()).prop_map(|(unit, host, shuts_down)| Program {
+            unit,
+            host,
+            shuts_down,
+        })
+    }
+
+    /// Bodies that nest four deep at most.
+    fn bodies(self) -> BoxedStrategy<Body> {
+        let body = |op: BoxedStrategy<Op>| vec(op, 0..5).prop_map(Body::from).boxed();
+        [1, 3, 6].into_iter().fold(body(self.simple_op()), |inner, weight| {
+            body(prop_oneof![4 => self.simple_op(), weight => self.nesting_op(inner)].boxed())
+        })
+    }
+
+    fn simple_op(self) -> BoxedStrategy<Op> {
+        let pair = (self.wait(), self.wait());
+        prop_oneof![
+            40 => self.action().prop_map(Op::Act),
+            25 => Just(Op::Wait(Wait::Frames(1))),
+            60 => self.wait().prop_map(Op::Wait),
+            10 => pair.prop_map(|(left, right)| Op::First(left, right)),
+            6 => (0..FLAGS).prop_map(Op::Until),
+            self.endings => inner_group().prop_map(Op::CancelNow),
+            2 * self.endings => Just(Op::Panic),
+            self.endings => Just(Op::Exit),
+        ]
+        .boxed()
+    }
+
+    fn nesting_op(self, body: BoxedStrategy<Body>) -> impl Strategy<Value = Op> {
+        let body = || body.clone();
+        let placed = || (proptest::option::weighted(0.3, group()), body());
+        let timeout = (clock(), 0..4u32, body());
+        let cleanup =
+            prop_oneof![5 => self.action().prop_map(Cleanup::Act), 1 => Just(Cleanup::Panic)];
+        prop_oneof![
+            3 => placed().prop_map(|(group, body)| Op::Spawn(group, body)),
+            5 => placed().prop_map(|(group, body)| Op::Branch(group, body)),
+            2 => (2..5u32, body()).prop_map(|(times, body)| Op::Repeat(times, body)),
+            4 => vec(body(), 2..4).prop_map(Op::Race),
+            4 => vec(body(), 0..4).prop_map(Op::All),
+            2 * self.time => timeout.prop_map(|(on, length, body)| Op::Timeout(on, length, body)),
+            self.events => (0..EMITTERS, body()).prop_map(|(on, body)| Op::CancelOn(on, body)),
+            5 => (cleanup, body()).prop_map(|(cleanup, body)| Op::Defer(cleanup, body)),
+            self.endings => body().prop_map(Op::Catch),
+        ]
+    }
+
+    fn wait(self) -> impl Strategy<Value = Wait> + Clone {
+        prop_oneof![
+            2 => (0..4u32).prop_map(Wait::Frames),
+            2 * self.time => (clock(), 0..5u32).prop_map(|(on, length)| Wait::Time(on, length)),
+            self.events => (0..EMITTERS).prop_map(Wait::Firing),
+            self.endings => target().prop_map(Wait::End),
+        ]
+    }
+
+    /// Scales are powers of two, so that the reference's arithmetic is exact.
+    fn action(self) -> impl Strategy<Value = Action> + Clone {
+        let scale = (group(), select(&[1.0, 0.5, 0.5, 2.0, 2.0, 0.0][..]));
+        prop_oneof![
+            12 * self.events => (0..EMITTERS).prop_map(Action::Fire),
+            12 => (0..FLAGS).prop_map(Action::Toggle),
+            5 * self.endings => target().prop_map(Action::Cancel),
+            self.endings => inner_group().prop_map(Action::CancelGroup),
+            4 * self.pauses => inner_group().prop_map(Action::Pause),
+            8 * self.pauses => Just(Action::Release),
+            3 * self.time => scale.prop_map(|(group, scale)| Action::Scale(group, scale)),
+        ]
+    }
+}
+
+fn group() -> impl Strategy<Value = usize> + Clone {
+    0..GROUPS.len()
+}
+
+/// Seldom the root, for what would bring a whole program to a halt.
+fn inner_group() -> impl Strategy<Value = usize> + Clone {
+    prop_oneof![6 => 1..GROUPS.len(), 1 => Just(0)]
+}
+
+fn clock() -> impl Strategy<Value = Clock> + Clone {
+    select(&[Clock::Game, Clock::Game, Clock::Real][..])
+}
+
+fn target() -> impl Strategy<Value = Target> + Clone {
+    (0..5usize).prop_map(Target)
+}

@@ -1,0 +1,113 @@
+//! Random programs, run on Sinew and on a plain reference, must leave the same trace.
+//!
+//! The seed is fixed, so every run tries the same programs. For more, or others:
+//!
+//! ```text
+//! PROPTEST_CASES=1000000 PROPTEST_RNG_SEED=7 cargo test --release --test model
+//! ```
+//!
+//! Programs stay on one thread and in the `Update` phase.
+
+mod coverage;
+mod generate;
+mod program;
+mod reference;
+mod subject;
+mod trace;
+
+use std::cell::RefCell;
+use std::env;
+
+use proptest::prelude::*;
+use proptest::test_runner::{RngAlgorithm, RngSeed, TestCaseResult, TestError, TestRunner};
+
+use crate::coverage::Case;
+use crate::generate::programs;
+use crate::program::Program;
+use crate::trace::{Event, Line};
+
+const DEFAULT_CASES: u32 = 3000;
+
+#[test]
+fn heavy_random_programs_match_the_reference() {
+    let mut config = config();
+    if env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = DEFAULT_CASES;
+    }
+    for_all_programs(config, compare);
+}
+
+/// Short enough for emulators and memory checkers.
+#[test]
+fn a_hundred_random_programs_match_the_reference() {
+    for_all_programs(ProptestConfig { cases: 100, ..config() }, compare);
+}
+
+#[test]
+fn heavy_random_programs_reach_every_case() {
+    let reached = RefCell::new(Vec::new());
+    for_all_programs(ProptestConfig { cases: DEFAULT_CASES, ..config() }, |program| {
+        reached.borrow_mut().extend(reference::run(&program).1);
+        Ok(())
+    });
+    let count = |case| reached.borrow().iter().filter(|&other| other == case).count();
+    let mut counts: Vec<_> = Case::ALL.iter().map(|case| (case, count(case))).collect();
+    println!("of {DEFAULT_CASES} programs: {counts:?}");
+    counts.retain(|&(_, count)| count < DEFAULT_CASES as usize / 200);
+    assert_eq!(counts, [], "fewer than one program in 200 reaches these");
+}
+
+fn config() -> ProptestConfig {
+    let config = ProptestConfig::default();
+    let rng_seed = match config.rng_seed {
+        RngSeed::Random => RngSeed::Fixed(1),
+        chosen => chosen,
+    };
+    ProptestConfig {
+        rng_seed,
+        // The default generator would take most of the time.
+        rng_algorithm: RngAlgorithm::XorShift,
+        failure_persistence: None,
+        max_shrink_iters: 100_000,
+        ..config
+    }
+}
+
+fn for_all_programs(config: ProptestConfig, check: impl Fn(Program) -> TestCaseResult) {
+    match TestRunner::new(config).run(&programs(), check) {
+        Ok(()) => {}
+        Err(TestError::Fail(reason, program)) => panic!("{reason}\n{program:?}"),
+        Err(TestError::Abort(reason)) => panic!("{reason}"),
+    }
+}
+
+fn compare(program: Program) -> TestCaseResult {
+    let (actual, (expected, _)) = (subject::run(&program), reference::run(&program));
+    prop_assert!(actual == expected, "{}", difference(&actual, &expected));
+
+    let (mut made, mut dropped) = (Vec::new(), Vec::new());
+    for (_, event) in actual {
+        match event {
+            Event::Made(local) => made.push(local),
+            Event::Dropped(local) => dropped.push(local),
+            _ => {}
+        }
+    }
+    dropped.sort_unstable();
+    prop_assert_eq!(made, dropped, "each local is dropped once");
+    Ok(())
+}
+
+/// The lines around the point where two traces part.
+fn difference(actual: &[Line], expected: &[Line]) -> String {
+    let same = actual.iter().zip(expected).take_while(|(left, right)| left == right).count();
+    let show = |lines: &[Line]| -> String {
+        lines.iter().take(8).map(|(frame, event)| format!("  frame {frame}: {event:?}\n")).collect()
+    };
+    format!(
+        "the traces part.\nBoth:\n{}Then Sinew:\n{}But the reference:\n{}",
+        show(&actual[same.saturating_sub(8)..same]),
+        show(&actual[same..]),
+        show(&expected[same..]),
+    )
+}

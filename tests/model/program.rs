@@ -1,0 +1,93 @@
+//! The language of test programs.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+/// The parent of each group. Group 0 is the root.
+pub const GROUPS: [Option<usize>; 4] = [None, Some(0), Some(1), Some(0)];
+pub const EMITTERS: usize = 2;
+pub const FLAGS: usize = 2;
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// What a length of 1 stands for. It must not change the trace.
+    pub unit: Duration,
+    pub host: Vec<Host>,
+    /// Whether the scheduler is shut down before it is dropped.
+    pub shuts_down: bool,
+}
+
+/// What the game loop does.
+#[derive(Clone, Debug)]
+pub enum Host {
+    Tick(u32),
+    Spawn(usize, Body),
+    Act(Action),
+    Shutdown,
+}
+
+pub type Body = Rc<[Op]>;
+
+/// What a fiber does. A new fiber with no group takes that of its maker.
+#[derive(Clone, Debug)]
+pub enum Op {
+    Act(Action),
+    Spawn(Option<usize>, Body),
+    Branch(Option<usize>, Body),
+    Wait(Wait),
+    First(Wait, Wait),
+    Until(usize),
+    Repeat(u32, Body),
+    Race(Vec<Body>),
+    All(Vec<Body>),
+    Timeout(Clock, u32, Body),
+    CancelOn(usize, Body),
+    CancelNow(usize),
+    Defer(Cleanup, Body),
+    Catch(Body),
+    Panic,
+    Exit,
+}
+
+/// What takes no `Cx`, so that the host and cleanup can do it too.
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Fire(usize),
+    Toggle(usize),
+    Cancel(Target),
+    CancelGroup(usize),
+    Pause(usize),
+    /// Drops the oldest pause.
+    Release,
+    Scale(usize, f64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cleanup {
+    Act(Action),
+    Panic,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Wait {
+    Frames(u32),
+    Time(Clock, u32),
+    Firing(usize),
+    End(Target),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clock {
+    Game,
+    Real,
+}
+
+/// One of the fibers spawned or branched so far, counted back from the newest.
+#[derive(Clone, Copy, Debug)]
+pub struct Target(pub usize);
+
+impl Target {
+    pub fn among<T>(self, fibers: &[T]) -> Option<&T> {
+        fibers.iter().rev().cycle().nth(self.0)
+    }
+}

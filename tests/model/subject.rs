@@ -1,0 +1,286 @@
+//! Runs a program on Sinew.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::panic::resume_unwind;
+use std::rc::Rc;
+use std::time::Duration;
+
+use sinew::{Either, Emitter, Error, Group, Handle, Options, Pause, Scheduler, Waiting, wait};
+
+use crate::program::*;
+use crate::trace::*;
+
+type Flags = [bool; FLAGS];
+type Cx<'fiber> = sinew::Cx<'fiber, Flags>;
+type Check<'a> = Box<dyn FnMut(&mut Waiting<'_, Flags>) -> Option<Value> + 'a>;
+
+/// # Panics
+///
+/// If a fiber, timer, waiter or closure is left afterwards.
+pub fn run(program: &Program) -> Vec<Line> {
+    let (mut scheduler, mut flags) = (Scheduler::new(), Flags::default());
+    let stage = Rc::new(Stage::new(scheduler.root(), program.unit));
+    let (trace, reports) = (stage.trace.clone(), stage.trace.clone());
+    scheduler.on_error(move |failure| {
+        let fiber = failure.name().unwrap().parse().unwrap();
+        reports.log(Event::Reported(fiber, serial_of(failure.error())));
+    });
+
+    for step in &program.host {
+        match step {
+            Host::Tick(dt) => {
+                trace.begin_frame();
+                scheduler.tick(&mut flags, program.unit * *dt);
+            }
+            Host::Spawn(group, body) => stage
+                .launch(Some(*group), body, |options, body| scheduler.spawn_with(options, body)),
+            Host::Act(action) => stage.act(*action, &mut flags),
+            Host::Shutdown => scheduler.shutdown(&mut flags),
+        }
+        trace.log(Event::Alive(scheduler.len()));
+    }
+
+    if program.shuts_down {
+        scheduler.shutdown(&mut flags);
+    }
+    assert!(!scheduler.is_empty() || scheduler.stats().timers() == 0, "a timer is left");
+    drop(scheduler);
+    assert!(!stage.emitters.iter().any(Emitter::has_listeners), "a waiter is left");
+    for (fiber, handle) in stage.handles.take() {
+        trace.log(Event::Ended(fiber, outcome(handle.take().expect("the fiber has ended"))));
+    }
+    drop(stage);
+    trace.finish()
+}
+
+/// What the host and the fibers share.
+struct Stage {
+    trace: Trace,
+    unit: Duration,
+    groups: Vec<Group>,
+    emitters: [Emitter<Serial>; EMITTERS],
+    pauses: RefCell<VecDeque<Pause>>,
+    handles: RefCell<Vec<(FiberId, Handle<()>)>>,
+    fibers: Cell<usize>,
+}
+
+impl Stage {
+    fn new(root: &Group, unit: Duration) -> Self {
+        let mut groups: Vec<Group> = Vec::new();
+        for parent in GROUPS {
+            groups.push(parent.map_or(root.clone(), |parent| groups[parent].child("group")));
+        }
+        Self {
+            trace: Trace::default(),
+            unit,
+            groups,
+            emitters: Default::default(),
+            pauses: RefCell::default(),
+            handles: RefCell::default(),
+            fibers: Cell::new(0),
+        }
+    }
+
+    fn new_id(&self) -> FiberId {
+        self.fibers.replace(self.fibers.get() + 1)
+    }
+
+    fn launch(
+        self: &Rc<Self>,
+        group: Option<usize>,
+        body: &Body,
+        spawn: impl FnOnce(Options, Box<dyn FnOnce(&mut Cx)>) -> Handle<()>,
+    ) {
+        let (id, stage, body) = (self.new_id(), self.clone(), body.clone());
+        let mut options = Options::new().name(id.to_string());
+        if let Some(group) = group {
+            options = options.group(&self.groups[group]);
+        }
+        let captured = self.trace.local();
+        let script = move |cx: &mut Cx| {
+            let _captured = captured;
+            Script { stage: &stage, id }.body(cx, &body);
+        };
+        let handle = spawn(options, Box::new(script));
+        self.handles.borrow_mut().push((id, handle));
+    }
+
+    fn watch(&self, target: Target) -> Option<sinew::Watch> {
+        target.among(&self.handles.borrow()).map(|(_, handle)| handle.watch())
+    }
+
+    fn act(&self, action: Action, flags: &mut Flags) {
+        match action {
+            Action::Fire(emitter) => self.emitters[emitter].fire(self.trace.serial()),
+            Action::Toggle(flag) => flags[flag] ^= true,
+            Action::Cancel(target) => self.watch(target).iter().for_each(sinew::Watch::cancel),
+            Action::CancelGroup(group) => self.groups[group].cancel(),
+            Action::Pause(group) => self.pauses.borrow_mut().push_back(self.groups[group].pause()),
+            Action::Release => drop(self.pauses.borrow_mut().pop_front()),
+            Action::Scale(group, scale) => self.groups[group].set_time_scale(scale),
+        }
+    }
+
+    /// Skips the panic hook, which would print.
+    fn panic(&self) -> ! {
+        resume_unwind(Box::new(self.trace.serial().to_string()))
+    }
+
+    /// Seconds as units, to the nearest eighth: the finest that scales can make.
+    fn units(&self, seconds: f64) -> f64 {
+        (seconds / self.unit.as_secs_f64() * 8.0).round() / 8.0
+    }
+}
+
+/// The code of one fiber or arm.
+#[derive(Clone, Copy)]
+struct Script<'a> {
+    stage: &'a Rc<Stage>,
+    id: FiberId,
+}
+
+impl<'a> Script<'a> {
+    fn body(self, cx: &mut Cx, body: &Body) {
+        let Self { stage, id } = self;
+        let _local = stage.trace.local();
+        for op in body.iter() {
+            let gave = self.op(cx, op);
+            assert_eq!(cx.frame(), stage.trace.frame());
+            let (time, real_time) = (stage.units(cx.time()), stage.units(cx.real_time()));
+            stage.trace.log(Event::Did { fiber: id, gave, time, real_time });
+        }
+    }
+
+    fn op(self, cx: &mut Cx, op: &Op) -> Value {
+        let Self { stage, id } = self;
+        let arm = |cx: &mut Cx, body: &Body| Self { stage, id: stage.new_id() }.body(cx, body);
+        match op {
+            Op::Act(action) => stage.act(*action, cx.world()),
+            Op::Spawn(group, body) => stage.launch(*group, body, |o, body| cx.spawn_with(o, body)),
+            Op::Branch(group, body) => {
+                stage.launch(*group, body, |o, body| cx.branch_with(o, body))
+            }
+            Op::Wait(wait) => return self.wait(cx, *wait),
+            Op::First(left, right) => {
+                return match cx.wait_for(wait::first(self.any(*left), self.any(*right))) {
+                    Either::Left(_) => Value::Won(0),
+                    Either::Right(_) => Value::Won(1),
+                };
+            }
+            Op::Until(flag) => cx.wait_until(|flags| {
+                stage.trace.log(Event::Tested(id));
+                flags[*flag]
+            }),
+            Op::Repeat(times, body) => (0..*times).for_each(|_| self.body(cx, body)),
+            Op::Race(arms) => {
+                return Value::Won(match &arms[..] {
+                    [left, right] => match cx.race(|cx| arm(cx, left), |cx| arm(cx, right)) {
+                        Either::Left(()) => 0,
+                        Either::Right(()) => 1,
+                    },
+                    _ => cx.race_each(arms, arm).unwrap().0,
+                });
+            }
+            Op::All(arms) => match &arms[..] {
+                [left, right] => _ = cx.all(|cx| arm(cx, left), |cx| arm(cx, right)),
+                _ => _ = cx.all_each(arms, arm),
+            },
+            Op::Timeout(clock, length, body) => {
+                let length = stage.unit * *length;
+                let result = match clock {
+                    Clock::Game => cx.timeout(length, |cx| self.body(cx, body)),
+                    Clock::Real => cx.timeout_realtime(length, |cx| self.body(cx, body)),
+                };
+                if let Err(error) = result {
+                    assert_eq!(error, Error::TimedOut);
+                    return Value::Stopped;
+                }
+            }
+            Op::CancelOn(emitter, body) => {
+                if cx.cancel_on(&stage.emitters[*emitter], |cx| self.body(cx, body)).is_none() {
+                    return Value::Stopped;
+                }
+            }
+            Op::CancelNow(group) => cx.cancel_now(&stage.groups[*group]),
+            Op::Defer(cleanup, body) => {
+                self.body(&mut cx.defer(|flags| self.clean_up(*cleanup, flags)), body);
+            }
+            Op::Catch(body) => {
+                if let Err(error) = cx.catch(|cx| self.body(cx, body)) {
+                    return Value::Caught(serial_of(&error));
+                }
+            }
+            Op::Panic => stage.panic(),
+            Op::Exit => cx.exit(),
+        }
+        Value::Nothing
+    }
+
+    fn wait(self, cx: &mut Cx, wait: Wait) -> Value {
+        match wait {
+            Wait::Frames(count) => cx.wait_frames(count),
+            Wait::Time(Clock::Game, length) => cx.wait_seconds(self.stage.unit * length),
+            Wait::Time(Clock::Real, length) => cx.wait_realtime(self.stage.unit * length),
+            Wait::Firing(_) | Wait::End(_) => return cx.wait_for(self.any(wait)),
+        }
+        Value::Nothing
+    }
+
+    fn any(self, wait: Wait) -> AnyWait<'a> {
+        let (stage, nothing) = (&**self.stage, |()| Value::Nothing);
+        match wait {
+            Wait::Frames(count) => AnyWait::new(wait::frames(count), nothing),
+            Wait::Time(Clock::Game, length) => {
+                AnyWait::new(wait::seconds(stage.unit * length), nothing)
+            }
+            Wait::Time(Clock::Real, length) => {
+                AnyWait::new(wait::realtime(stage.unit * length), nothing)
+            }
+            Wait::Firing(emitter) => AnyWait::new(&stage.emitters[emitter], Value::Heard),
+            Wait::End(target) => {
+                let watch = stage.watch(target).expect("a fiber is running");
+                AnyWait::new(watch, |result| Value::Joined(outcome(result)))
+            }
+        }
+    }
+
+    fn clean_up(self, cleanup: Cleanup, flags: &mut Flags) {
+        self.stage.trace.log(Event::CleanedUp(self.id));
+        match cleanup {
+            Cleanup::Act(action) => self.stage.act(action, flags),
+            Cleanup::Panic => self.stage.panic(),
+        }
+    }
+}
+
+/// One type for waits of every kind.
+struct AnyWait<'a>(Check<'a>);
+
+impl<'a> AnyWait<'a> {
+    fn new<T: sinew::Wait<Flags, Output: 'a> + 'a>(wait: T, value: fn(T::Output) -> Value) -> Self {
+        let mut check = wait.begin();
+        Self(Box::new(move |waiting| check(waiting).map(value)))
+    }
+}
+
+impl sinew::Wait<Flags> for AnyWait<'_> {
+    type Output = Value;
+
+    fn begin(self) -> impl FnMut(&mut Waiting<'_, Flags>) -> Option<Value> {
+        self.0
+    }
+}
+
+fn outcome(result: Result<(), Error>) -> Outcome {
+    match result {
+        Ok(()) => Outcome::Returned,
+        Err(Error::Cancelled) => Outcome::Cancelled,
+        Err(error) => Outcome::Panicked(serial_of(&error)),
+    }
+}
+
+fn serial_of(error: &Error) -> Serial {
+    let Error::Panicked(panic) = error else { panic!("no program fails this way: {error}") };
+    panic.message().parse().unwrap_or_else(|_| panic!("no program panics this way: {error}"))
+}
