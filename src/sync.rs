@@ -17,7 +17,7 @@ pub(crate) use {
 };
 
 /// Loom's lock with parking_lot's signatures, and a channel with crossbeam's.
-/// Loom's own channel has no `len`, and keeps messages that nobody will read.
+/// Loom's own channel has no `len`.
 #[cfg(sinew_loom)]
 mod model {
     use std::collections::VecDeque;

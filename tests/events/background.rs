@@ -3,16 +3,21 @@
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 
-use sinew::{Error, Scheduler};
+use sinew::wait::{first, frames};
+use sinew::{Error, Fallible, Job, Scheduler};
 
 use crate::fixture::{PATIENCE, elsewhere};
-use crate::rig::Rig;
+use crate::rig::{Rig, note};
 
 /// Replaces the workers with a queue, so that the test says when each job runs.
 fn hold_jobs(rig: &Rig) -> Receiver<Box<dyn FnOnce() + Send>> {
     let (sender, jobs) = channel();
     rig.set_workers(move |job| sender.send(job).unwrap());
     jobs
+}
+
+fn disk_full(_: &Job) -> Fallible {
+    Err("disk full".into())
 }
 
 #[test]
@@ -105,7 +110,7 @@ fn replaced_workers_get_the_jobs_and_fibers_resume_in_the_order_of_completion() 
     for name in ["a", "b", "c"] {
         rig.spawn(move |cx| {
             let name = cx.wait_for(cx.background(move || name)).unwrap();
-            crate::rig::note(cx, name);
+            note(cx, name);
         });
     }
     rig.steps(2);
@@ -167,4 +172,56 @@ fn a_task_can_outlive_the_fiber_that_began_it() {
     let task = rig.result_of(starter);
     jobs.try_iter().for_each(elsewhere);
     assert_eq!(task.take(), Some(Ok(false)));
+}
+
+#[test]
+fn an_error_that_nobody_takes_is_reported_once_in_the_name_of_the_fiber_that_began_the_job() {
+    let mut rig = Rig::new();
+    let jobs = hold_jobs(&rig);
+    rig.spawn_with("save", |cx| drop(cx.try_background(disk_full)));
+    rig.step();
+    jobs.try_iter().for_each(elsewhere);
+    rig.steps(3);
+    let [failure] = &rig.failures()[..] else { panic!("one job fails") };
+    assert_eq!((failure.name(), failure.error().to_string()), (Some("save"), "disk full".into()));
+}
+
+#[test]
+fn an_error_is_not_reported_while_its_task_is_kept_or_once_it_is_taken() {
+    let mut rig = Rig::new();
+    rig.set_workers(elsewhere);
+    let starter = rig.spawn(|cx| [(); 2].map(|()| cx.try_background(disk_full)));
+    let [taken, ignored] = rig.result_of(starter);
+    rig.step();
+    assert_eq!(rig.failures().len(), 0);
+    assert!(taken.take().unwrap().is_err());
+    drop((taken, ignored));
+    rig.step();
+    assert_eq!(rig.failures().len(), 1);
+}
+
+#[test]
+fn the_error_of_a_job_whose_waiter_was_cancelled_is_not_reported() {
+    let mut rig = Rig::new();
+    let jobs = hold_jobs(&rig);
+    let waiter = rig.spawn(|cx| cx.wait_for(cx.try_background(disk_full)));
+    rig.step();
+    waiter.cancel();
+    rig.step();
+    jobs.try_iter().for_each(elsewhere);
+    rig.step();
+    assert_eq!(rig.failures().len(), 0);
+}
+
+#[test]
+#[ignore = "fault"]
+fn a_job_that_stops_early_because_it_lost_a_wait_is_not_reported() {
+    let mut rig = Rig::new();
+    let jobs = hold_jobs(&rig);
+    let search = |job: &Job| Ok((!job.is_abandoned()).then_some("path").ok_or("stopped")?);
+    rig.spawn(move |cx| cx.wait_for(first(cx.try_background(search), frames(1))));
+    rig.steps(2);
+    jobs.try_iter().for_each(elsewhere);
+    rig.step();
+    assert_eq!(rig.failures().len(), 0);
 }

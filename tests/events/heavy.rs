@@ -38,7 +38,7 @@ fn run_wave(
     mut hand_over: impl FnMut(usize, Completer<Parcel>),
 ) -> Vec<Handle<Result<usize, Error>>> {
     let mut waiters = Vec::new();
-    for number in numbers.clone() {
+    for _ in numbers.clone() {
         let (task, completer) = Task::<Parcel>::pending();
         waiters.push((rig.spawn(|cx| cx.wait_for(task).map(|parcel| parcel.number)), completer));
     }

@@ -1,5 +1,9 @@
 //! Completion and abandonment.
 
+use std::sync::Arc;
+use std::sync::mpsc::channel;
+
+use loom::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use sinew::wait::{first, frames};
 use sinew::{Either, Error, Task};
 
@@ -78,9 +82,7 @@ fn a_completion_that_races_with_a_lost_wait_is_delivered_once() {
 #[test]
 fn a_job_that_sees_its_abandonment_sees_what_came_before_it() {
     let sightings = outcomes(|| {
-        use loom::sync::atomic::{AtomicBool, Ordering::Relaxed};
-        let ((task, job), left) =
-            (Task::<()>::pending(), std::sync::Arc::new(AtomicBool::new(false)));
+        let ((task, job), left) = (Task::<()>::pending(), Arc::new(AtomicBool::new(false)));
         let leaving = left.clone();
         let owner = thread(move || {
             leaving.store(true, Relaxed);
@@ -108,11 +110,26 @@ fn progress_is_one_as_soon_as_the_task_is_finished() {
 #[test]
 fn a_background_job_delivers_from_an_engines_thread() {
     check(|| {
-        let (mut game, (started, workers)) = (Game::new(), std::sync::mpsc::channel());
+        let (mut game, (started, workers)) = (Game::new(), channel());
         game.set_workers(move |job| started.send(thread(job)).unwrap());
         let waiter = game.spawn(|cx| cx.wait_for(cx.background(|| 7)));
         game.step();
         game.race([workers.try_recv().unwrap()]);
         assert_eq!(waiter.take(), Some(Ok(Ok(7))));
+    });
+}
+
+#[test]
+fn an_error_that_races_with_the_drop_of_its_task_is_reported_once() {
+    check(|| {
+        let (mut game, (started, workers)) = (Game::new(), channel());
+        let (tell, told) = channel();
+        game.on_error(move |failure| tell.send(failure.error().clone()).unwrap());
+        game.set_workers(move |job| started.send(thread(job)).unwrap());
+        game.spawn(|cx| drop(cx.try_background::<()>(|_| Err(Error::TimedOut.into()))));
+        game.step();
+        game.race([workers.try_recv().unwrap()]);
+        game.shut_down();
+        assert_eq!(told.try_iter().collect::<Vec<_>>(), [Error::TimedOut]);
     });
 }
