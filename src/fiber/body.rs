@@ -61,7 +61,8 @@ impl FiberBuilder {
             Ok(coroutine) => (Some(coroutine), None),
             Err(error) => (None, Some(error)),
         };
-        Fiber { coroutine, refusal, end: None, label: self.label, _types: PhantomData }
+        let label = self.label;
+        Fiber { coroutine, refusal, returned: false, running: false, label, _types: PhantomData }
     }
 }
 
@@ -96,5 +97,26 @@ impl<T> Lent<'_, (), T, ()> {
     #[track_caller]
     pub fn next_item(&mut self) -> Option<T> {
         self.0.next_item()
+    }
+}
+
+/// Keeps a flag set until the fiber yields, returns or panics.
+pub(super) struct Running<'a>(&'a mut bool);
+
+impl<'a> Running<'a> {
+    #[inline(always)]
+    pub fn begin(flag: &'a mut bool) -> Self {
+        // The optimiser sees no reader before the flag is cleared, and would
+        // leave a plain store out, as it does corosensei's own.
+        // SAFETY: the pointer comes from a reference.
+        unsafe { std::ptr::write_volatile(flag, true) };
+        Self(flag)
+    }
+}
+
+impl Drop for Running<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.0 = false;
     }
 }

@@ -16,6 +16,7 @@ use crate::label::Label;
 use crate::stack::Stack;
 use crate::stack::controls::DEFAULT_SIZE;
 pub(crate) use body::Lent;
+use body::Running;
 pub use yielder::Yielder;
 
 /// How one [`Fiber::run`] ended.
@@ -61,8 +62,8 @@ pub struct Fiber<In, Out, Ret> {
     coroutine: Option<Coroutine<In, Out, Ret, Stack>>,
     /// Why there was no stack, until a run has been told.
     refusal: Option<Error>,
-    /// corosensei calls a coroutine done while it runs, and this tells them apart.
-    end: Option<Status>,
+    returned: bool,
+    running: bool,
     label: Label,
     _types: PhantomData<*mut (In, Out, Ret)>,
 }
@@ -145,7 +146,8 @@ impl<In, Out, Ret> Fiber<In, Out, Ret> {
         match &self.coroutine {
             Some(coroutine) if !coroutine.started() => Status::New,
             Some(coroutine) if !coroutine.done() => Status::Suspended,
-            _ => self.end.unwrap_or(Status::Failed),
+            _ if self.returned => Status::Finished,
+            _ => Status::Failed,
         }
     }
 
@@ -153,22 +155,20 @@ impl<In, Out, Ret> Fiber<In, Out, Ret> {
     #[inline(always)]
     fn resume(&mut self, input: In) -> Option<Step<Out, Ret>> {
         let coroutine = self.coroutine.as_mut().filter(|coroutine| !coroutine.done())?;
-        let failure = NoteFailure(&mut self.end);
-        let result = coroutine.resume(input);
-        std::mem::forget(failure);
-        Some(match result {
+        let _running = Running::begin(&mut self.running);
+        Some(match coroutine.resume(input) {
             CoroutineResult::Yield(value) => Step::Yielded(value),
             CoroutineResult::Return(value) => {
-                self.end = Some(Status::Finished);
+                self.returned = true;
                 Step::Done(value)
             }
         })
     }
 
     fn obstacle(&mut self) -> Error {
-        self.refusal.take().unwrap_or(match self.end {
-            Some(Status::Finished) => Error::AlreadyFinished,
-            _ => Error::AlreadyFailed,
+        self.refusal.take().unwrap_or(match self.returned {
+            true => Error::AlreadyFinished,
+            false => Error::AlreadyFailed,
         })
     }
 
@@ -193,25 +193,15 @@ impl<T> Fiber<(), T, ()> {
     }
 }
 
-/// Dropped only by a panic that comes out of the fiber.
-struct NoteFailure<'a>(&'a mut Option<Status>);
-
-impl Drop for NoteFailure<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        *self.0 = Some(Status::Failed);
-    }
-}
-
 impl<In, Out, Ret> Drop for Fiber<In, Out, Ret> {
     fn drop(&mut self) {
+        // `process::exit` drops a thread-local fiber even while its stack is in use.
+        if self.running {
+            return std::mem::forget(self.coroutine.take());
+        }
         let Some(coroutine) = &mut self.coroutine else {
             return;
         };
-        // `process::exit` drops a thread-local fiber even while its stack is in use.
-        if coroutine.done() && self.end.is_none() {
-            return std::mem::forget(self.coroutine.take());
-        }
         // Left to corosensei's destructor, a panic in here would abort.
         let mut panic = None;
         while !coroutine.done() {
