@@ -107,6 +107,10 @@ impl<'env, W: 'static> Field<'_, '_, 'env, W> {
         contest.running.update(|running| running + 1);
         let started = self.nursery.start(self.cx, group, move |cx| {
             let verdict = catch(|| arm(cx)).unwrap_or_else(|payload| {
+                // A stop that was caught elsewhere and thrown here counts as `exit`.
+                if payload.is::<Stop>() && !contest.decided.get() && !cx.fiber().is_marked() {
+                    drop(catch(|| cx.exit()));
+                }
                 contest.note_unwind(payload);
                 Verdict::Decided
             });

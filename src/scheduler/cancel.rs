@@ -9,6 +9,10 @@ use super::record::{Flags, State};
 use crate::collections::{Index, Tree};
 
 impl<'a> FiberRef<'a> {
+    pub(crate) fn is_marked(self) -> bool {
+        self.record.flags.any(Flags::MARKED)
+    }
+
     /// Marks a live fiber and its descendants.
     #[inline]
     pub(super) fn mark(self) {

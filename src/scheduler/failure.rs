@@ -10,7 +10,7 @@ use super::core::{Core, FiberRef};
 use super::group::Group;
 use super::inbox::{Message, Remote};
 use crate::collections::Index;
-use crate::error::Error;
+use crate::error::{Error, discard};
 use crate::label::Label;
 use crate::time::Clock;
 
@@ -150,14 +150,14 @@ impl Core {
                 fiber.release();
                 received
             });
-            if received || group.handle(&failure) {
-                continue;
+            if !received && !group.handle(&failure) {
+                let handler = reports.handler.borrow().clone();
+                match handler {
+                    Some(handler) => handler.borrow_mut()(&failure),
+                    None => eprintln!("sinew: {failure}"),
+                }
             }
-            let handler = reports.handler.borrow().clone();
-            match handler {
-                Some(handler) => handler.borrow_mut()(&failure),
-                None => eprintln!("sinew: {failure}"),
-            }
+            discard(failure);
         }
     }
 }
