@@ -115,17 +115,10 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
     }
 
     fn set_covered(&mut self, level: usize, covered: bool) -> Flow {
-        let stay = &mut self.stack[level];
-        if std::mem::replace(&mut stay.covered, covered) == covered {
+        if std::mem::replace(&mut self.stack[level].covered, covered) == covered {
             return Continue(());
         }
-        if !covered {
-            stay.pause = None;
-            return self.hook(level, Hook::ExitBackground);
-        }
-        let pauses = self.states[stay.state].behaviour.pauses_when_covered();
-        stay.pause = pauses.then(|| stay.group.pause());
-        self.hook(level, Hook::EnterBackground)
+        self.hook(level, if covered { Hook::EnterBackground } else { Hook::ExitBackground })
     }
 
     /// Makes the top state's transition, if it has one, and ends the update.
@@ -239,6 +232,11 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
     fn push(&mut self, key: K) {
         self.begun = true;
         if let Some(stay) = self.new_stay(key, self.stack.len()) {
+            if let Some(below) = self.stack.last_mut()
+                && self.states[below.state].behaviour.pauses_when_covered()
+            {
+                below.pause = Some(below.group.pause());
+            }
             self.stack.push(stay);
             self.publish();
         }
@@ -252,7 +250,8 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
         }
         self.stack.splice(level..=level, successor);
         self.publish();
-        if let Some(top) = self.stack.last() {
+        if let Some(top) = self.stack.last_mut() {
+            top.pause = None;
             self.states[top.state].forget_firings();
         }
     }

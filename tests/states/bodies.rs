@@ -92,7 +92,7 @@ fn end_of_a_covered_wait(pauses: bool) -> String {
 
 #[test]
 fn a_covered_states_fibers_run_on_unless_it_asks() {
-    assert_eq!([false, true].map(end_of_a_covered_wait), ["done@4", "done@8"]);
+    assert_eq!([false, true].map(end_of_a_covered_wait), ["done@4", "done@7"]);
 }
 
 #[test]
