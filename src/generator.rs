@@ -3,7 +3,7 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use crate::fiber::{Fiber, Lent, Yielder};
+use crate::fiber::{Fiber, FiberBuilder, Lent, Yielder};
 
 /// An iterator written as a function that yields its items.
 ///
@@ -61,7 +61,18 @@ impl<T> Generator<T> {
         body: impl FnOnce(&mut Yielder<'_, (), T>),
         user: impl FnOnce(ScopedGenerator<'_, T>) -> R,
     ) -> R {
-        Fiber::builder().scoped(|y, ()| body(y), |fiber| user(ScopedGenerator(fiber)))
+        Fiber::builder().scoped_generator(body, user)
+    }
+}
+
+impl FiberBuilder {
+    /// [`Generator::scoped`] with this name and stack size, for a deep recursion.
+    pub fn scoped_generator<T, R>(
+        self,
+        body: impl FnOnce(&mut Yielder<'_, (), T>),
+        user: impl FnOnce(ScopedGenerator<'_, T>) -> R,
+    ) -> R {
+        self.scoped(|y, ()| body(y), |fiber| user(ScopedGenerator(fiber)))
     }
 }
 

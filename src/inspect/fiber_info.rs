@@ -19,7 +19,7 @@ impl FiberInfo {
         Self { facts: watch.fiber().facts(), group: watch.fiber().visible_group(), watch }
     }
 
-    /// Its name, if it has one. An arm has its caller's.
+    /// Its name, if it has one. An arm starts with its caller's.
     pub fn name(&self) -> Option<&str> {
         self.facts.label.name.as_deref()
     }

@@ -30,7 +30,7 @@ impl Item {
     fn name(&self) -> &str {
         match self {
             Self::Group(group) => &group.name,
-            Self::Fiber(fiber) if fiber.facts.is_arm => "arm",
+            Self::Fiber(fiber) if fiber.facts.is_nameless_arm => "arm",
             Self::Fiber(fiber) => fiber.name().unwrap_or("fiber"),
         }
     }

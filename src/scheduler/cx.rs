@@ -1,6 +1,7 @@
 //! The context that a scheduled fiber is given. Its waits are in the layers
 //! above, each beside the rest of its feature.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::panic::Location;
 use std::rc::Rc;
@@ -66,7 +67,7 @@ impl<'fiber, W> Cx<'fiber, W> {
         self.fiber().core.clocks.now(Clock::Frames)
     }
 
-    /// Seconds on this fiber's clock: game time (fixed time in
+    /// Seconds on this fiber's clock: game time (fixed time if its home is
     /// [`Phase::Fixed`]) as its group has scaled and paused it, plus what the
     /// fiber has skipped.
     #[inline]
@@ -80,7 +81,8 @@ impl<'fiber, W> Cx<'fiber, W> {
         to_seconds(self.fiber().now(Clock::Real))
     }
 
-    /// How many seconds this frame, or this fixed step, took on the fiber's clock.
+    /// How many seconds this frame took on the fiber's clock; this step, if its
+    /// home is [`Phase::Fixed`].
     #[inline]
     pub fn delta(&self) -> f32 {
         self.fiber().delta() as f32
@@ -89,6 +91,12 @@ impl<'fiber, W> Cx<'fiber, W> {
     /// The phase that is running.
     pub fn phase(&self) -> Phase {
         self.strand.phase()
+    }
+
+    /// Names this fiber or arm in failures, snapshots and traces from here on.
+    pub fn set_name(&self, name: impl Into<Cow<'static, str>>) {
+        let name = name.into();
+        self.fiber().record.label.borrow_mut().name = Some(name);
     }
 
     /// The group that this fiber is in.
@@ -173,6 +181,9 @@ impl<W: 'static> Cx<'_, W> {
     }
 
     /// Spawns a child, which is cancelled when this fiber ends or is cancelled.
+    ///
+    /// On cancellation the child unwinds first. On a return or a panic, this
+    /// fiber's locals have gone by the time it does.
     #[track_caller]
     pub fn branch<T: 'static>(
         &self,

@@ -5,6 +5,9 @@
 //! 1. frame waits, by when they began;
 //! 2. timers on game or fixed time, then on real time, each by deadline;
 //! 3. fibers that were woken or spawned since its last run, in that order.
+//!
+//! Real time does not move between fixed steps, so in `Fixed` a timer on it
+//! counts as woken at the start of the frame.
 
 use super::core::Core;
 use super::phase::Phase;

@@ -48,7 +48,8 @@ pub(crate) struct FiberFacts {
     pub awaited: &'static str,
     pub awaited_fiber: Option<Label>,
     pub awaited_phase: Option<Phase>,
-    pub is_arm: bool,
+    /// An arm that has only its caller's name.
+    pub is_nameless_arm: bool,
     /// Its wait has been woken, and it has not had its turn.
     pub woken: bool,
     pub site: Option<Site>,
@@ -144,6 +145,8 @@ impl FiberRef<'_> {
             }
             _ => {}
         }
+        let has_same_name =
+            |other| self.core.records[other].label.borrow().name == record.label.borrow().name;
         let listed_in = match state {
             State::Ready(phase) | State::HeldReady(phase) => Some(phase),
             State::Framed(phase) | State::HeldFramed(phase) => Some(phase),
@@ -158,7 +161,8 @@ impl FiberRef<'_> {
             awaited: record.awaited.get(),
             awaited_fiber,
             awaited_phase: listed_in.filter(|_| reason == Reason::Phase),
-            is_arm: record.flags.any(Flags::IS_ARM),
+            is_nameless_arm: record.flags.any(Flags::IS_ARM)
+                && record.tree.parent().is_some_and(has_same_name),
             woken: reason == Reason::Wait && matches!(state, State::Ready(_) | State::HeldReady(_)),
             site: record.site.get(),
             running: state == State::Running,

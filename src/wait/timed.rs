@@ -138,7 +138,8 @@ impl<W> Cx<'_, W> {
     }
 
     /// Resumes in the next run of `phase`, once. Later waits resume in the
-    /// fiber's home phase, as before.
+    /// fiber's home phase, and it keeps its home's clock and [`delta`](Self::delta).
+    /// For a physics loop, use [`move_to`](Self::move_to).
     #[track_caller]
     pub fn wait_phase(&mut self, phase: Phase) {
         self.strand.wait_for_phase(phase);
