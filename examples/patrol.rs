@@ -90,19 +90,27 @@ fn thief(cx: &mut Cx<Game>) {
 
 type GuardId = usize;
 
+/// What every behaviour shares.
 pub struct Game {
     guards: Vec<Guard>,
     /// One for each hall.
     alarms: Vec<Emitter>,
+    /// What has happened so far.
     pub tally: Tally,
 }
 
+/// Totals over all the guards.
 #[derive(Debug, Default, PartialEq)]
 pub struct Tally {
+    /// Sleeps begun.
     pub naps: usize,
+    /// Patrols that an alarm broke off.
     pub alerted: usize,
+    /// Paths received from other threads.
     pub paths: usize,
+    /// Arrivals at the vault.
     pub searches: usize,
+    /// Arrivals back at a post.
     pub returns: usize,
 }
 
