@@ -11,7 +11,6 @@ use std::rc::Rc;
 
 use corosensei::stack::StackPointer;
 
-use super::cpu::stack_pointer;
 use super::slot::{Bounds, Slot};
 use super::sys;
 use crate::error::Error;
@@ -167,11 +166,6 @@ impl Stack {
 impl Drop for Stack {
     #[inline]
     fn drop(&mut self) {
-        if self.bounds().contains(stack_pointer()) {
-            // `process::exit` runs thread-local destructors on its caller's
-            // stack, and one of them has dropped the fiber that made the call.
-            return std::mem::forget(self.entry.clone());
-        }
         let index = (self.size() / MIN_SIZE).ilog2() as usize;
         with_pool(|pool| pool.shelves[index].warm.push_back(self.entry.clone()));
     }

@@ -22,6 +22,13 @@ use crate::error::Error;
 
 /// Pays for the stagger.
 const EXTRA: usize = 4096;
+/// The stack that a handler gets after an overflow. Rust's threads have this much.
+const HANDLER_ROOM: u32 = 20 * 1024;
+
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    safe fn SetThreadStackGuarantee(bytes: &mut u32) -> i32;
+}
 
 /// One stack and its guard.
 pub(super) struct Memory(RefCell<DefaultStack>);
@@ -65,15 +72,21 @@ impl Source {
     }
 }
 
+/// Installs the handler once for the process, and makes room for it once a
+/// thread. A new stack takes that setting from the thread.
 fn install_handler() {
     static HANDLER: Once = Once::new();
-    if report::ENABLED.load(Relaxed) {
-        // SAFETY: `on_fault` has the signature of a vectored handler. A library
-        // that gets unloaded is told to disable the report.
-        HANDLER.call_once(|| unsafe {
-            AddVectoredExceptionHandler(1, Some(on_fault));
-        });
+    thread_local!(static ROOM: i32 = SetThreadStackGuarantee(&mut { HANDLER_ROOM }));
+
+    if !report::ENABLED.load(Relaxed) {
+        return;
     }
+    let _ = ROOM.try_with(|_| ());
+    // SAFETY: `on_fault` has the signature of a vectored handler. A library that
+    // gets unloaded is told to disable the report.
+    HANDLER.call_once(|| unsafe {
+        AddVectoredExceptionHandler(1, Some(on_fault));
+    });
 }
 
 unsafe extern "system" fn on_fault(exception: *mut EXCEPTION_POINTERS) -> i32 {

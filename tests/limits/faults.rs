@@ -166,18 +166,3 @@ fn opting_out_later_gives_overflows_to_the_earlier_handler() {
     });
     assert_eq!(ending.status.code(), Some(42));
 }
-
-/// An engine written in C starts its threads with no signal stack.
-#[test]
-fn an_overflow_is_reported_on_a_thread_that_rust_did_not_start() {
-    extern "C" fn start(_: *mut c_void) -> *mut c_void {
-        in_fiber(recurse);
-        ptr::null_mut()
-    }
-    // SAFETY: `pthread_create` fills in `thread`, which is joined once.
-    assert_names_culprit(child::run_this(|| unsafe {
-        let mut thread = mem::zeroed();
-        assert_eq!(libc::pthread_create(&mut thread, ptr::null(), start, ptr::null_mut()), 0);
-        libc::pthread_join(thread, ptr::null_mut());
-    }));
-}

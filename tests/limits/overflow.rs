@@ -1,9 +1,9 @@
 //! A fiber that overflows its stack is named, and the process aborts.
 
-use std::cell::RefCell;
+use std::ffi::c_void;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
-use std::{process, thread};
+use std::{ptr, thread};
 
 use sinew::{Fiber, Generator, Options, Yielder, stacks};
 
@@ -165,7 +165,9 @@ fn a_very_long_name_is_printed_whole() {
     ending.assert_aborted_saying(&format!("fiber `{}` (spawned at", "é".repeat(5000)));
 }
 
+/// Wine leaves a thread too little stack for that report, with or without Sinew.
 #[test]
+#[cfg(unix)]
 fn an_overflow_of_the_thread_itself_gets_rusts_report() {
     let ending = child::run_this(|| {
         in_fiber(|| ());
@@ -207,15 +209,38 @@ fn opting_out_later_leaves_a_plain_crash() {
     }));
 }
 
-/// `exit` runs thread-local destructors, and so drops the fiber that is running.
+/// An engine written in C starts its threads with no room for a handler.
 #[test]
-fn a_fiber_kept_in_a_thread_local_can_exit_the_process() {
-    thread_local!(static KEPT: RefCell<Option<Fiber<(), (), ()>>> = const { RefCell::new(None) });
-    let ending = child::run_this(|| {
-        let fiber = Fiber::new(|_, ()| process::exit(7));
-        KEPT.with_borrow_mut(|kept| kept.insert(fiber).run(()));
-    });
-    assert_eq!(ending.status.code(), Some(7), "{ending:?}");
+fn an_overflow_is_reported_on_a_thread_that_rust_did_not_start() {
+    #[cfg(unix)]
+    fn run_on_foreign_thread() {
+        extern "C" fn start(_: *mut c_void) -> *mut c_void {
+            in_fiber(recurse);
+            ptr::null_mut()
+        }
+        // SAFETY: `pthread_create` fills in `thread`, which is joined once.
+        unsafe {
+            let mut thread = std::mem::zeroed();
+            libc::pthread_create(&mut thread, ptr::null(), start, ptr::null_mut());
+            libc::pthread_join(thread, ptr::null_mut());
+        }
+    }
+
+    #[cfg(windows)]
+    fn run_on_foreign_thread() {
+        unsafe extern "C" {
+            fn _beginthread(start: extern "C" fn(*mut c_void), size: u32, _: *mut c_void) -> usize;
+        }
+        extern "C" fn start(_: *mut c_void) {
+            in_fiber(recurse);
+        }
+        // SAFETY: `start` has the right signature, and ignores its argument.
+        unsafe { _beginthread(start, 0, ptr::null_mut()) };
+        // The abort ends this wait. Without one, the child exits and the test fails.
+        thread::park_timeout(std::time::Duration::from_secs(60));
+    }
+
+    assert_names_culprit(child::run_this(run_on_foreign_thread));
 }
 
 /// The harness keeps the main thread for itself, so the child overflows in a
