@@ -169,7 +169,7 @@ fn a_step_is_not_called_after_its_wait_is_stopped() {
 #[test]
 fn closures_keep_their_size_and_alignment() {
     #[derive(Clone, Copy)]
-    #[repr(align(32))]
+    #[repr(align(16))]
     struct Narrow(u8);
     #[derive(Clone, Copy)]
     #[repr(align(4096))]
