@@ -98,11 +98,16 @@ fn a_fiber_that_ends_the_process_gives_no_cleanup_a_dropped_world() {
     assert_eq!((ending.status.code(), ending.stderr.contains("cleanup ran")), (Some(7), false));
 }
 
+/// Run this optimised too: a store that says the fiber is running looks dead.
 #[test]
-fn a_thread_local_generator_that_ends_the_process_keeps_its_stack() {
+fn a_thread_local_generator_that_ends_the_process_is_left_alone() {
     let ending = child::run_this(|| {
-        let quitter = Generator::new(|_| process::exit(7));
-        GENERATOR.with_borrow_mut(|kept| kept.insert(quitter).next());
+        let local = OnDrop(|| eprintln!("it was dropped"));
+        GENERATOR.set(Some(Generator::new(|_| {
+            let _local = local;
+            process::exit(7)
+        })));
+        GENERATOR.with_borrow_mut(|quitter| quitter.as_mut()?.next());
     });
-    assert_eq!(ending.status.code(), Some(7), "{ending:?}");
+    assert_eq!((ending.status.code(), ending.stderr.contains("it was dropped")), (Some(7), false));
 }
