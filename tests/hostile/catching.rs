@@ -92,7 +92,6 @@ fn an_arm_that_catches_its_exit_still_ends_its_fiber() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_stolen_payload_cancels_the_fiber_that_throws_it() {
     let (mut rig, (sender, receiver)) = (Rig::new(), std::sync::mpsc::channel());
     rig.spawn(move |cx| sender.send(swallow(|| cx.exit()).unwrap()));

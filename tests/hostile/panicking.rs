@@ -140,7 +140,6 @@ impl fmt::Display for Bomb {
 impl std::error::Error for Bomb {}
 
 #[test]
-#[ignore = "fault"]
 fn an_error_whose_destructor_panics_does_not_reach_the_host() {
     let mut rig = Rig::new();
     rig.on_error(|_| ());
