@@ -12,6 +12,8 @@ pub struct Job(Arc<Shared>);
 
 struct Shared {
     abandoned: AtomicBool,
+    /// Whether the working side has seen that it is abandoned.
+    told: AtomicBool,
     progress: Mutex<Progress>,
 }
 
@@ -31,7 +33,8 @@ fn unit(value: f64) -> f64 {
 
 impl Job {
     pub(super) fn new() -> Self {
-        Self(Arc::new(Shared { abandoned: AtomicBool::new(false), progress: Mutex::default() }))
+        let (abandoned, told) = (AtomicBool::new(false), AtomicBool::new(false));
+        Self(Arc::new(Shared { abandoned, told, progress: Mutex::default() }))
     }
 
     pub(super) fn share(&self) -> Self {
@@ -39,9 +42,18 @@ impl Job {
     }
 
     /// Whether the task has been dropped, as it is when its fiber is cancelled.
-    /// A long job should look now and then, and stop early.
+    /// A long job should look now and then, and stop early. Once this has been
+    /// true, an error from the job is not reported.
     pub fn is_abandoned(&self) -> bool {
-        self.0.abandoned.load(Ordering::Acquire)
+        let abandoned = self.0.abandoned.load(Ordering::Acquire);
+        if abandoned {
+            self.0.told.store(true, Ordering::Relaxed);
+        }
+        abandoned
+    }
+
+    pub(super) fn was_told(&self) -> bool {
+        self.0.told.load(Ordering::Relaxed)
     }
 
     /// Ends the present stage, and begins one that is `weight` of the whole job.
@@ -76,7 +88,7 @@ impl Job {
 impl fmt::Debug for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (f.debug_struct("Job").field("progress", &self.progress()))
-            .field("abandoned", &self.is_abandoned())
+            .field("abandoned", &self.0.abandoned.load(Ordering::Acquire))
             .finish()
     }
 }

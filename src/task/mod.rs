@@ -163,6 +163,9 @@ impl<T> Completer<T> {
         if result.is_ok() {
             self.job.complete();
         }
+        if self.job.was_told() {
+            drop(slot.with(|slot| slot.witness.take()));
+        }
         slot.update(|slot| (slot.finished, slot.result) = (true, Some(result)));
     }
 }
