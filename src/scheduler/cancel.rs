@@ -91,7 +91,7 @@ impl Core {
                 }
                 *allowance -= 1;
             }
-            fiber.unwind();
+            fiber.timed(|| fiber.unwind());
         }
     }
 

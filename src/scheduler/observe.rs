@@ -203,12 +203,18 @@ impl FiberRef<'_> {
 
     #[inline(never)]
     pub(super) fn observe_turn(self) {
-        let Some(limit) = self.core.slow_turn.get() else {
-            return self.in_span(|| self.take_turn());
+        self.timed(|| self.in_span(|| self.take_turn()));
+    }
+
+    /// Reports the fiber if `turn` is slow and such reports are on. Shutdown is no frame.
+    #[inline(always)]
+    pub(super) fn timed(self, turn: impl FnOnce()) {
+        let Some(limit) = self.core.slow_turn.get().filter(|_| !self.core.closing.get()) else {
+            return turn();
         };
         // The fiber may end in this turn.
         let (label, group, began) = (self.label(), self.own_group(), Instant::now());
-        self.in_span(|| self.take_turn());
+        turn();
         let held = began.elapsed();
         if held > limit {
             let error = Error::Limit(format!(
