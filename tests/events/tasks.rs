@@ -69,7 +69,10 @@ fn a_dropped_completer_gives_abandoned() {
 fn a_completer_lost_in_a_cancelled_fiber_gives_abandoned() {
     let (mut rig, (task, completer)) = (Rig::new(), Task::pending());
     rig.waiter("a", task);
-    let supplier = rig.spawn(move |cx| completer.complete(cx.wait_for(frames(9))));
+    let supplier = rig.spawn(move |cx| {
+        cx.wait_frames(9);
+        completer.complete(7);
+    });
     rig.step();
     supplier.cancel();
     rig.step();
