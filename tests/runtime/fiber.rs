@@ -118,7 +118,7 @@ fn the_end_of_an_inner_fiber_continues_its_runner() {
 
 #[test]
 fn a_fiber_yields_to_whoever_ran_it_last() {
-    let mut counter = Fiber::new(|y, ()| (1..).for_each(|n| y.yield_(n)));
+    let mut counter = Fiber::new(|y, ()| (1..9).for_each(|n| y.yield_(n)));
     assert_eq!(counter.run(()), Yielded(1));
     let mut other = Fiber::<_, (), _>::new(move |_, ()| counter.run(()));
     assert_eq!(other.run(()), Done(Yielded(2)));
@@ -222,7 +222,7 @@ fn a_body_may_capture_more_than_a_kibibyte() {
 
 #[test]
 fn a_fiber_gets_the_stack_size_that_it_asks_for() {
-    let big = |_: &mut Yielder<(), ()>, ()| std::hint::black_box(&[1_u8; 1 << 20].map(|b| b)).len();
+    let big = |_: &mut Yielder<(), ()>, ()| std::hint::black_box([1_u8; 1 << 20]).len();
     assert_eq!(Fiber::builder().stack_size(16 << 20).build(big).run(()), Done(1 << 20));
 }
 

@@ -27,7 +27,7 @@ fn a_body_that_never_yields_is_empty() {
 fn the_body_runs_no_further_than_it_is_asked_to() {
     let reached = Rc::new(Cell::new(0));
     let mark = reached.clone();
-    let mut numbers = Generator::new(move |y| (1..).for_each(|n| y.yield_(mark.replace(n))));
+    let mut numbers = Generator::new(move |y| (1..9).for_each(|n| y.yield_(mark.replace(n))));
     assert_eq!(reached.get(), 0);
     numbers.nth(2);
     assert_eq!(reached.get(), 3);
@@ -118,7 +118,20 @@ fn a_scoped_body_is_unwound_before_the_call_returns() {
 fn a_scoped_body_is_unwound_when_its_user_panics() {
     let mut drops = 0;
     let text = panic_text(|| {
-        Generator::scoped(|y| count_drops(y, &mut drops), |items| items.for_each(|()| panic!("no")))
+        Generator::scoped(
+            |y| count_drops(y, &mut drops),
+            |mut items| {
+                items.next();
+                panic!("no")
+            },
+        )
     });
     assert_eq!((text.as_str(), drops), ("no", 1));
+}
+
+#[test]
+fn a_scoped_generator_gets_the_stack_size_that_it_asks_for() {
+    let big = |y: &mut Yielder<(), usize>| y.yield_(std::hint::black_box([1_u8; 1 << 20]).len());
+    let length = Fiber::builder().stack_size(16 << 20).scoped_generator(big, |mut one| one.next());
+    assert_eq!(length, Some(1 << 20));
 }

@@ -168,6 +168,15 @@ fn after_a_move_that_step_and_later_ones_run_in_the_new_phase() {
 }
 
 #[test]
+fn a_visit_to_fixed_keeps_the_homes_delta() {
+    let log = log_of(Update, |cx| {
+        cx.wait_phase(Fixed);
+        note(cx, cx.delta());
+    });
+    assert_eq!(log, "0.04@2");
+}
+
+#[test]
 fn a_move_out_of_fixed_changes_the_fibers_clock() {
     let log = log_of(Fixed, |cx| {
         note(cx, cx.delta());
