@@ -40,7 +40,7 @@ impl Inspector {
         let width = lines.iter().map(|(line, _)| text::width(line, 16.0)).fold(0.0, f32::max);
         let height = LINE_HEIGHT * lines.len() as f32 + 14.0;
         let (x, y) = (-ARENA.x, ARENA.y - height);
-        draw_rectangle(x, y, width + 20.0, height, PANEL);
+        draw_rectangle(x, y, width + 20.0, height, PANEL.with_alpha(0.93));
         for (row, (line, ink)) in lines.iter().enumerate() {
             text::left(line, x + 10.0, y + 18.0 + LINE_HEIGHT * row as f32, 16.0, *ink);
         }

@@ -33,6 +33,7 @@ impl View {
         look_at(shake(&game.world));
         field::draw(&self.neon, &game.world);
         look_at(game::Vec2::ZERO);
+        mask_margins();
         hud::draw(&self.neon, game);
         self.inspector.draw(game);
         set_default_camera();
@@ -55,6 +56,15 @@ fn look_at(centre: game::Vec2) {
         zoom: vec2(scale / screen_width(), scale / screen_height()),
         ..Camera2D::default()
     });
+}
+
+/// Hides what is beyond the walls, in a window of another shape.
+fn mask_margins() {
+    const FAR: f32 = 10_000.0;
+    draw_rectangle(-FAR, ARENA.y, 2.0 * FAR, FAR, BLACK);
+    draw_rectangle(-FAR, -ARENA.y - FAR, 2.0 * FAR, FAR, BLACK);
+    draw_rectangle(ARENA.x, -FAR, FAR, 2.0 * FAR, BLACK);
+    draw_rectangle(-ARENA.x - FAR, -FAR, FAR, 2.0 * FAR, BLACK);
 }
 
 fn shake(world: &World) -> game::Vec2 {

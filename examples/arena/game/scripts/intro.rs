@@ -5,10 +5,13 @@ use sinew::Cx;
 
 use super::effects::show;
 use crate::game::geometry::smooth;
-use crate::game::{Look, Ship, Vec2, World};
+use crate::game::{Kind, Look, Ship, Vec2, World};
 
 pub fn launch(cx: &mut Cx<World>) {
-    cx.all(fly_in, |cx| say(cx, "The Warden holds the arena. Take it back."));
+    cx.arm(fly_in)
+        .arm(|cx| show(cx, Look::Warp { at: Vec2::new(0.0, -210.0), kind: Kind::BOSS }, 3.0))
+        .arm(|cx| say(cx, "The Warden holds the arena. Take it back."))
+        .all();
     cx.all(power_up, |cx| say(cx, "Your guns aim themselves. Gems add barrels."));
     say(cx, "Hold SHIFT to slow time. SPACE clears bullets, and stuns.");
 }
