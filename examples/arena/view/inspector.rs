@@ -55,13 +55,10 @@ impl Inspector {
     }
 }
 
-/// Drops the folders from paths, and the stack use, so that the line fits.
+/// Drops the spawn site, the stack use and the folders in paths, so that the line fits.
 fn shorten(line: &str) -> String {
     let line = line.split_once("; stack").map_or(line, |(before, _)| before);
-    let words = line.split(' ').map(|word| match word.rsplit_once(['/', '\\']) {
-        Some((folders, file)) if folders.starts_with('(') => format!("({file}"),
-        Some((_, file)) => file.to_owned(),
-        None => word.to_owned(),
-    });
-    words.collect::<Vec<_>>().join(" ")
+    let is_spawn_site = |word: &str| word.starts_with('(') && word.contains(".rs:");
+    let words = line.split(' ').filter(|word| !is_spawn_site(word));
+    words.flat_map(|word| word.rsplit(['/', '\\']).next()).collect::<Vec<_>>().join(" ")
 }
