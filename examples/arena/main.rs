@@ -9,7 +9,7 @@
 //! |---|---|
 //! | a state machine, a pause screen, groups | `screens.rs` |
 //! | a scene that can be skipped | `intro.rs` |
-//! | `all`, arms and handles | `waves.rs` |
+//! | `all`, `all_each` and arms | `waves.rs` |
 //! | `race`, `defer`, and a stun with `interruptible` | `enemies.rs`, `boss.rs` |
 //! | thousands of fibers that end by returning | `bullets.rs` |
 //! | branches, and slow motion | `ship.rs` |

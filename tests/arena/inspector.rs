@@ -20,6 +20,16 @@ fn it_folds_the_bullets_into_a_line() {
 }
 
 #[test]
+fn an_enemy_is_listed_under_its_own_name() {
+    let mut game = Session::in_play(1);
+    game.until(|game| game.world.enemies.iter().count() == 1);
+    game.press(|buttons| &buttons.inspect);
+    let text = game.world.inspector.as_deref().unwrap();
+    // One has arrived, and two are warping in.
+    assert_eq!(text.matches("drone (").count(), 3, "{text}");
+}
+
+#[test]
 fn it_keeps_up_while_play_is_paused() {
     let mut game = Session::in_play(1);
     game.press(|buttons| &buttons.inspect);

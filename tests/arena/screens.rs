@@ -1,4 +1,4 @@
-use crate::game::{Screen, Vec2};
+use crate::game::{Game, Screen, Vec2};
 use crate::session::Session;
 
 /// Four seconds into the first wave, with enemies and shots in flight.
@@ -87,7 +87,7 @@ fn another_seed_gives_another_game() {
 #[test]
 fn shutting_down_mid_fight_empties_the_world() {
     let mut game = mid_fight();
-    let crate::game::Game { scheduler, world, .. } = &mut *game;
+    let Game { scheduler, world, .. } = &mut *game;
     scheduler.shutdown(world);
     assert_eq!((game.things().len(), game.scheduler.len()), (0, 0));
 }

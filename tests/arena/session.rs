@@ -86,7 +86,7 @@ impl Session {
         things
     }
 
-    /// The name of each live fiber, oldest first.
+    /// The name of each live fiber, group by group.
     pub fn fibers(&self) -> Vec<String> {
         let snapshot = self.scheduler.snapshot();
         snapshot.fibers().map(|fiber| fiber.name().unwrap_or("unnamed").to_owned()).collect()

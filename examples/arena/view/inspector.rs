@@ -50,8 +50,8 @@ impl Inspector {
         let mut costs = Vec::from(self.costs.clone());
         costs.sort();
         let ms = |rank: usize| costs.get(rank).map_or(0.0, |cost| 1e3 * cost.as_secs_f64());
-        let (median, worst) = (ms(costs.len() / 2), ms(costs.len().saturating_sub(1)));
-        format!("a tick takes {median:.2} ms; worst of the last {TICKS_KEPT}, {worst:.2} ms")
+        let (median, slow) = (ms(costs.len() / 2), ms(costs.len() * 9 / 10));
+        format!("tick: median {median:.2} ms, 90th percentile {slow:.2} ms")
     }
 }
 

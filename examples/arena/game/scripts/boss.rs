@@ -12,6 +12,7 @@ use crate::game::pool::Id;
 use crate::game::{Bullet, Hue, Kind, Vec2, World};
 
 pub fn warden(cx: &mut Cx<World>) {
+    cx.set_name("warden");
     let wreck = live(cx, Kind::BOSS, Vec2::new(0.0, -160.0), |cx, me| {
         stage(cx, me, 0.72, |cx| {
             walls(cx, me);

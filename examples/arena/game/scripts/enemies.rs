@@ -11,6 +11,7 @@ use crate::game::{Bullet, Enemy, Hue, Kind, Look, Ship, Vec2, World};
 
 /// Chases the ship, ever faster.
 pub fn drone(cx: &mut Cx<World>, at: Vec2) {
+    cx.set_name("drone");
     live(cx, Kind::DRONE, at, |cx, me| {
         let mut speed = 110.0;
         cx.each_frame(|world, dt| {
@@ -25,6 +26,7 @@ pub fn drone(cx: &mut Cx<World>, at: Vec2) {
 
 /// Shows its line, then charges along it.
 pub fn dart(cx: &mut Cx<World>, at: Vec2) {
+    cx.set_name("dart");
     live(cx, Kind::DART, at, |cx, me| {
         loop {
             let (from, angle) = aim(cx, me);
@@ -39,6 +41,7 @@ pub fn dart(cx: &mut Cx<World>, at: Vec2) {
 
 /// Fires three volleys, and moves on.
 pub fn gunner(cx: &mut Cx<World>, at: Vec2) {
+    cx.set_name("gunner");
     live(cx, Kind::GUNNER, at, |cx, me| {
         loop {
             for _ in 0..3 {
@@ -52,6 +55,7 @@ pub fn gunner(cx: &mut Cx<World>, at: Vec2) {
 
 /// Stands still and turns out a spiral.
 pub fn mill(cx: &mut Cx<World>, at: Vec2) {
+    cx.set_name("mill");
     live(cx, Kind::MILL, at, |cx, me| {
         loop {
             cx.world().enemies[me].facing += 0.11;

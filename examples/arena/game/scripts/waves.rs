@@ -8,20 +8,18 @@ use super::effects::show;
 use super::enemies::{dart, drone, gunner, mill};
 use crate::game::{Look, Ship, Vec2, World};
 
-type Script = fn(&mut Cx<World>, Vec2);
-
 pub fn campaign(cx: &mut Cx<World>) {
     announce(cx, "WAVE 1");
-    squad(cx, 10, "drone", drone, 0.4);
-    squad(cx, 3, "gunner", gunner, 0.5);
+    squad(cx, 10, 0.4, drone);
+    squad(cx, 3, 0.5, gunner);
 
     announce(cx, "WAVE 2");
-    cx.all(|cx| squad(cx, 6, "dart", dart, 1.2), |cx| squad(cx, 4, "gunner", gunner, 2.0));
+    cx.all(|cx| squad(cx, 6, 1.2, dart), |cx| squad(cx, 4, 2.0, gunner));
 
     announce(cx, "WAVE 3");
-    cx.arm(|cx| squad(cx, 4, "mill", mill, 2.5))
-        .arm(|cx| squad(cx, 24, "drone", drone, 0.45))
-        .arm(|cx| squad(cx, 4, "dart", dart, 3.0))
+    cx.arm(|cx| squad(cx, 4, 2.5, mill))
+        .arm(|cx| squad(cx, 24, 0.45, drone))
+        .arm(|cx| squad(cx, 4, 3.0, dart))
         .all();
 
     announce(cx, "THE WARDEN");
@@ -38,16 +36,12 @@ fn announce(cx: &mut Cx<World>, title: &'static str) {
 }
 
 /// Sends in `count` enemies, `gap` seconds apart, and waits until all are dead.
-fn squad(cx: &mut Cx<World>, count: u32, name: &'static str, enemy: Script, gap: f32) {
-    let mut members = Vec::new();
-    for _ in 0..count {
+fn squad(cx: &mut Cx<World>, count: u32, gap: f32, enemy: fn(&mut Cx<World>, Vec2)) {
+    cx.all_each(0..count, |cx, position| {
+        cx.wait_seconds(gap * position as f32);
         let at = away_from_ship(cx.world());
-        members.push(cx.branch_with(name, move |cx| enemy(cx, at)));
-        cx.wait_seconds(gap);
-    }
-    for member in members {
-        cx.wait_for(member).expect("an enemy's script should not fail");
-    }
+        enemy(cx, at);
+    });
 }
 
 fn away_from_ship(world: &mut World) -> Vec2 {
