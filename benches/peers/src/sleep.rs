@@ -1,0 +1,67 @@
+//! Entities that are nearly always asleep.
+
+use sinew::Cx;
+
+use crate::harness::{Contest, Plain, Work};
+use crate::world::{DT, Fibers, Machines, Update, World};
+
+/// One to three seconds, in whole frames, and different each time.
+fn nap(world: &mut World, id: usize) -> f32 {
+    world.positions[id] += 1;
+    let mixed = (id as u32 + world.positions[id] as u32 * 7919).wrapping_mul(2_654_435_761);
+    (64 + (mixed >> 25)) as f32 * DT
+}
+
+pub fn fiber(cx: &mut Cx<World>, id: usize) {
+    loop {
+        let length = nap(cx.world(), id);
+        cx.wait_seconds(length);
+    }
+}
+
+struct Machine {
+    id: usize,
+    left: f32,
+}
+
+impl Update for Machine {
+    fn update(&mut self, world: &mut World, dt: f32) {
+        self.left -= dt;
+        if self.left <= 0.0 {
+            self.left = nap(world, self.id);
+        }
+    }
+}
+
+pub fn machines(entities: usize) -> Machines {
+    Machines::new(entities, |id| Machine { id, left: 0.0 })
+}
+
+/// Runs `work` until its sleepers wake at an even rate.
+pub fn settled<T: Work>(mut work: T) -> T {
+    (0..400).for_each(|_| work.step());
+    work
+}
+
+/// A frame takes too little time to read from a clock, so a step is a hundred.
+pub fn idle_frames(mut fibers: Fibers) -> impl Work {
+    fibers.step();
+    let step = |fibers: &mut Fibers| (0..100).for_each(|_| fibers.step());
+    Plain(fibers, step, |fibers| fibers.scheduler.frame() + fibers.scheduler.stats().resumed())
+}
+
+pub fn hibernate(cx: &mut Cx<World>, id: usize) {
+    cx.wait_seconds(3600.0 + id as f64 * 1e-3);
+}
+
+pub fn run() {
+    let n = 100_000;
+    Contest::new("a frame of 100,000 who sleep 1 to 3 s", 1, settled(Fibers::new(n, fiber)))
+        .against("state machines", Some(1.0), settled(machines(n)))
+        .run(60);
+
+    let asleep = |fibers| idle_frames(Fibers::new(fibers, hibernate));
+    Contest::new("a frame in which 1,000,000 sleep", 100, asleep(1_000_000))
+        .against("1,000 asleep", Some(2.0), asleep(1_000))
+        .run(20);
+}
