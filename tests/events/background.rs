@@ -214,7 +214,6 @@ fn the_error_of_a_job_whose_waiter_was_cancelled_is_not_reported() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_job_that_stops_early_because_it_lost_a_wait_is_not_reported() {
     let mut rig = Rig::new();
     let jobs = hold_jobs(&rig);

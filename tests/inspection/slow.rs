@@ -58,7 +58,6 @@ fn a_slow_condition_is_reported_though_its_fiber_sleeps() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn slow_cleanup_of_a_cancelled_fiber_is_reported() {
     let mut rig = Rig::new();
     let hoarder = rig.spawn_with("hoarder", |cx| idle(&mut cx.defer(|_| dawdle())));
