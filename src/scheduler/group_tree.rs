@@ -176,6 +176,10 @@ impl Core {
         for clock in Clock::ALL {
             let mut pace = self.pace(index, clock);
             pace.set_rate(self.clocks.now(clock), node.rate(clock));
+            if was_paused && clock.obeys_scale() {
+                // Its last frame is the one before the pause, in which time did pass.
+                pace.backdate_rate();
+            }
             node.paces[clock as usize].set(pace);
         }
         for fiber in self.members(index) {

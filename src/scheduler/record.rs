@@ -42,9 +42,9 @@ pub(super) enum State {
     Ready(Phase),
     /// Listed once for this phase's next frame, which may have begun.
     Framed(Phase),
-    /// Was `Ready` when its turn came in a paused group. Listed nowhere.
+    /// Its turn came in a paused group, and it is owed one. Listed nowhere.
     HeldReady(Phase),
-    /// Was `Framed` when its turn came in a paused group. Listed nowhere.
+    /// Was `Framed` for a frame that its paused group never had. Listed nowhere.
     HeldFramed(Phase),
 }
 

@@ -144,8 +144,12 @@ impl FiberRef<'_> {
             return self.yields_to_earlier_arms(entry, phase);
         }
         self.record.held_at.set(self.core.next_id());
+        // A pause that cuts a frame short owes the rest of that frame its turns.
+        let frames = phase.frame_clock();
+        let pace = self.core.pace(self.record.group.get(), frames);
+        let owed = pace.last_rate(self.core.clocks.now(frames)) > 0.0;
         self.record.state.update(|state| match state {
-            State::Framed(phase) => State::HeldFramed(phase),
+            State::Framed(phase) if !owed => State::HeldFramed(phase),
             _ => State::HeldReady(phase),
         });
         true

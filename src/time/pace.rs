@@ -56,6 +56,11 @@ impl Pace {
         self.earlier_rate.filter(|_| base == self.base).unwrap_or(self.rate)
     }
 
+    /// Has `last_rate` give the present rate.
+    pub fn backdate_rate(&mut self) {
+        self.earlier_rate = None;
+    }
+
     pub fn set_rate(&mut self, base: u64, rate: f64) {
         if base != self.base {
             (self.local, self.earlier_rate) = (self.local(base), Some(self.rate));

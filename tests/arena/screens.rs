@@ -34,7 +34,6 @@ fn pause_freezes_play_whatever_keys_are_held() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn play_goes_on_after_a_pause_as_if_there_had_been_none() {
     let (mut game, mut unbroken) = (paused(mid_fight()), mid_fight());
     game.steps(100);

@@ -26,6 +26,12 @@ impl Default for Group {
     }
 }
 
+impl Group {
+    pub fn had_frame(&self) -> bool {
+        self.step[FRAMES] > 0.0
+    }
+}
+
 /// A reading of one of its fiber's clocks.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Deadline {

@@ -154,6 +154,8 @@ impl State {
         loop {
             let head = self.ready.pop_front()?;
             if self.is_paused(self.fibers[head].group) {
+                // If its group's clock counted this frame, then its wait is over.
+                self.fibers[head].wants_frame &= !self.groups[self.fibers[head].group].had_frame();
                 self.held.push(head);
                 continue;
             }
