@@ -25,6 +25,8 @@ impl<W: 'static> Cx<'_, W> {
     /// in order, and the body stays frozen until the last has chosen
     /// [`Reaction::Resume`]. Abandoning it drops those still queued.
     ///
+    /// A branch that is given a group follows that group, and does not freeze.
+    ///
     /// ```
     /// # use sinew::{Cx, Emitter, Reaction};
     /// # fn attack(_: &mut Cx<()>) {}

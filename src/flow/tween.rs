@@ -44,7 +44,7 @@ impl<W> Cx<'_, W> {
         };
         let skipped = fiber.is_skipping().then(|| progress(self.world(), fiber)).flatten();
         let mut step = skipped.unwrap_or_else(|| self.run_steps(progress));
-        if fiber.now(clock) < end.at {
+        if fiber.now(clock) < end.at || fiber.is_overtaken(end) {
             self.wait_for(Described::new("a tween", |waiting| waiting.reached(end).then_some(())));
         }
         step(self.world(), 1.0);

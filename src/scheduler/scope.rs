@@ -106,7 +106,7 @@ impl FiberRef<'_> {
 
     /// Whether a timeout ran out before `deadline`, though in the same frame.
     #[inline]
-    pub(super) fn is_overtaken(self, deadline: Deadline) -> bool {
+    pub(crate) fn is_overtaken(self, deadline: Deadline) -> bool {
         let earlier = |scope: &Scope| match scope.kind {
             Kind::Timeout { clock, tie } if scope.fired && clock == deadline.clock => {
                 tie < deadline.at.saturating_sub(self.record.lead.get().on(clock))

@@ -25,6 +25,9 @@ const SKIPS_PER_RUN: u32 = 1 << 16;
 /// What a frame counts for while the clock stands still.
 const STILL_FRAME: Nanos = 16_666_667;
 
+/// A frame this long says nothing of how long the skipped ones would have been.
+const HITCH: Nanos = 250_000_000;
+
 pub(super) struct Region {
     mode: Cell<Mode>,
     outer: Option<Rc<Region>>,
@@ -92,7 +95,10 @@ impl Core {
             }
             let fiber = self.fiber(wait.index);
             if fiber.record.serial.get() == wait.serial {
-                queue.now.set(wait.due);
+                // A branch whose region has ended goes back to waiting in earnest.
+                if fiber.is_skipping() {
+                    queue.now.set(wait.due);
+                }
                 queue.left.update(|left| left.saturating_sub(1));
                 fiber.make_ready(phase);
                 released = true;
@@ -168,6 +174,9 @@ impl FiberRef<'_> {
             (at != NEVER).then(|| left.saturating_mul(if clock.counts() { frame } else { 1 }))
         };
         let length = Clock::ALL.into_iter().zip(deadlines).filter_map(length).min()?;
+        // A watched wait ends on a frame. Do the same, so that ties fall the same way.
+        let length =
+            if frame < HITCH { length.div_ceil(frame).saturating_mul(frame) } else { length };
 
         let queue = &self.core.lane(self.home()).skipped;
         let from = queue.now.get();
