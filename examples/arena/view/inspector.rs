@@ -57,7 +57,8 @@ impl Inspector {
 
 /// Drops the spawn site, the stack use and the folders in paths, so that the line fits.
 fn shorten(line: &str) -> String {
-    let line = line.split_once("; stack").map_or(line, |(before, _)| before);
+    let (before, stack) = line.split_once("; stack").unwrap_or((line, ""));
+    let line = before.to_owned() + stack.split_once(" KiB").map_or("", |(_, tags)| tags);
     let is_spawn_site = |word: &str| word.starts_with('(') && word.contains(".rs:");
     let words = line.split(' ').filter(|word| !is_spawn_site(word));
     words.flat_map(|word| word.rsplit(['/', '\\']).next()).collect::<Vec<_>>().join(" ")
