@@ -26,7 +26,8 @@ fn watching_ends_with_everyone_in_place_and_no_gameplay_during_the_scene() {
         letterbox: 0.0,
         menu_is_open: false,
         gold: 100,
-        guard_steps: 20,
+        // Frames 1 to 11, in which the pause begins, and ten after the scene.
+        guard_steps: 21,
         journal,
     };
     assert_eq!(WATCHER.play().0, expected);

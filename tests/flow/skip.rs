@@ -97,7 +97,6 @@ fn medley(cx: &mut Cx<World>) {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_skip_in_any_frame_keeps_the_order_that_watching_gives() {
     let watched = play(medley);
     for frame in 0..40 {
@@ -139,7 +138,6 @@ fn branches_are_skipped_but_not_spawned_fibers_or_older_branches() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn a_branch_that_outlives_the_region_waits_out_the_rest_of_its_time() {
     let log = play(|cx| {
         cx.skippable(&fires_in(cx, 2), |cx| {

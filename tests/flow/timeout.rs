@@ -176,7 +176,6 @@ fn in_a_long_frame_the_earlier_of_a_wait_and_its_timeout_wins() {
 }
 
 #[test]
-#[ignore = "fault"]
 fn in_a_long_frame_a_timeout_beats_a_longer_tween() {
     assert_eq!(across_a_long_frame(|cx| cx.tween(0.1, |_, _| ())), Ok(()));
     assert_eq!(across_a_long_frame(|cx| cx.tween(0.5, |_, _| ())), Err(Error::TimedOut));
