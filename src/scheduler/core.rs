@@ -245,7 +245,7 @@ impl FiberRef<'_> {
     /// The fiber's own clock: its group's, plus the time that it has skipped.
     #[inline]
     pub(crate) fn now(self, clock: Clock) -> u64 {
-        self.group_now(clock).saturating_add(self.record.lead.get().on(clock)).min(NEVER - 1)
+        self.group_now(clock).saturating_add(self.lead().on(clock)).min(NEVER - 1)
     }
 
     /// How many seconds the fiber's last frame took on its clock.

@@ -53,7 +53,7 @@ impl Core {
         record.site.set(None);
         record.depth.set(0);
         record.throws.set(0);
-        record.lead.take();
+        record.has_lead.set(false);
         record.bounds.set(stack.bounds());
         record.stack_size.set(stack.size() as u32);
         fiber.join_group();

@@ -134,13 +134,15 @@ pub(super) struct Record {
     pub reason: Cell<Reason>,
     /// Whether `region` holds one.
     pub in_region: Cell<bool>,
+    /// Whether `lead` may be other than zero.
+    pub has_lead: Cell<bool>,
     /// Whether its waker was used while it ran.
     pub notified: Cell<bool>,
 
-    pub step: StepSlot,
     pub group: Cell<Index>,
     /// Only the wakers that bear this number are current.
     pub token: Cell<u32>,
+    pub step: StepSlot,
 
     pub alarms: RefCell<SmallVec<[Alarm; 1]>>,
     pub bounds: Cell<Bounds>,

@@ -109,7 +109,7 @@ impl FiberRef<'_> {
     pub(crate) fn is_overtaken(self, deadline: Deadline) -> bool {
         let earlier = |scope: &Scope| match scope.kind {
             Kind::Timeout { clock, tie } if scope.fired && clock == deadline.clock => {
-                tie < deadline.at.saturating_sub(self.record.lead.get().on(clock))
+                tie < deadline.at.saturating_sub(self.lead().on(clock))
             }
             _ => false,
         };

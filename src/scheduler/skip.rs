@@ -132,8 +132,18 @@ impl FiberRef<'_> {
         self.record.region.replace(region);
     }
 
+    #[inline(always)]
+    pub(super) fn lead(self) -> Lead {
+        if self.record.has_lead.get() { self.record.lead.get() } else { Lead::default() }
+    }
+
+    fn set_lead(self, lead: Lead) {
+        self.record.has_lead.set(lead.nanos > 0 || lead.frames > 0);
+        self.record.lead.set(lead);
+    }
+
     pub(super) fn inherit_skipping(self, parent: Self) {
-        self.record.lead.set(parent.record.lead.get());
+        self.set_lead(parent.lead());
         self.set_region(parent.record.region.borrow().clone());
     }
 
@@ -142,8 +152,8 @@ impl FiberRef<'_> {
         let Some(parent) = self.record.tree.parent().map(|index| self.core.fiber(index)) else {
             return;
         };
-        let own = self.record.lead.get();
-        parent.record.lead.update(|lead| Lead {
+        let (own, lead) = (self.lead(), parent.lead());
+        parent.set_lead(Lead {
             nanos: lead.nanos.max(own.nanos),
             frames: lead.frames.max(own.frames),
         });
@@ -194,7 +204,8 @@ impl FiberRef<'_> {
     pub(super) fn end_leap(self, leap: Leap) {
         let passed = self.core.lane(self.home()).skipped.now.get() - leap.from;
         let passed = passed.min(leap.length.into()) as Nanos;
-        self.record.lead.update(|lead| Lead {
+        let lead = self.lead();
+        self.set_lead(Lead {
             nanos: lead.nanos.saturating_add(passed),
             frames: lead.frames.saturating_add(passed / leap.frame),
         });

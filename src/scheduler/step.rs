@@ -14,11 +14,12 @@ use super::cx::Cx;
 use super::record::{Flags, State};
 use crate::error::{Payload, catch};
 
-type Storage = MaybeUninit<[usize; 6]>;
+type Storage = MaybeUninit<[u64; 14]>;
 
 /// Calls the closure at the pointer, which says whether to resume the fiber.
 type Call = unsafe fn(*mut Storage, FiberRef<'_>) -> bool;
 
+#[repr(C)]
 pub(super) struct StepSlot {
     /// Set exactly while `storage` holds a closure of the matching type.
     call: Cell<Option<Call>>,

@@ -189,11 +189,7 @@ impl<'fiber> Strand<'fiber> {
         }
         for (clock, at) in Clock::ALL.into_iter().zip(parking.deadlines) {
             if at != NEVER && !(one_frame && clock == frames) {
-                fiber.push_alarm(
-                    clock,
-                    at.saturating_sub(fiber.record.lead.get().on(clock)),
-                    false,
-                );
+                fiber.push_alarm(clock, at.saturating_sub(fiber.lead().on(clock)), false);
             }
         }
         None

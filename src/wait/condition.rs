@@ -1,10 +1,13 @@
 //! Waits for something to be true.
 
 use super::protocol::{Described, Wait};
+use super::timed::Timed;
 use crate::scheduler::{Cx, FiberRef, Reason};
+use crate::time::{Seconds, wait_length};
 
 /// The wait of [`Cx::wait_until`], as a value. Its fiber is resumed each frame
-/// to check it.
+/// to check it. Inside [`first`](super::first), the closure needs its type:
+/// `until(|game: &Game| game.is_over)`.
 pub fn until<W>(mut condition: impl FnMut(&W) -> bool) -> impl Wait<W, Output = ()> {
     Described::new("a condition", move |waiting| {
         waiting.check_next_frame();
@@ -33,11 +36,12 @@ impl<W> Cx<'_, W> {
     ///
     /// This is cheaper than a loop around [`next_frame`](Self::next_frame),
     /// because the scheduler calls `step` without switching to the fiber's
-    /// stack. It is cheapest for a `move` closure of up to 32 bytes. A panic in
+    /// stack. It is cheapest for a `move` closure of up to 64 bytes. A panic in
     /// `step` continues in this fiber.
     ///
     /// When one `each_frame` follows another, both are called in the frame where
-    /// they meet. So test for the end first, and move only if it has not come.
+    /// they meet. So test for the end first, and move only if it has not come,
+    /// as [`each_frame_for`](Self::each_frame_for) does.
     ///
     /// ```
     /// # struct Game { key: Option<char> }
@@ -49,6 +53,36 @@ impl<W> Cx<'_, W> {
     #[track_caller]
     pub fn each_frame<T>(&mut self, mut step: impl FnMut(&mut W, f32) -> Option<T>) -> T {
         self.every_frame(Reason::Step, move |world, fiber| step(world, fiber.delta() as f32))
+    }
+
+    /// Like [`each_frame`](Self::each_frame), but gives `None` once `length` of
+    /// game time has passed. `step` is not called in that frame, so one such
+    /// call can follow another. Unlike a timeout, it unwinds nothing.
+    ///
+    /// ```
+    /// # fn dash(cx: &mut sinew::Cx<f32>) {
+    /// let hit_the_wall = cx.each_frame_for(0.3, |x, dt| {
+    ///     *x += 20.0 * dt;
+    ///     (*x > 100.0).then_some(())
+    /// });
+    /// # }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `length` is NaN.
+    #[inline]
+    #[track_caller]
+    pub fn each_frame_for<T>(
+        &mut self,
+        length: impl Seconds,
+        mut step: impl FnMut(&mut W, f32) -> Option<T>,
+    ) -> Option<T> {
+        let end = Timed::Game(wait_length(length)).deadline(self.fiber());
+        self.every_frame(Reason::Step, move |world, fiber| match fiber.now(end.clock) < end.at {
+            true => step(world, fiber.delta() as f32).map(Some),
+            false => Some(None),
+        })
     }
 
     /// Tests `condition` now and then once a frame, until it holds. Nothing

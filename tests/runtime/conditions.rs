@@ -143,3 +143,19 @@ fn an_unmet_condition_does_not_switch_to_its_fiber() {
     rig.steps(2);
     assert_eq!(rig.stats().resumed(), 0);
 }
+
+#[test]
+fn chained_legs_of_each_frame_for_step_once_a_frame() {
+    let mut rig = Rig::new();
+    let legs = rig.spawn(|cx| {
+        [0.5, 0.0, 0.25].map(|length| {
+            let end = cx.each_frame_for(length, |world, _| {
+                world.count += 1;
+                (world.count == 33).then_some("wall")
+            });
+            (end, cx.frame())
+        })
+    });
+    rig.run_out();
+    assert_eq!(legs.take(), Some(Ok([(None, 31), (None, 32), (Some("wall"), 33)])));
+}

@@ -64,19 +64,15 @@ fn brake(cx: &mut Cx<World>, me: Id, seconds: f32) -> Flight {
     fly(cx, me, seconds, |v, dt| *v = *v * (-2.2 * dt).exp())
 }
 
-/// One leg of a flight. `each_frame` runs it without switching to the fiber's stack.
-fn fly(cx: &mut Cx<World>, me: Id, mut seconds: f32, steer: impl Fn(&mut Vec2, f32)) -> Flight {
-    cx.each_frame(move |world, dt| {
-        // The next leg begins in this same frame, so leave the move to it.
-        if seconds <= 0.0 {
-            return Some(Ok(()));
-        }
-        seconds -= dt;
+/// One leg of a flight. Its steps run without switching to the fiber's stack.
+fn fly(cx: &mut Cx<World>, me: Id, seconds: f32, steer: impl Fn(&mut Vec2, f32)) -> Flight {
+    let spent = cx.each_frame_for(seconds, move |world, dt| {
         let bullet = &mut world.bullets[me];
         steer(&mut bullet.velocity, dt);
         bullet.at += bullet.velocity * dt;
-        collides(world, me).then_some(Err(Spent))
-    })
+        collides(world, me).then_some(Spent)
+    });
+    spent.map_or(Ok(()), Err)
 }
 
 fn collides(world: &World, me: Id) -> bool {
