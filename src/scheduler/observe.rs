@@ -14,8 +14,8 @@ use crate::error::Error;
 use crate::label::{Label, Name, Site};
 use crate::time::{Clock, Deadline, NEVER};
 
-/// The stack that a capture needs, with the guard that lies below it.
-const ROOM_FOR_BACKTRACE: usize = 48 * 1024;
+/// The stack that a capture needs.
+const ROOM_FOR_BACKTRACE: usize = 32 * 1024;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Totals {
@@ -191,7 +191,7 @@ impl FiberRef<'_> {
     pub(crate) fn backtrace(self) -> Option<Backtrace> {
         let record = self.record;
         let suspended = !matches!(record.state.get(), State::Running | State::Done);
-        let room = record.bounds.get().len - record.depth.get() as usize;
+        let room = record.stack_size.get().saturating_sub(record.depth.get()) as usize;
         if !suspended || record.reason.get() == Reason::Start || room < ROOM_FOR_BACKTRACE {
             return None;
         }
