@@ -16,15 +16,15 @@ need_packages() {
 
 # Runs the suite for the target $1, with any further arguments for cargo.
 #
-# It leaves out heavy tests, and the binaries that run the compiler or need a
-# feature. SINEW_TESTS="limits flow" picks binaries by name.
+# It leaves out heavy tests and those that run the compiler.
+# SINEW_TESTS="limits flow" picks test binaries by name.
 run_suite() {
     local target=$1 name names=${SINEW_TESTS:-} binaries=()
     shift
     if [[ -z $names ]]; then
         binaries=(--lib)
         names=$(find tests -maxdepth 2 \( -path 'tests/*/main.rs' -o -regex 'tests/[^/]*\.rs' \) |
-            cut -d/ -f2 | sed 's/\.rs$//' | grep -vxE 'compile_fail|bevy' | sort)
+            cut -d/ -f2 | sed 's/\.rs$//' | grep -vx compile_fail | sort)
     fi
     for name in $names; do binaries+=(--test "$name"); done
     cargo test --locked --no-fail-fast --target "$target" "$@" "${binaries[@]}" -- -q --skip heavy

@@ -1,4 +1,4 @@
-//! The two things that need an instruction of the processor's own.
+//! The few things that need instructions of the processor's own.
 #![allow(unsafe_code)]
 
 /// An address in the caller's frame.
@@ -40,4 +40,26 @@ pub(crate) fn prefetch(address: usize) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, preserves_flags));
     }
     let _ = address;
+}
+
+/// Tells valgrind that a range may be written and holds nothing yet. Outside
+/// valgrind it does nothing.
+#[inline(always)]
+pub(super) fn mark_undefined(start: usize, len: usize) {
+    #[cfg(all(unix, target_arch = "x86_64"))]
+    {
+        const MAKE_MEM_UNDEFINED: u64 = 0x4d43_0001;
+        let request = [MAKE_MEM_UNDEFINED, start as u64, len as u64, 0, 0, 0];
+        // SAFETY: the rotations make two whole turns, so no register changes.
+        // Valgrind knows the sequence, reads the request and answers in `rdx`.
+        unsafe {
+            std::arch::asm!(
+                "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
+                in("rax") request.as_ptr(),
+                out("rdx") _,
+                options(nostack),
+            );
+        }
+    }
+    let _ = (start, len);
 }

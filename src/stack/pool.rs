@@ -12,7 +12,7 @@ use std::rc::Rc;
 use corosensei::stack::StackPointer;
 
 use super::slot::{Bounds, Slot};
-use super::sys;
+use super::{cpu, sys};
 use crate::error::Error;
 use crate::label::Label;
 
@@ -26,10 +26,15 @@ const RELEASES_PER_FRAME: usize = 64;
 
 /// Tops at one offset in their pages would compete for the same cache sets.
 /// Half a page of offsets leaves the other half for a shallow fiber's frames.
-/// On Windows only the top page starts committed, and that half must also hold
-/// the closure of up to 1 KiB that is copied there from another stack.
 const STAGGER_LINES: usize = 32;
 const CACHE_LINE: usize = 64;
+
+/// corosensei writes a closure of up to 1 KiB below the top, from another stack.
+const FIRST_WRITE: usize = 2048;
+const _: () = assert!(
+    STAGGER_LINES * CACHE_LINE + FIRST_WRITE <= 4096,
+    "on Windows, only the top page can be written from another stack"
+);
 
 thread_local! {
     static POOL: RefCell<Pool> = RefCell::default();
@@ -144,6 +149,8 @@ impl Stack {
         let entry = with_pool(|pool| pool.take(index))?;
         entry.slot.label.borrow_mut().clone_from(label);
         let top = StackPointer::new(entry.slot.bounds.top()).expect("no mapping ends at zero");
+        // To valgrind, the frames that the last fiber left are out of bounds.
+        cpu::mark_undefined(top.get() - FIRST_WRITE, FIRST_WRITE);
         Ok(Self { top, entry })
     }
 

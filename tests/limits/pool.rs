@@ -36,6 +36,15 @@ fn the_next_fiber_gets_the_stack_that_was_used_last() {
     assert_eq!((spike(&mut rig, 1)[0], pooled(&rig)), (first[2], 3));
 }
 
+/// The closure lands where the last fiber's frames were, which valgrind must allow.
+#[test]
+fn a_large_closure_survives_on_a_stack_that_a_small_one_used() {
+    let words = [1usize; 60];
+    assert_eq!(Generator::new(|y| y.yield_(1)).sum::<usize>(), 1);
+    let large = Generator::new(move |y| words.iter().for_each(|&word| y.yield_(word)));
+    assert_eq!(large.sum::<usize>(), 60);
+}
+
 #[test]
 fn spawning_takes_from_a_warm_pool() {
     let rig = Rig::new();
