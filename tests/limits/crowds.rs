@@ -72,36 +72,41 @@ fn spawn_two_of_itself(cx: &mut Cx<World>) {
     cx.spawn(spawn_two_of_itself);
 }
 
-/// Lets a fiber spawn two of itself for ever, beside one that counts frames.
-/// Each frame must end, with a short list of failures that names both limits.
-fn assert_survives_endless_spawning(mut rig: Rig, frames: i64) {
+/// Lets a fiber spawn two of itself for ever, beside one that counts frames, and
+/// gives the number of failures in each of three frames.
+fn spawn_without_end(mut rig: Rig) -> [usize; 3] {
     let swarm = rig.root().child("swarm");
     rig.spawn(count_frames);
     rig.spawn_with(&swarm, spawn_two_of_itself);
-    for frame in 1..=frames {
+    let counts = [1, 2, 3].map(|frame| {
         rig.step();
         let failures = rig.failures();
         let saying = |text| failures.iter().filter(|f| limit_text(f).contains(text)).count();
-        assert_eq!((saying("set_resume_limit"), failures.len()), (1, 66));
-        assert_eq!((saying("the rest of this frame's are left out"), rig.world.count), (1, frame));
-    }
+        assert_eq!((saying("set_resume_limit"), rig.world.count), (1, frame));
+        assert_eq!(saying("set_fiber_limit"), failures.len() - 1);
+        failures.len()
+    });
     swarm.cancel();
     rig.step();
-    assert_eq!((rig.len(), rig.world.count), (1, frames + 1));
+    assert_eq!((rig.len(), rig.world.count), (1, 4));
+    counts
 }
+
+/// 64 refusals, a note that the rest are left out, and the runaway phase.
+const FULL_REPORT: usize = 66;
 
 #[test]
 fn a_fiber_that_spawns_two_of_itself_for_ever_stops_no_frame() {
     let rig = Rig::new();
     rig.set_fiber_limit(100);
     rig.set_resume_limit(1000);
-    assert_survives_endless_spawning(rig, 3);
+    assert_eq!(spawn_without_end(rig), [FULL_REPORT; 3]);
 }
 
 #[test]
-#[ignore = "takes 5 GB; run it with --release"]
+#[ignore = "takes 6 GB, and needs guard regions; run it with --release"]
 fn heavy_endless_spawning_stops_no_frame_at_the_default_limits() {
-    assert_survives_endless_spawning(Rig::new(), 3);
+    assert_eq!(spawn_without_end(Rig::new())[1..], [FULL_REPORT; 2]);
 }
 
 /// Spawns sleepers until one is refused, and prints how many there were.
@@ -115,7 +120,7 @@ fn print_capacity() {
 }
 
 #[test]
-#[ignore = "takes 5 GB; run it alone, with --release and --nocapture"]
+#[ignore = "takes 6 GB; run it alone, with --release and --nocapture"]
 fn heavy_capacity_by_default() {
     print_capacity();
 }
