@@ -23,17 +23,22 @@ fn max_map_count() -> usize {
     first_number("/proc/sys/vm/max_map_count")
 }
 
+/// Maps `len` bytes for good.
+fn map(len: usize) -> *mut libc::c_void {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: the system picks the address, so nothing is overwritten.
+    unsafe { libc::mmap(ptr::null_mut(), len, libc::PROT_NONE, flags, -1, 0) }
+}
+
 /// Takes all but about `left` of the process's mappings, for good.
 fn use_up_mappings(left: usize) {
     let used = fs::read_to_string("/proc/self/maps").unwrap().lines().count();
     let (pages, page) = (max_map_count() - used - left, page_size());
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-    // SAFETY: the system picks the address, and nothing else uses the mapping.
-    unsafe {
-        let start = libc::mmap(ptr::null_mut(), pages * page, libc::PROT_NONE, flags, -1, 0);
-        for index in (0..pages).step_by(2) {
-            assert_eq!(libc::mprotect(start.byte_add(index * page), page, libc::PROT_READ), 0);
-        }
+    let start = map(pages * page);
+    for index in (0..pages).step_by(2) {
+        // SAFETY: the page is in the new mapping, which nothing else uses.
+        let result = unsafe { libc::mprotect(start.byte_add(index * page), page, libc::PROT_READ) };
+        assert_eq!(result, 0);
     }
 }
 
@@ -125,7 +130,7 @@ fn heavy_stacks_leave_the_game_some_address_space() {
     let ending = child::run_this(|| {
         cap_address_space(512 * MIB);
         assert_refuses_cleanly("`ulimit -v`");
-        assert_eq!(Vec::<u8>::new().try_reserve(48 * MIB), Ok(()));
+        assert_ne!(map(48 * MIB), libc::MAP_FAILED);
     });
     ending.assert_succeeded();
 }

@@ -36,12 +36,14 @@ fn every_stack_can_be_used_to_its_end() {
     let mut rig = Rig::new();
     for _ in 0..70 {
         rig.spawn_with(sized(64 * KIB), |cx| {
-            use_stack(64 * KIB - ROOT_FRAMES);
-            cx.world().count += 1;
+            cx.next_frame();
+            use_stack(64 * KIB - cx.peek().count as usize - 512);
         });
     }
     rig.step();
-    assert_eq!(rig.world.count, 70);
+    rig.world.count = rig.snapshot().fibers().next().unwrap().stack_used() as i64;
+    rig.step();
+    assert_eq!(rig.len(), 0);
 }
 
 #[test]
