@@ -2,6 +2,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Goes before a runner. A fault in the stack code can hang a test binary.
+deadline="timeout --verbose ${SINEW_DEADLINE:-600}"
+
 # Installs the Debian packages that are missing.
 need_packages() {
     local package missing=()
