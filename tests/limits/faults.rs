@@ -166,3 +166,16 @@ fn opting_out_later_gives_overflows_to_the_earlier_handler() {
     });
     assert_eq!(ending.status.code(), Some(42));
 }
+
+/// `exit` runs thread-local destructors, and one of them owns the signal stack.
+#[test]
+fn a_handler_on_the_signal_stack_can_exit_the_process() {
+    extern "C" fn exit_in_full(_: c_int) {
+        std::process::exit(42)
+    }
+    let ending = child::run_this(|| {
+        install(exit_in_full as _, libc::SA_ONSTACK);
+        in_fiber(wild_read);
+    });
+    assert_eq!(ending.status.code(), Some(42), "{ending:?}");
+}

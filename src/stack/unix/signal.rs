@@ -1,6 +1,7 @@
 //! The fault handler that reports a fiber's stack overflow.
 #![allow(unsafe_code)]
 
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Once, OnceLock};
 use std::{mem, ptr};
@@ -80,7 +81,7 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut
 
 /// A stack for this handler and the earlier one. Rust's runtime gives its own
 /// threads 8 KiB, of which the kernel takes nearly half; other threads have none.
-struct SignalStack(Mapping);
+struct SignalStack(Rc<Mapping>);
 
 impl SignalStack {
     fn install() -> Option<Self> {
@@ -90,7 +91,7 @@ impl SignalStack {
         }
         let mapping = Mapping::new(page_size() + SIGNAL_STACK_SIZE).ok()?;
         mapping.guard(0, page_size()).ok()?;
-        let stack = Self(mapping);
+        let stack = Self(Rc::new(mapping));
         stack.set(0);
         Some(stack)
     }
@@ -117,7 +118,11 @@ impl SignalStack {
 
 impl Drop for SignalStack {
     fn drop(&mut self) {
-        if Self::current().ss_sp == self.start() {
+        let current = Self::current();
+        if current.ss_flags & libc::SS_ONSTACK != 0 {
+            // A handler has called `exit`, which runs this on the handler's stack.
+            mem::forget(self.0.clone());
+        } else if current.ss_sp == self.start() {
             self.set(libc::SS_DISABLE);
         }
     }
