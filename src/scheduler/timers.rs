@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use super::core::{Core, FiberRef};
 use crate::collections::Index;
 use crate::stack::prefetch;
-use crate::time::{Clock, Timer, Wheel};
+use crate::time::{Clock, Timer, TimerKey, Wheel};
 
 /// Buckets of 8.4 ms, so a turn of a wheel is 17 s.
 const NANOS_SHIFT: u32 = 23;
@@ -38,7 +38,7 @@ impl Timers {
 #[derive(Clone, Copy)]
 enum Setting {
     /// In the wheel, with this key.
-    Set(Index),
+    Set(TimerKey),
     /// Its clock stands still, or would never get there.
     Stalled,
     Rung,
@@ -62,7 +62,7 @@ impl Core {
         for (turn, timer) in due.iter().enumerate() {
             if let Some(later) = due.get(turn + 8) {
                 let record = std::ptr::from_ref(&self.records[later.value.0]).addr();
-                (0..4).for_each(|line| prefetch(record + line * 64));
+                (0..5).for_each(|line| prefetch(record + line * 64));
             }
             let (index, position) = timer.value;
             self.fiber(index).ring(position as usize);

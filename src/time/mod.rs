@@ -2,6 +2,7 @@
 
 mod budget;
 mod clocks;
+mod heap;
 mod length;
 mod pace;
 mod wheel;
@@ -14,4 +15,4 @@ pub(crate) use length::{
     NEVER, Nanos, frame_length, positive_length, slack, to_seconds, wait_length,
 };
 pub(crate) use pace::Pace;
-pub(crate) use wheel::{Timer, Wheel};
+pub(crate) use wheel::{Timer, TimerKey, Wheel};
