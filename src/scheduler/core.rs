@@ -15,6 +15,7 @@ use super::record::{Flags, Reason, Record, State};
 use super::skip::SkipQueue;
 use super::timers::Timers;
 use crate::collections::{Arena, Index};
+use crate::stack::prefetch;
 use crate::time::{Clock, Clocks, Meter, NEVER};
 
 const DEFAULT_LIMIT: usize = 1 << 20;
@@ -30,8 +31,28 @@ pub(crate) type Workers = Rc<dyn Fn(Work)>;
 pub(super) struct Entry {
     pub index: Index,
     pub serial: u32,
-    /// What to prefetch before its turn.
-    pub address: usize,
+    /// Addresses are kept here, since looking them up would cost a tenth of a turn.
+    record: usize,
+    touches: Touches,
+}
+
+/// The two ends of the memory that a turn starts on, apart from the record.
+#[derive(Clone, Copy)]
+pub(super) struct Touches {
+    /// On a stack, the innermost frame.
+    pub low: usize,
+    /// On a stack, its top, which has the `Cx` and the link to the scheduler.
+    pub high: usize,
+}
+
+impl Entry {
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        let (record, Touches { low, high }) = (self.record, self.touches);
+        for address in [record, record + 64, low - 24, low + 40, high - 136, high - 72, high - 8] {
+            prefetch(address);
+        }
+    }
 }
 
 /// The queues of one phase.
@@ -155,22 +176,23 @@ impl FiberRef<'_> {
         if self.record.flags.any(Flags::IS_ARM) {
             self.core.arm_epoch.update(|epoch| epoch + 1);
         }
-        let entry = self.entry(self.record.stack_pointer());
+        let entry = self.entry(self.record.stack());
         self.core.lane(phase).ready.borrow_mut().push_back(entry);
     }
 
     /// Lists the fiber for the next frame of `phase`.
     #[inline(always)]
-    pub(super) fn make_framed(self, phase: Phase, address: usize) {
+    pub(super) fn make_framed(self, phase: Phase, touches: Touches) {
         self.record.state.set(State::Framed(phase));
         self.record.framed_at.set(self.frame_stamp(phase));
-        let entry = self.entry(address);
+        let entry = self.entry(touches);
         self.core.lane(phase).next.borrow_mut().push(entry);
     }
 
     #[inline(always)]
-    pub(super) fn entry(self, address: usize) -> Entry {
-        Entry { index: self.index, serial: self.record.next_serial(), address }
+    pub(super) fn entry(self, touches: Touches) -> Entry {
+        let record = std::ptr::from_ref(self.record).addr();
+        Entry { index: self.index, serial: self.record.next_serial(), record, touches }
     }
 
     #[inline(always)]

@@ -153,7 +153,7 @@ impl Core {
         thawed.sort_unstable_by_key(|fiber| fiber.record.held_at.get());
         for fiber in thawed {
             match fiber.record.state.get() {
-                State::HeldFramed(phase) => fiber.make_framed(phase, fiber.record.stack_pointer()),
+                State::HeldFramed(phase) => fiber.make_framed(phase, fiber.record.stack()),
                 State::HeldReady(phase) => fiber.make_ready(phase),
                 _ => {}
             }

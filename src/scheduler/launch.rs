@@ -47,7 +47,7 @@ impl<W: 'static> Runtime<W> {
             return watch;
         };
         // SAFETY: the caller's promise is the one that `coroutine` needs.
-        fiber.record.coroutine.set(Some(unsafe {
+        fiber.record.coroutine.replace(Some(unsafe {
             match rules::needs_box::<Body>() {
                 true => self.coroutine(fiber.index, stack, Box::new(body)),
                 false => self.coroutine(fiber.index, stack, body),

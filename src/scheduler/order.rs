@@ -5,14 +5,14 @@
 //! lets those that are also due go first. Each arm that it passes is stamped,
 //! so a family of any size is walked once however its arms were queued.
 
-use super::core::{Entry, FiberRef};
+use super::core::FiberRef;
 use super::phase::Phase;
 use super::record::Flags;
 use crate::collections::Index;
 
 impl FiberRef<'_> {
-    /// If earlier arms are due, puts them and `entry` at the head of the queue.
-    pub(super) fn yields_to_earlier_arms(self, entry: Entry, phase: Phase) -> bool {
+    /// If earlier arms are due, puts them and this one at the head of the queue.
+    pub(super) fn yields_to_earlier_arms(self, phase: Phase) -> bool {
         let epoch = self.core.arm_epoch.get();
         let fresh = |fiber: &Self| fiber.record.ordered_at.replace(epoch) != epoch;
         let mut earlier = std::iter::successors(Some(self), |fiber| fiber.previous_arm())
@@ -24,8 +24,9 @@ impl FiberRef<'_> {
             return false;
         }
         let mut ready = self.core.lane(phase).ready.borrow_mut();
-        ready.push_front(entry);
-        earlier.for_each(|arm| ready.push_front(arm.entry(arm.record.stack_pointer())));
+        std::iter::once(self)
+            .chain(earlier)
+            .for_each(|arm| ready.push_front(arm.entry(arm.record.stack())));
         true
     }
 

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use corosensei::Coroutine;
 use smallvec::SmallVec;
 
-use super::core::FiberId;
+use super::core::{FiberId, Touches};
 use super::monitor::Monitor;
 use super::phase::Phase;
 use super::scope::Scope;
@@ -113,15 +113,13 @@ pub(super) enum Outcome {
     Failed(Error),
 }
 
-/// The fields are in order of heat: a frame wait touches one cache line, a step
-/// two, and a timed wait three.
+/// The fields are in order of heat: a frame wait or a small step touches two
+/// cache lines, and a timed wait two more.
 #[derive(Default)]
 #[repr(C, align(64))]
 pub(super) struct Record {
-    /// Empty while the fiber runs.
-    pub coroutine: Cell<Option<Coroutine<(), (), Outcome, Stack>>>,
-    /// Where the last wait began.
-    pub site: Cell<Option<Site>>,
+    /// Borrowed while the fiber runs.
+    pub coroutine: RefCell<Option<Coroutine<(), (), Outcome, Stack>>>,
     /// Only the queue entry that bears this number is current.
     pub serial: Cell<u32>,
     /// Bytes of stack in use at the last wait.
@@ -139,6 +137,8 @@ pub(super) struct Record {
     /// Whether its waker was used while it ran.
     pub notified: Cell<bool>,
 
+    /// Where the last wait began.
+    pub site: Cell<Option<Site>>,
     pub group: Cell<Index>,
     /// Only the wakers that bear this number are current.
     pub token: Cell<u32>,
@@ -184,9 +184,10 @@ impl Record {
         self.serial.get()
     }
 
-    /// An address near the frames that a resume touches first.
+    /// The stack in use at the last wait.
     #[inline]
-    pub fn stack_pointer(&self) -> usize {
-        self.bounds.get().top() - self.depth.get() as usize
+    pub fn stack(&self) -> Touches {
+        let high = self.bounds.get().top();
+        Touches { low: high - self.depth.get() as usize, high }
     }
 }

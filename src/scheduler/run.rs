@@ -4,12 +4,12 @@ use std::thread::panicking;
 
 use corosensei::CoroutineResult;
 
-use super::core::{Core, Entry, FiberRef, Lane};
+use super::core::{Core, FiberRef, Lane};
 use super::phase::Phase;
 use super::record::{Flags, State};
+use crate::collections::Index;
 use crate::error::Error;
 use crate::label::Label;
-use crate::stack::prefetch;
 
 /// How many turns ahead the loop prefetches.
 const LOOKAHEAD: usize = 8;
@@ -55,24 +55,24 @@ impl Core {
                 let next = self.doomed.borrow()[0].index;
                 return self.fiber(next).report_runaway(&suspects);
             }
-            let Some(entry) = self.pop(lane) else {
+            let Some((index, serial)) = self.pop(lane) else {
                 if self.release_skipped(phase) {
                     continue;
                 }
                 return;
             };
-            let fiber = self.fiber(entry.index);
-            if fiber.record.serial.get() != entry.serial {
+            let fiber = self.fiber(index);
+            if fiber.record.serial.get() != serial {
                 continue;
             }
             if fiber.record.flags.any(Flags::PAUSED | Flags::IS_ARM | Flags::HAS_ARMS)
-                && fiber.gives_up_turn(entry, phase)
+                && fiber.gives_up_turn(phase)
             {
                 continue;
             }
             if allowance <= SUSPECTS {
                 if allowance == 0 {
-                    lane.ready.borrow_mut().push_front(entry);
+                    lane.ready.borrow_mut().push_front(fiber.entry(fiber.record.stack()));
                     return fiber.report_runaway(&suspects);
                 }
                 // A short queue with a low limit gets here in an ordinary frame.
@@ -88,15 +88,12 @@ impl Core {
     }
 
     #[inline(always)]
-    fn pop(&self, lane: &Lane) -> Option<Entry> {
+    fn pop(&self, lane: &Lane) -> Option<(Index, u32)> {
         let mut ready = lane.ready.borrow_mut();
         if let Some(later) = ready.get(LOOKAHEAD) {
-            prefetch(std::ptr::from_ref(&self.records[later.index]).addr());
-            for line in 0..5 {
-                prefetch(later.address - 64 + line * 64);
-            }
+            later.prefetch();
         }
-        ready.pop_front()
+        ready.pop_front().map(|entry| (entry.index, entry.serial))
     }
 }
 
@@ -118,16 +115,12 @@ impl FiberRef<'_> {
     /// Enters the fiber's stack, and comes back when it suspends or ends.
     #[inline(always)]
     pub(super) fn switch(self) {
-        let mut coroutine = self.record.coroutine.take().expect("the fiber is suspended");
-        match coroutine.resume(()) {
-            // The cell is empty, but the compiler cannot know that.
-            CoroutineResult::Yield(()) => {
-                std::mem::forget(self.record.coroutine.replace(Some(coroutine)));
-            }
-            CoroutineResult::Return(outcome) => {
-                drop(coroutine);
-                self.finish(outcome);
-            }
+        let mut coroutine = self.record.coroutine.borrow_mut();
+        let result = coroutine.as_mut().expect("the fiber is alive").resume(());
+        if let CoroutineResult::Return(outcome) = result {
+            *coroutine = None;
+            drop(coroutine);
+            self.finish(outcome);
         }
     }
 
@@ -139,9 +132,9 @@ impl FiberRef<'_> {
     }
 
     #[inline(never)]
-    fn gives_up_turn(self, entry: Entry, phase: Phase) -> bool {
+    fn gives_up_turn(self, phase: Phase) -> bool {
         if !self.record.flags.any(Flags::PAUSED) {
-            return self.yields_to_earlier_arms(entry, phase);
+            return self.yields_to_earlier_arms(phase);
         }
         self.record.held_at.set(self.core.next_id());
         // A pause that cuts a frame short owes the rest of that frame its turns.

@@ -9,12 +9,12 @@ use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 use std::panic::resume_unwind;
 
-use super::core::FiberRef;
+use super::core::{FiberRef, Touches};
 use super::cx::Cx;
 use super::record::{Flags, State};
 use crate::error::{Payload, catch};
 
-type Storage = MaybeUninit<[u64; 14]>;
+type Storage = MaybeUninit<[u64; 13]>;
 
 /// Calls the closure at the pointer, which says whether to resume the fiber.
 type Call = unsafe fn(*mut Storage, FiberRef<'_>) -> bool;
@@ -68,7 +68,8 @@ impl FiberRef<'_> {
 
     #[inline(always)]
     fn list_step(self) {
-        self.make_framed(self.home(), self.record.step.storage.get().addr());
+        let low = self.record.step.storage.get().addr();
+        self.make_framed(self.home(), Touches { low, high: low + 64 });
     }
 }
 

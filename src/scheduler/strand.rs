@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::panic::{Location, resume_unwind};
 use std::thread::panicking;
 
-use super::core::FiberRef;
+use super::core::{FiberRef, Touches};
 use super::phase::Phase;
 use super::record::{Flags, Reason, State};
 use crate::fiber::rules;
@@ -109,7 +109,7 @@ impl<'fiber> Strand<'fiber> {
         if self.fiber.is_skipping() {
             return self.skip_frame();
         }
-        self.fiber.make_framed(self.fiber.home(), stack_pointer());
+        self.fiber.make_framed(self.fiber.home(), self.stack());
         self.suspend();
     }
 
@@ -117,7 +117,7 @@ impl<'fiber> Strand<'fiber> {
     #[track_caller]
     pub fn real_next_frame(&mut self) {
         self.begin(Reason::Budget);
-        self.fiber.make_framed(self.fiber.home(), stack_pointer());
+        self.fiber.make_framed(self.fiber.home(), self.stack());
         self.suspend();
     }
 
@@ -134,7 +134,7 @@ impl<'fiber> Strand<'fiber> {
     pub fn wait_for_phase(&mut self, phase: Phase) {
         self.begin(Reason::Phase);
         if self.phase() == phase {
-            self.fiber.make_framed(phase, stack_pointer());
+            self.fiber.make_framed(phase, self.stack());
         } else {
             self.fiber.make_ready(phase);
         }
@@ -143,6 +143,11 @@ impl<'fiber> Strand<'fiber> {
             // Only a timeout resumes it anywhere else.
             self.stop();
         }
+    }
+
+    #[inline(always)]
+    fn stack(&self) -> Touches {
+        Touches { low: stack_pointer(), high: self.bounds.top() }
     }
 
     pub fn set_home(&mut self, phase: Phase) {
@@ -179,7 +184,7 @@ impl<'fiber> Strand<'fiber> {
         let one_frame =
             last_frame != NEVER && last_frame == fiber.now(frames) + 1 && !fiber.is_skipping();
         if parking.next_frame || one_frame {
-            fiber.make_framed(fiber.home(), stack_pointer());
+            fiber.make_framed(fiber.home(), fiber.record.stack());
         } else {
             fiber.record.state.set(State::Parked);
             fiber.record.next_serial();

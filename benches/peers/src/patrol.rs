@@ -50,6 +50,40 @@ pub fn machines(guards: usize) -> Machines {
     Machines::new(guards, |guard| Machine { guard, goal: -reach(guard) })
 }
 
+/// The hand-written machines, with each one's state as far from the next as two
+/// stacks are. It shows what a page for each guard costs, with no switch at all.
+struct Scattered(Vec<Vec<i32>>, World);
+
+impl Scattered {
+    const STRIDE: usize = 276 * 1024 / size_of::<i32>();
+
+    fn new(guards: usize) -> Self {
+        let mut chunks: Vec<_> = (0..guards / 200).map(|_| vec![0; 200 * Self::STRIDE]).collect();
+        Self::goals(&mut chunks).for_each(|(guard, goal)| *goal = -reach(guard));
+        Self(chunks, World::new(guards))
+    }
+
+    fn goals(chunks: &mut [Vec<i32>]) -> impl Iterator<Item = (usize, &mut i32)> {
+        let pages = chunks.iter_mut().flat_map(|chunk| chunk.chunks_mut(Self::STRIDE));
+        // Staggered across cache lines, as stacks are.
+        pages.enumerate().map(|(guard, page)| (guard, &mut page[guard % 32 * 16]))
+    }
+}
+
+impl Work for Scattered {
+    fn step(&mut self) {
+        for (guard, goal) in Self::goals(&mut self.0) {
+            while self.1.step_towards(guard, *goal) {
+                *goal = -*goal;
+            }
+        }
+    }
+
+    fn checksum(&self) -> u64 {
+        self.1.checksum()
+    }
+}
+
 pub struct Coroutines {
     frame: Function,
     positions: Table,
@@ -85,6 +119,7 @@ pub fn run() {
             .against("async-executor", async_target, Tasks::new(guards, task))
             .against("LuaJIT", lua_target, Coroutines::new(guards))
             .against("state machines", None, machines(guards))
+            .against("the same, a page each", None, Scattered::new(guards))
             .run(frames);
     }
 }

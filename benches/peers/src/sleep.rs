@@ -8,7 +8,8 @@ use crate::world::{DT, Fibers, Machines, Update, World};
 /// One to three seconds, in whole frames, and different each time.
 fn nap(world: &mut World, id: usize) -> f32 {
     world.positions[id] += 1;
-    let mixed = (id as u32 + world.positions[id] as u32 * 7919).wrapping_mul(2_654_435_761);
+    let mix = |bits: u32| (bits ^ bits >> 15).wrapping_mul(2_654_435_761);
+    let mixed = mix(mix(id as u32).wrapping_add(mix(world.positions[id] as u32)));
     (64 + (mixed >> 25)) as f32 * DT
 }
 
