@@ -49,7 +49,7 @@ impl Entry {
     #[inline(always)]
     pub fn prefetch(&self) {
         let (record, Touches { low, high }) = (self.record, self.touches);
-        for address in [record, record + 64, low - 24, low + 40, high - 136, high - 72, high - 8] {
+        for address in [record, record + 64, low - 24, low + 40, high - 200, high - 136, high - 8] {
             prefetch(address);
         }
     }

@@ -69,7 +69,7 @@ impl FiberRef<'_> {
     #[inline(always)]
     fn list_step(self) {
         let low = self.record.step.storage.get().addr();
-        self.make_framed(self.home(), Touches { low, high: low + 64 });
+        self.make_framed(self.home(), Touches { low, high: low + 128 });
     }
 }
 

@@ -78,7 +78,8 @@ mod defer_side {
 
     pub fn app() -> impl Work {
         let mut app = App::new();
-        app.add_plugins((bevy::time::TimePlugin, AsyncPlugin::default_settings()));
+        app.add_plugins((bevy::time::TimePlugin, bevy::diagnostic::FrameCountPlugin));
+        app.add_plugins(AsyncPlugin::default_settings());
         let spawn = |id| {
             let guard = app.world_mut().spawn(Position(0)).id();
             app.spawn_task(async move {
