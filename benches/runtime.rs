@@ -6,7 +6,7 @@ use std::hint::black_box;
 
 use corosensei::Coroutine;
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use sinew::{Cx, Emitter, Fiber, Generator, Scheduler, StateMachine};
+use sinew::{Cx, Emitter, Fiber, Generator, Scheduler, StateMachine, Step};
 
 const DT: f64 = 1.0 / 60.0;
 
@@ -15,11 +15,11 @@ type Script = fn(&mut Cx<u64>);
 fn switch(c: &mut Criterion) {
     let mut group = c.benchmark_group("switch");
     let mut raw: Coroutine<(), u64, ()> = Coroutine::new(|y, ()| (0..).for_each(|n| y.suspend(n)));
-    group.bench_function("corosensei", |b| b.iter(|| raw.resume(())));
+    group.bench_function("corosensei", |b| b.iter(|| raw.resume(()).as_yield() == Some(1)));
     let mut fiber = Fiber::new(|y, ()| (0_u64..).for_each(|n| y.yield_(n)));
-    group.bench_function("fiber", |b| b.iter(|| fiber.run(())));
+    group.bench_function("fiber", |b| b.iter(|| matches!(fiber.run(()), Step::Yielded(1))));
     let mut generator = Generator::new(|y| (0_u64..).for_each(|n| y.yield_(n)));
-    group.bench_function("generator", |b| b.iter(|| generator.next()));
+    group.bench_function("generator", |b| b.iter(|| generator.next() == Some(1)));
 }
 
 fn spawn(c: &mut Criterion) {

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::entry::{Entry, Touches};
 use super::failure::Reports;
 use super::group::Group;
 use super::group_tree::Node;
@@ -15,7 +16,6 @@ use super::record::{Flags, Reason, Record, State};
 use super::skip::SkipQueue;
 use super::timers::Timers;
 use crate::collections::{Arena, Index};
-use crate::stack::prefetch;
 use crate::time::{Clock, Clocks, Meter, NEVER};
 
 const DEFAULT_LIMIT: usize = 1 << 20;
@@ -25,35 +25,6 @@ pub(crate) type Work = Box<dyn FnOnce() + Send>;
 
 /// Sends a job to another thread.
 pub(crate) type Workers = Rc<dyn Fn(Work)>;
-
-/// A fiber's place in a queue.
-#[derive(Clone, Copy)]
-pub(super) struct Entry {
-    pub index: Index,
-    pub serial: u32,
-    /// Addresses are kept here, since looking them up would cost a tenth of a turn.
-    record: usize,
-    touches: Touches,
-}
-
-/// The two ends of the memory that a turn starts on, apart from the record.
-#[derive(Clone, Copy)]
-pub(super) struct Touches {
-    /// On a stack, the innermost frame.
-    pub low: usize,
-    /// On a stack, its top, which has the `Cx` and the link to the scheduler.
-    pub high: usize,
-}
-
-impl Entry {
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        let (record, Touches { low, high }) = (self.record, self.touches);
-        for address in [record, record + 64, low - 24, low + 40, high - 200, high - 136, high - 8] {
-            prefetch(address);
-        }
-    }
-}
 
 /// The queues of one phase.
 #[derive(Default)]

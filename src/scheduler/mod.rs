@@ -14,6 +14,7 @@
 mod cancel;
 mod core;
 mod cx;
+mod entry;
 mod failure;
 mod frame;
 mod group;

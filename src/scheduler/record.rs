@@ -16,7 +16,8 @@ use std::sync::Arc;
 use corosensei::Coroutine;
 use smallvec::SmallVec;
 
-use super::core::{FiberId, Touches};
+use super::core::FiberId;
+use super::entry::Touches;
 use super::monitor::Monitor;
 use super::phase::Phase;
 use super::scope::Scope;

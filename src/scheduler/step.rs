@@ -9,8 +9,9 @@ use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 use std::panic::resume_unwind;
 
-use super::core::{FiberRef, Touches};
+use super::core::FiberRef;
 use super::cx::Cx;
+use super::entry::Touches;
 use super::record::{Flags, State};
 use crate::error::{Payload, catch};
 

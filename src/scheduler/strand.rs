@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::panic::{Location, resume_unwind};
 use std::thread::panicking;
 
-use super::core::{FiberRef, Touches};
+use super::core::FiberRef;
+use super::entry::Touches;
 use super::phase::Phase;
 use super::record::{Flags, Reason, State};
 use crate::fiber::rules;

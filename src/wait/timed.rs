@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use super::protocol::{Wait, Waiting};
-use crate::scheduler::{Cx, FiberRef, Phase};
+use crate::scheduler::{Cx, FiberRef, Phase, Reason};
 use crate::time::{Clock, Deadline, NEVER, Nanos, Seconds, wait_length};
 
 /// A length on one of a fiber's clocks.
@@ -132,6 +132,7 @@ impl<W> Cx<'_, W> {
     #[track_caller]
     fn wait_timed(&mut self, wait: Timed) {
         match wait {
+            Timed::Frames(0) => self.strand.begin(Reason::Frame),
             Timed::Frames(1) | Timed::Game(0) | Timed::Real(0) => self.next_frame(),
             _ => self.wait_for(wait),
         }
