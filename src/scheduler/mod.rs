@@ -5,8 +5,8 @@
 //!
 //! 1. Fiber code is entered only by a caller that holds `&mut W` or `&mut Cx`,
 //!    or while no world is lent. Everything else marks and queues.
-//! 2. No `RefCell` is borrowed and no lock is held while user code runs. A
-//!    destructor is user code.
+//! 2. No `RefCell` is borrowed and no lock is held while user code runs, but
+//!    for a running fiber's own coroutine. A destructor is user code.
 //! 3. A fiber is unwound only when it has no children left, and never while it
 //!    is running. So an arm never outlives the locals that it borrows.
 //! 4. A marked fiber never suspends again.
