@@ -14,11 +14,12 @@ type Script = fn(&mut Cx<u64>);
 
 fn switch(c: &mut Criterion) {
     let mut group = c.benchmark_group("switch");
-    let mut raw: Coroutine<(), u64, ()> = Coroutine::new(|y, ()| (0..).for_each(|n| y.suspend(n)));
+    let mut raw: Coroutine<(), u64, ()> =
+        Coroutine::new(|y, ()| (0..u64::MAX).for_each(|n| y.suspend(n)));
     group.bench_function("corosensei", |b| b.iter(|| raw.resume(()).as_yield() == Some(1)));
-    let mut fiber = Fiber::new(|y, ()| (0_u64..).for_each(|n| y.yield_(n)));
+    let mut fiber = Fiber::new(|y, ()| (0..u64::MAX).for_each(|n| y.yield_(n)));
     group.bench_function("fiber", |b| b.iter(|| matches!(fiber.run(()), Step::Yielded(1))));
-    let mut generator = Generator::new(|y| (0_u64..).for_each(|n| y.yield_(n)));
+    let mut generator = Generator::new(|y| (0..u64::MAX).for_each(|n| y.yield_(n)));
     group.bench_function("generator", |b| b.iter(|| generator.next() == Some(1)));
 }
 
@@ -90,7 +91,7 @@ fn tick(c: &mut Criterion) {
 fn emitter(c: &mut Criterion) {
     let (mut scheduler, event) = (Scheduler::new(), Emitter::new());
     for event in std::iter::repeat_n(event.clone(), 1_000) {
-        scheduler.spawn(move |cx| (0_u64..).for_each(|_| cx.wait_for(&event)));
+        scheduler.spawn(move |cx| (0..u64::MAX).for_each(|_| cx.wait_for(&event)));
     }
     let mut group = c.benchmark_group("emitter");
     group.throughput(Throughput::Elements(1_000)).bench_function("wake", |b| {

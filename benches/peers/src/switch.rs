@@ -21,11 +21,12 @@ fn summing(mut next: impl FnMut(u64) -> u64 + 'static) -> impl Work {
 
 // `black_box` keeps the stackless peer's loop from being summed at compile time.
 fn counting() {
-    let mut sinew = Generator::new(|y| (0..).for_each(|n| y.yield_(black_box(n))));
+    let mut sinew = Generator::new(|y| (0..u64::MAX).for_each(|n| y.yield_(black_box(n))));
     let mut raw: Coroutine<(), u64, ()> =
-        Coroutine::new(|y, ()| (0..).for_each(|n| y.suspend(black_box(n))));
-    let mut generator =
-        Gn::new_scoped(|mut y| (0..).fold(0, |_, n| y.yield_(black_box(n)).map_or(0, |()| 0)));
+        Coroutine::new(|y, ()| (0..u64::MAX).for_each(|n| y.suspend(black_box(n))));
+    let mut generator = Gn::new_scoped(|mut y| {
+        (0..u64::MAX).fold(0, |_, n| y.yield_(black_box(n)).map_or(0, |()| 0))
+    });
     let mut genawaiter = genawaiter::rc::Gen::new(|y| async move {
         for n in 0.. {
             y.yield_(black_box(n)).await;
