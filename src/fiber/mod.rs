@@ -202,6 +202,7 @@ impl<In, Out, Ret> Drop for Fiber<In, Out, Ret> {
         let Some(coroutine) = &mut self.coroutine else {
             return;
         };
+        let _running = Running::begin(&mut self.running);
         // Left to corosensei's destructor, a panic in here would abort.
         let mut panic = None;
         while !coroutine.done() {

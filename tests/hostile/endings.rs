@@ -111,3 +111,18 @@ fn a_thread_local_generator_that_ends_the_process_is_left_alone() {
     });
     assert_eq!((ending.status.code(), ending.stderr.contains("it was dropped")), (Some(7), false));
 }
+
+#[test]
+fn a_thread_local_generator_whose_cleanup_ends_the_process_is_left_alone() {
+    let ending = child::run_this(|| {
+        GENERATOR.set(Some(Generator::new(|y| {
+            let _local = OnDrop(|| process::exit(7));
+            y.yield_(());
+        })));
+        GENERATOR.with_borrow_mut(|quitter| {
+            quitter.as_mut().unwrap().next();
+            *quitter = None;
+        });
+    });
+    assert_eq!(ending.status.code(), Some(7));
+}
