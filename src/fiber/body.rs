@@ -106,7 +106,7 @@ pub(super) struct Running<'a>(&'a mut bool);
 impl<'a> Running<'a> {
     #[inline(always)]
     pub fn begin(flag: &'a mut bool) -> Self {
-        // The optimiser sees no reader before the flag is cleared, and would
+        // The optimiser sees no reader before the flag is cleared, and may
         // leave a plain store out, as it does corosensei's own.
         // SAFETY: the pointer comes from a reference.
         unsafe { std::ptr::write_volatile(flag, true) };

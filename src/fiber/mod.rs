@@ -63,6 +63,8 @@ pub struct Fiber<In, Out, Ret> {
     /// Why there was no stack, until a run has been told.
     refusal: Option<Error>,
     returned: bool,
+    /// `process::exit` runs the destructors of thread-locals on top of the fiber
+    /// that calls it, and they may run or drop that fiber.
     running: bool,
     label: Label,
     _types: PhantomData<*mut (In, Out, Ret)>,
@@ -154,7 +156,7 @@ impl<In, Out, Ret> Fiber<In, Out, Ret> {
     /// `None` if the fiber cannot run.
     #[inline(always)]
     fn resume(&mut self, input: In) -> Option<Step<Out, Ret>> {
-        let coroutine = self.coroutine.as_mut().filter(|coroutine| !coroutine.done())?;
+        let coroutine = self.coroutine.as_mut().filter(|it| !self.running && !it.done())?;
         let _running = Running::begin(&mut self.running);
         Some(match coroutine.resume(input) {
             CoroutineResult::Yield(value) => Step::Yielded(value),
@@ -195,7 +197,6 @@ impl<T> Fiber<(), T, ()> {
 
 impl<In, Out, Ret> Drop for Fiber<In, Out, Ret> {
     fn drop(&mut self) {
-        // `process::exit` drops a thread-local fiber even while its stack is in use.
         if self.running {
             return std::mem::forget(self.coroutine.take());
         }

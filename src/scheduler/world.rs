@@ -17,6 +17,8 @@ impl<W> WorldSlot<W> {
         Self(Cell::new(None))
     }
 
+    /// Does nothing if the world is lent already. Only the destructor of a
+    /// thread-local, run by a fiber's `process::exit`, can find it so.
     pub fn lend(&self, world: &mut W, during: impl FnOnce()) {
         struct Recall<'a, W>(&'a WorldSlot<W>);
 
@@ -26,6 +28,9 @@ impl<W> WorldSlot<W> {
             }
         }
 
+        if self.is_lent() {
+            return;
+        }
         let _recall = Recall(self);
         self.0.set(Some(NonNull::from(world)));
         during();

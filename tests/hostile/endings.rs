@@ -98,7 +98,29 @@ fn a_fiber_that_ends_the_process_gives_no_cleanup_a_dropped_world() {
     assert_eq!((ending.status.code(), ending.stderr.contains("cleanup ran")), (Some(7), false));
 }
 
-/// Run this optimised too: a store that says the fiber is running looks dead.
+#[test]
+fn a_scheduler_that_ends_the_process_and_is_run_by_a_destructor_is_left_alone() {
+    struct Game(Scheduler<()>);
+
+    impl Drop for Game {
+        fn drop(&mut self) {
+            (0..3).for_each(|_| self.0.tick(&mut (), DT));
+            self.0.shutdown(&mut ());
+        }
+    }
+
+    thread_local!(static GAME: RefCell<Game> = RefCell::new(Game(Scheduler::new())));
+
+    let ending = child::run_this(|| {
+        GAME.with_borrow_mut(|Game(scheduler)| {
+            scheduler.spawn(|cx| sleep(&mut cx.defer(|_| eprintln!("cleanup ran"))));
+            scheduler.spawn(|cx| cx.race(|cx| cx.next_frame(), |_| process::exit(7)));
+            scheduler.tick(&mut (), DT);
+        });
+    });
+    assert_eq!((ending.status.code(), ending.stderr.contains("cleanup ran")), (Some(7), false));
+}
+
 #[test]
 fn a_thread_local_generator_that_ends_the_process_is_left_alone() {
     let ending = child::run_this(|| {
@@ -125,4 +147,33 @@ fn a_thread_local_generator_whose_cleanup_ends_the_process_is_left_alone() {
         });
     });
     assert_eq!(ending.status.code(), Some(7));
+}
+
+/// This can fail only when optimised: a store that says the fiber is running looks dead.
+#[test]
+fn a_generator_that_ends_the_process_and_is_run_by_a_destructor_is_left_alone() {
+    struct Drain(Generator<()>);
+
+    impl Drop for Drain {
+        fn drop(&mut self) {
+            self.0.next();
+        }
+    }
+
+    thread_local!(static DRAIN: RefCell<Option<Drain>> = const { RefCell::new(None) });
+
+    let ending = child::run_this(|| {
+        let name = String::from("captured");
+        DRAIN.set(Some(Drain(Generator::new(move |y| {
+            y.yield_(());
+            eprintln!("resumed");
+            drop(name);
+            process::exit(7)
+        }))));
+        for _ in 0..2 {
+            DRAIN.with_borrow_mut(|drain| drain.as_mut()?.0.next());
+        }
+    });
+    let resumes = ending.stderr.matches("resumed").count();
+    assert_eq!((ending.status.code(), resumes), (Some(7), 1), "{ending:?}");
 }
