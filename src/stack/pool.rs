@@ -90,14 +90,6 @@ fn with_brief_pool<T>(user: impl FnOnce(&mut Pool) -> T) -> T {
 }
 
 impl Pool {
-    #[inline]
-    fn take(&mut self, index: usize) -> Result<Rc<Entry>, Error> {
-        let shelf = &mut self.shelves[index];
-        let entry = shelf.warm.pop_back();
-        shelf.low_water = shelf.low_water.min(shelf.warm.len());
-        entry.map_or_else(|| self.make(index), Ok)
-    }
-
     /// If the system has no room, idle stacks of other sizes make way.
     #[cold]
     fn make(&mut self, index: usize) -> Result<Rc<Entry>, Error> {
@@ -113,6 +105,13 @@ impl Pool {
 }
 
 impl Shelf {
+    #[inline]
+    fn take(&mut self) -> Option<Rc<Entry>> {
+        let entry = self.warm.pop_back();
+        self.low_water = self.low_water.min(self.warm.len());
+        entry
+    }
+
     fn spare(&self) -> usize {
         self.warm.len().saturating_sub(self.reserve)
     }
@@ -146,7 +145,11 @@ impl Stack {
     #[inline]
     pub fn new(size: usize, label: &Label) -> Result<Self, Error> {
         let index = shelf_for(size)?;
-        let entry = with_pool(|pool| pool.take(index))?;
+        // Two calls, so that the warm path moves a pointer and not a whole `Result`.
+        let entry = match with_pool(|pool| pool.shelves[index].take()) {
+            Some(entry) => entry,
+            None => with_pool(|pool| pool.make(index))?,
+        };
         entry.slot.label.borrow_mut().clone_from(label);
         let top = StackPointer::new(entry.slot.bounds.top()).expect("no mapping ends at zero");
         // To valgrind, the frames that the last fiber left are out of bounds.
