@@ -1,17 +1,5 @@
 #![doc = include_str!("manual.md")]
 
-#[cfg(panic = "abort")]
-compile_error!(
-    "Sinew cancels a fiber by unwinding it, so it needs `panic = \"unwind\"`; remove \
-     `panic = \"abort\"` from the profile in your Cargo.toml"
-);
-
-#[cfg(any(not(any(unix, windows)), target_family = "wasm", all(windows, target_arch = "aarch64")))]
-compile_error!(
-    "Sinew cannot switch stacks on this target; it runs on Unix and on Windows for x86 (which \
-     Windows on ARM64 can emulate). For wasm and consoles, use async or a state machine"
-);
-
 #[cfg(feature = "bevy_0_20")]
 #[path = "bevy/mod.rs"]
 pub mod bevy_0_20;
@@ -26,6 +14,7 @@ mod label;
 mod scheduler;
 mod stack;
 mod state;
+mod supported;
 mod sync;
 mod task;
 mod time;

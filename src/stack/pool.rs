@@ -184,6 +184,7 @@ impl Drop for Stack {
 // SAFETY: `sys::Memory` is mapped until it is dropped, has a guard at its
 // limit, and holds at least `MIN_SIZE` bytes below the staggered top. Limit and
 // top are multiples of a cache line. An entry is on a shelf or in one `Stack`.
+// `supported` refuses the targets on which a Rust frame could skip the guard.
 unsafe impl corosensei::stack::Stack for Stack {
     #[inline]
     fn base(&self) -> StackPointer {

@@ -16,7 +16,8 @@ use crate::error::Error;
 pub(super) use mapping::FORCE_MPROTECT;
 use mapping::{Mapping, page_size};
 
-/// Rust probes each page of a large frame. C code may not, so be generous.
+/// On the targets that `supported` admits, Rust probes each page of a large
+/// frame. C code may not, so be generous.
 const GUARD_SIZE: usize = 16 * 1024;
 const CHUNK_SIZE: usize = 32 * 1024 * 1024;
 /// The address space that stacks leave for the heap, which aborts when it has none.
