@@ -146,7 +146,7 @@ impl<'fiber, 'env, W: 'static> Nursery<'fiber, 'env, W> {
         };
         // SAFETY: `'env` outlives the call to `with_nursery`, which owns the
         // nursery, whose destructor ends the arm. If the parent's stack is
-        // leaked instead, then so is the scheduler, and the arm never runs.
+        // leaked instead, then so is the scheduler, and the arm's code never runs.
         let arm = unsafe { self.runtime.launch_unchecked(birth, body) };
         if let Some(refusal) = arm.result() {
             return refusal;

@@ -2,7 +2,8 @@
 //!
 //! Fibers share one pointer. It is sound because a borrow of the world is a
 //! borrow of a `Cx`, and every call that lets another fiber run takes
-//! `&mut Cx`: at any switch, no fiber holds a borrow.
+//! `&mut Cx`: at any switch, no fiber holds a borrow. A backtrace probe
+//! switches without one, but runs no user code.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -64,7 +65,7 @@ impl<W> Cx<'_, W> {
     #[inline(always)]
     pub fn world(&mut self) -> &mut W {
         // SAFETY: the pointer is lent until the phase ends, and the phase cannot
-        // end, nor another fiber run, while this borrow of `self` lasts.
+        // end, nor another fiber's code run, while this borrow of `self` lasts.
         unsafe { &mut *self.world.get() }
     }
 
@@ -76,8 +77,8 @@ impl<W> Cx<'_, W> {
     /// As [`world`](Self::world) does.
     #[inline(always)]
     pub fn peek(&self) -> &W {
-        // SAFETY: as in `world`; and no method on `&self` runs a fiber or
-        // changes the world.
+        // SAFETY: as in `world`; and no method on `&self` runs a fiber's code
+        // or changes the world.
         unsafe { &*self.world.get() }
     }
 

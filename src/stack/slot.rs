@@ -58,10 +58,12 @@ thread_local! {
 fn edit_directory(change: impl FnOnce(&mut ByLimit)) {
     DIRECTORY.with(|directory| {
         directory.editor.set(Slot::at(stack_pointer()));
-        // A fault handler must not see the change begin before the editor is set.
+        let mut all = directory.all.borrow_mut();
+        // A fault handler must see the editor and the borrow for the whole change.
         compiler_fence(SeqCst);
-        change(&mut directory.all.borrow_mut());
+        change(&mut all);
         compiler_fence(SeqCst);
+        drop(all);
         directory.editor.take();
     });
 }

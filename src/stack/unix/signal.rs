@@ -55,7 +55,7 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut
         // SAFETY: the pointer and length come from one slice.
         unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
     };
-    // A signal from `kill` has no positive code, and its address means nothing.
+    // The address in a signal from `kill` means nothing. On Linux, its code says so.
     if code > 0 {
         report::abort_if_overflow(address, print);
     }
