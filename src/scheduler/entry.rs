@@ -23,17 +23,28 @@ pub(super) struct Entry {
     pub touches: Touches,
 }
 
-/// The two ends of the stack in use, or of a step's closure.
+/// The two ends of the stack in use.
 #[derive(Clone, Copy)]
 pub(super) struct Touches {
     pub low: usize,
     pub high: usize,
 }
 
+impl Touches {
+    /// No stack: only the record, up to the last byte of a step's closure.
+    #[inline(always)]
+    pub fn step(last: usize) -> Self {
+        Self { low: last, high: last }
+    }
+}
+
 impl Entry {
     #[inline(always)]
     pub fn prefetch(&self) {
         let (record, Touches { low, high }) = (self.record, self.touches);
+        if low == high {
+            return [record, record + LINE, high].into_iter().for_each(prefetch);
+        }
         let (innermost, cx) = (low - SWITCH, high - CX);
         let lines = [record, record + LINE, innermost, innermost + LINE, cx, cx + LINE, high - 1];
         lines.into_iter().for_each(prefetch);

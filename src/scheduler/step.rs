@@ -17,19 +17,23 @@ use crate::error::{Payload, catch};
 
 type Storage = MaybeUninit<[u64; 13]>;
 
-/// Calls the closure at the pointer, which says whether to resume the fiber.
-type Call = unsafe fn(*mut Storage, FiberRef<'_>) -> bool;
+/// What the run loop knows of a closure's type.
+struct Kind {
+    /// Calls the closure at the pointer, which says whether to resume the fiber.
+    call: unsafe fn(*mut Storage, FiberRef<'_>) -> bool,
+    size: usize,
+}
 
 #[repr(C)]
 pub(super) struct StepSlot {
     /// Set exactly while `storage` holds a closure of the matching type.
-    call: Cell<Option<Call>>,
+    kind: Cell<Option<&'static Kind>>,
     storage: UnsafeCell<Storage>,
 }
 
 impl Default for StepSlot {
     fn default() -> Self {
-        Self { call: Cell::new(None), storage: UnsafeCell::new(MaybeUninit::uninit()) }
+        Self { kind: Cell::new(None), storage: UnsafeCell::new(MaybeUninit::uninit()) }
     }
 }
 
@@ -40,7 +44,7 @@ impl<Step> Drop for Installed<'_, Step> {
     fn drop(&mut self) {
         let record = self.0.record;
         record.flags.set(Flags::STEPS, false);
-        record.step.call.set(None);
+        record.step.kind.set(None);
         // SAFETY: `suspend_with` wrote a `Step` here, and nothing can call it now.
         unsafe { record.step.storage.get().cast::<Step>().drop_in_place() };
     }
@@ -51,26 +55,26 @@ impl FiberRef<'_> {
     #[inline(always)]
     pub(super) fn take_step(self) -> bool {
         let record = self.record;
-        let Some(call) = record.step.call.get().filter(|_| !record.flags.any(Flags::TRIPPED))
+        let Some(kind) = record.step.kind.get().filter(|_| !record.flags.any(Flags::TRIPPED))
         else {
             return true;
         };
         record.state.set(State::Running);
-        // SAFETY: `call` matches the closure in the storage. Its fiber is
+        // SAFETY: `kind` matches the closure in the storage. Its fiber is
         // suspended in `suspend_with`, so what it borrows is alive, and being
         // `Running` keeps that fiber from being resumed during the call.
-        let satisfied = unsafe { call(record.step.storage.get(), self) };
+        let satisfied = unsafe { (kind.call)(record.step.storage.get(), self) };
         if satisfied || record.flags.any(Flags::TRIPPED | Flags::EXPIRED) {
             return true;
         }
-        self.list_step();
+        self.list_step(kind);
         false
     }
 
     #[inline(always)]
-    fn list_step(self) {
-        let low = self.record.step.storage.get().addr();
-        self.make_framed(self.home(), Touches { low, high: low + 128 });
+    fn list_step(self, kind: &Kind) {
+        let last = self.record.step.storage.get().addr() + kind.size - 1;
+        self.make_framed(self.home(), Touches::step(last));
     }
 }
 
@@ -117,10 +121,14 @@ impl<W> Cx<'_, W> {
         // wait at a time and `Installed` empties it before that wait ends.
         unsafe { slot.storage.get().cast::<Step>().write(step) };
         let _installed = Installed::<Step>(fiber, std::marker::PhantomData);
-        // SAFETY: `take_step` passes this slot's storage, which holds a `Step`.
-        slot.call.set(Some(|step, fiber| unsafe { (*step.cast::<Step>())(fiber) }));
+        let kind = &Kind {
+            // SAFETY: `take_step` passes this slot's storage, which holds a `Step`.
+            call: |step, fiber| unsafe { (*step.cast::<Step>())(fiber) },
+            size: size_of::<Step>(),
+        };
+        slot.kind.set(Some(kind));
         fiber.record.flags.set(Flags::STEPS, true);
-        fiber.list_step();
+        fiber.list_step(kind);
         self.strand.suspend();
     }
 }
