@@ -34,7 +34,12 @@ impl Touches {
     /// No stack: only the record, up to the last byte of a step's closure.
     #[inline(always)]
     pub fn step(last: usize) -> Self {
-        Self { low: last, high: last }
+        Self { low: 0, high: last }
+    }
+
+    #[inline(always)]
+    fn is_step(self) -> bool {
+        self.low == 0
     }
 }
 
@@ -42,7 +47,7 @@ impl Entry {
     #[inline(always)]
     pub fn prefetch(&self) {
         let (record, Touches { low, high }) = (self.record, self.touches);
-        if low == high {
+        if self.touches.is_step() {
             return [record, record + LINE, high].into_iter().for_each(prefetch);
         }
         let (innermost, cx) = (low - SWITCH, high - CX);
@@ -53,5 +58,16 @@ impl Entry {
             (innermost - 5 * LINE..cx).step_by(LINE).take(16).for_each(prefetch);
             [cx + 2 * LINE, record + 3 * LINE, record + 4 * LINE].into_iter().for_each(prefetch);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Touches;
+
+    #[test]
+    fn a_stack_that_is_not_yet_used_is_not_a_step() {
+        assert!(!Touches { low: 4096, high: 4096 }.is_step());
+        assert!(Touches::step(4096).is_step());
     }
 }
