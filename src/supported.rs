@@ -6,7 +6,11 @@ compile_error!(
      `panic = \"abort\"` from the profile in your Cargo.toml"
 );
 
-#[cfg(any(not(any(unix, windows)), target_family = "wasm", all(windows, target_arch = "aarch64")))]
+#[cfg(any(
+    not(any(unix, windows)),
+    target_family = "wasm",
+    all(windows, not(any(target_arch = "x86_64", target_arch = "x86"))),
+))]
 compile_error!(
     "Sinew cannot switch stacks on this target; it runs on Unix and on Windows for x86 (which \
      Windows on ARM64 can emulate). For wasm and consoles, use async or a state machine"
