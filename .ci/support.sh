@@ -1,6 +1,9 @@
-# What `platforms` and `sanitize` share. Sourcing it moves to the crate's root.
+# What the scripts here share. Sourcing it moves to the crate's root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Where programs that the machine lacks are installed.
+tools=$PWD/target/tools
 
 # Goes before a runner. A fault in the stack code can hang a test binary.
 deadline="timeout --verbose ${SINEW_DEADLINE:-600}"
@@ -17,6 +20,19 @@ need_packages() {
     DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "${missing[@]}"
 }
 
+# Other targets' standard libraries are built from source, so that the checks
+# work with a toolchain to which no target can be added.
+need_std_source() {
+    local library=lib/rustlib/src/rust/library version source
+    [[ -d $(rustc --print sysroot)/$library ]] && return
+    command -v micromamba >/dev/null || { rustup component add rust-src; return; }
+    version=$(rustc --version | cut -d' ' -f2)
+    source=$tools/rust-src-$version
+    [[ -d $source/$library ]] ||
+        micromamba create -qy -p "$source" -c conda-forge --no-deps "rust-src=$version"
+    export __CARGO_TESTS_ONLY_SRC_ROOT=$source/$library
+}
+
 # Runs the suite for the target $1, with any further arguments for cargo.
 #
 # It leaves out heavy tests and those that run the compiler.
@@ -26,9 +42,9 @@ run_suite() {
     shift
     if [[ -z $names ]]; then
         binaries=(--lib)
-        names=$(find tests -maxdepth 2 \( -path 'tests/*/main.rs' -o -regex 'tests/[^/]*\.rs' \) |
-            cut -d/ -f2 | sed 's/\.rs$//' | grep -vx compile_fail | sort)
+        names="allocations events flow headless hostile inspection interop limits model runtime states"
     fi
     for name in $names; do binaries+=(--test "$name"); done
-    cargo test --locked --no-fail-fast --target "$target" "$@" "${binaries[@]}" -- -q --skip heavy
+    cargo test --locked --no-fail-fast -p sinew -p sinew-interop-tests -p arena \
+        --target "$target" "$@" "${binaries[@]}" -- -q --skip heavy
 }

@@ -4,7 +4,6 @@
 mod rig;
 
 mod background;
-mod components;
 mod emitters;
 mod fixture;
 mod futures;
@@ -12,7 +11,6 @@ mod heavy;
 mod latches;
 mod listeners;
 mod progress;
-mod runtimes;
 mod subscriptions;
 mod tasks;
 mod threads;

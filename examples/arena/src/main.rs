@@ -1,8 +1,8 @@
 //! A small shooter in which every behaviour is a fiber.
 //!
 //! ```text
-//! cargo run --release --example arena
-//! cargo run --release --example arena -- --autoplay --inspect
+//! cargo run --release -p arena
+//! cargo run --release -p arena -- --autoplay --inspect
 //! ```
 //!
 //! | To see | Read, in `game/scripts` |

@@ -10,13 +10,13 @@ use std::{env, fs};
 
 #[test]
 fn misuse_does_not_compile() {
-    trybuild::TestCases::new().compile_fail("tests/compile_fail/cases/*.rs");
+    trybuild::TestCases::new().compile_fail("cases/*.rs");
 }
 
 /// A second error would keep a case failing after its own had gone.
 #[test]
 fn each_case_has_one_error() {
-    for entry in fs::read_dir("tests/compile_fail/cases").unwrap() {
+    for entry in fs::read_dir("cases").unwrap() {
         let expected = entry.unwrap().path().with_extension("stderr");
         let text = fs::read_to_string(&expected).unwrap();
         let errors = text.lines().filter(|line| line.starts_with("error"));
@@ -34,7 +34,7 @@ fn what_is_made_for_other_threads_can_go_to_one() {
 /// What the compiler says of the library, whose dependencies it is not given.
 fn complaints(panic_strategy: &str) -> String {
     let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["src/lib.rs", "--edition=2024", "--crate-type=lib", "--emit=metadata"])
+        .args(["../../src/lib.rs", "--edition=2024", "--crate-type=lib", "--emit=metadata"])
         .args(["--error-format=short", "--out-dir", env!("CARGO_TARGET_TMPDIR")])
         .arg(format!("-Cpanic={panic_strategy}"))
         .output()

@@ -1,9 +1,9 @@
 //! Plays the arena example with no window.
 
-#[path = "../../examples/arena/arguments.rs"]
+#[path = "../../src/arguments.rs"]
 mod arguments;
 #[expect(dead_code, reason = "some fields are only drawn")]
-#[path = "../../examples/arena/game/mod.rs"]
+#[path = "../../src/game/mod.rs"]
 mod game;
 
 mod command_line;

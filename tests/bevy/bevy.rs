@@ -1,5 +1,4 @@
 //! The Bevy plugin, in a real headless app on a manual clock.
-#![cfg(feature = "bevy_0_20")]
 
 mod background;
 mod clocks;
