@@ -106,10 +106,7 @@ struct Caught {
 
 impl Panic {
     fn new(payload: Payload) -> Self {
-        let message = (payload.downcast_ref::<&str>().copied())
-            .or_else(|| payload.downcast_ref::<String>().map(String::as_str))
-            .unwrap_or("(the payload is not text)")
-            .to_owned();
+        let message = panic_message(&payload).to_owned();
         let payload = Mutex::new(Some(payload));
         Self(Arc::new(Caught { message, payload }))
     }
@@ -141,6 +138,12 @@ impl Drop for Caught {
     }
 }
 
+pub(crate) fn panic_message(payload: &Payload) -> &str {
+    (payload.downcast_ref::<&str>().copied())
+        .or_else(|| payload.downcast_ref::<String>().map(String::as_str))
+        .unwrap_or("(the payload is not text)")
+}
+
 /// Runs user code and stops any unwind that comes out of it.
 #[inline(always)]
 pub(crate) fn catch<T>(code: impl FnOnce() -> T) -> Result<T, Payload> {
@@ -148,11 +151,12 @@ pub(crate) fn catch<T>(code: impl FnOnce() -> T) -> Result<T, Payload> {
 }
 
 /// Drops a user's value where a panic from its destructor has nowhere to go.
-/// The panic hook has printed it by the time it is stopped here.
+/// Such a panic is printed, and stopped here.
 pub(crate) fn discard<T>(value: T) {
     let Err(payload) = catch(|| drop(value)) else {
         return;
     };
+    crate::host::print_panic(&payload);
     // A payload whose own destructor panics could go on for ever.
     std::mem::forget(catch(|| drop(payload)));
 }
@@ -160,8 +164,6 @@ pub(crate) fn discard<T>(value: T) {
 /// Ends the process, for the few faults that no unwind can repair.
 #[cold]
 pub(crate) fn abort(message: fmt::Arguments<'_>) -> ! {
-    use std::io::Write;
-    // Not `eprintln!`: a test harness would capture that and then lose it.
-    let _ = writeln!(std::io::stderr(), "sinew: {message}");
+    crate::host::print_fatal(format_args!("sinew: {message}"));
     std::process::abort()
 }

@@ -9,12 +9,14 @@ mod error;
 mod fiber;
 mod flow;
 mod generator;
+mod host;
 mod inspect;
 mod label;
 mod scheduler;
 mod stack;
 mod state;
 mod supported;
+mod switch;
 mod sync;
 mod task;
 mod time;
@@ -40,8 +42,8 @@ pub use wait::items::{Either, Interval, Wait, Waiting};
 /// The memory that fibers run on.
 ///
 /// Each thread has a pool of stacks, and every stack has a guard. A size is
-/// rounded up to a power of two, from 64 KiB to 1 GiB; a larger one is refused
-/// with [`Error::Limit`]. A stack does not grow: a fiber that overflows it
+/// rounded up to a power of two, from 64 KiB (16 KiB on the web) to 1 GiB; a
+/// larger one is refused with [`Error::Limit`]. A stack does not grow: a fiber that overflows it
 /// aborts the process, with a message that names the fiber.
 pub mod stacks {
     pub use crate::stack::controls::{

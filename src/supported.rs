@@ -1,19 +1,26 @@
 //! Refuses the builds in which Sinew would not work, or would not be sound.
 
-#[cfg(panic = "abort")]
+#[cfg(all(panic = "abort", not(target_family = "wasm")))]
 compile_error!(
     "Sinew cancels a fiber by unwinding it, so it needs `panic = \"unwind\"`; remove \
      `panic = \"abort\"` from the profile in your Cargo.toml"
 );
 
-#[cfg(any(
-    not(any(unix, windows)),
-    target_family = "wasm",
-    all(windows, not(any(target_arch = "x86_64", target_arch = "x86"))),
-))]
+#[cfg(all(panic = "abort", target_family = "wasm", not(doc)))]
 compile_error!(
-    "Sinew cannot switch stacks on this target; it runs on Unix and on Windows for x86 (which \
-     Windows on ARM64 can emulate). For wasm and consoles, use async or a state machine"
+    "Sinew cancels a fiber by unwinding it, so it needs `panic = \"unwind\"`; put `sinew-web` in \
+     front of the build command, and remove `panic = \"abort\"` from the profile in your Cargo.toml"
+);
+
+#[cfg(not(any(
+    all(unix, not(target_family = "wasm")),
+    all(windows, any(target_arch = "x86_64", target_arch = "x86")),
+    all(target_arch = "wasm32", target_os = "unknown"),
+)))]
+compile_error!(
+    "Sinew cannot switch stacks on this target; it runs on Unix, on Windows for x86 (which \
+     Windows on ARM64 can emulate), and on the web as `wasm32-unknown-unknown`. Elsewhere, use \
+     async or a state machine"
 );
 
 // Without probes, a large frame of safe Rust steps over its guard and into the

@@ -3,11 +3,10 @@
 
 use std::marker::PhantomData;
 
-use corosensei::Coroutine;
-
 use super::{Fiber, FiberBuilder, Yielder, rules};
 use crate::error::discard;
 use crate::stack::Stack;
+use crate::switch::Coroutine;
 
 /// A body that has not started. If its destructor panicked, corosensei would
 /// drop it a second time, so this stops the panic.
@@ -72,10 +71,10 @@ impl FiberBuilder {
 unsafe fn start<In, Out, Ret>(
     stack: Stack,
     body: impl FnOnce(&mut Yielder<'_, In, Out>, In) -> Ret,
-) -> Coroutine<In, Out, Ret, Stack> {
+) -> Coroutine<In, Out, Ret> {
     let bounds = stack.bounds();
     let mut unstarted = Unstarted(Some(body));
-    let root = move |raw: &corosensei::Yielder<In, Out>, first| {
+    let root = move |raw: &crate::switch::Yielder<In, Out>, first| {
         let body = Unstarted::take(&mut unstarted);
         body(&mut Yielder::new(raw, bounds), first)
     };

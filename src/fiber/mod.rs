@@ -9,12 +9,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::panic::resume_unwind;
 
-use corosensei::{Coroutine, CoroutineResult};
-
 use crate::error::{Error, catch, discard};
 use crate::label::Label;
-use crate::stack::Stack;
 use crate::stack::controls::DEFAULT_SIZE;
+use crate::switch::{Coroutine, CoroutineResult};
 pub(crate) use body::Lent;
 use body::Running;
 pub use yielder::Yielder;
@@ -59,7 +57,7 @@ pub enum Status {
 /// ```
 pub struct Fiber<In, Out, Ret> {
     /// `None` if there was no stack for it.
-    coroutine: Option<Coroutine<In, Out, Ret, Stack>>,
+    coroutine: Option<Coroutine<In, Out, Ret>>,
     /// Why there was no stack, until a run has been told.
     refusal: Option<Error>,
     returned: bool,

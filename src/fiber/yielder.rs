@@ -12,7 +12,7 @@ use crate::stack::{Bounds, stack_pointer};
 ///
 /// Pass it down to helpers as `&mut Yielder<In, Out>`.
 pub struct Yielder<'fiber, In, Out> {
-    raw: &'fiber corosensei::Yielder<In, Out>,
+    raw: &'fiber crate::switch::Yielder<In, Out>,
     bounds: Bounds,
     /// Whether the runner was itself unwinding when it last ran this fiber.
     run_by_cleanup: bool,
@@ -23,7 +23,7 @@ pub struct Yielder<'fiber, In, Out> {
 
 impl<'fiber, In, Out> Yielder<'fiber, In, Out> {
     #[inline]
-    pub(super) fn new(raw: &'fiber corosensei::Yielder<In, Out>, bounds: Bounds) -> Self {
+    pub(super) fn new(raw: &'fiber crate::switch::Yielder<In, Out>, bounds: Bounds) -> Self {
         Self { raw, bounds, run_by_cleanup: panicking(), throws: 0, _brand: PhantomData }
     }
 

@@ -16,12 +16,10 @@ use super::record::{Flags, Reason, Record, State};
 use super::skip::SkipQueue;
 use super::timers::Timers;
 use crate::collections::{Arena, Index};
+use crate::host::{Pool, Work};
 use crate::time::{Clock, Clocks, Meter, NEVER};
 
 const DEFAULT_LIMIT: usize = 1 << 20;
-
-/// A background job.
-pub(crate) type Work = Box<dyn FnOnce() + Send>;
 
 /// Sends a job to another thread.
 pub(crate) type Workers = Rc<dyn Fn(Work)>;
@@ -70,6 +68,7 @@ pub(crate) struct Core {
     pub(super) groups: Arena<Node>,
     pub(crate) meter: RefCell<Meter>,
     pub(crate) workers: RefCell<Option<Workers>>,
+    pub(crate) pool: Pool,
     sequence: Cell<u64>,
 }
 
@@ -99,6 +98,7 @@ impl Core {
             groups: Arena::default(),
             meter: RefCell::default(),
             workers: RefCell::default(),
+            pool: Pool::default(),
             sequence: Cell::new(0),
         });
         core.resolve(&core.root);

@@ -154,7 +154,7 @@ impl Core {
                 let handler = reports.handler.borrow().clone();
                 match handler {
                     Some(handler) => handler.borrow_mut()(&failure),
-                    None => eprintln!("sinew: {failure}"),
+                    None => crate::host::print(format_args!("sinew: {failure}")),
                 }
             }
             discard(failure);

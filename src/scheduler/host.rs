@@ -152,12 +152,14 @@ impl<W> Scheduler<W> {
     /// Runs one phase. Each run of [`Phase::Fixed`] is one fixed step.
     pub fn run(&mut self, world: &mut W, phase: Phase) {
         self.runtime.world.lend(world, || self.core().run(phase));
+        self.core().pool.between_phases();
     }
 
     /// Cancels and unwinds every fiber, with the world at hand. Fibers spawned
     /// meanwhile never start. The scheduler can be used again afterwards.
     pub fn shutdown(&mut self, world: &mut W) {
         self.runtime.world.lend(world, || self.core().shut_down());
+        self.core().pool.between_phases();
         self.core().report_failures();
     }
 
@@ -278,6 +280,7 @@ impl<W> Drop for Scheduler<W> {
         // Handles keep the core alive, and any of these may hold a handle.
         discard((core.reports.handler.take(), core.workers.take()));
         core.root.forget_handler();
+        core.pool.close();
     }
 }
 

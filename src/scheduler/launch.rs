@@ -4,8 +4,6 @@
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use corosensei::Coroutine;
-
 use super::core::FiberRef;
 use super::cx::{Cx, Runtime};
 use super::group::Group;
@@ -18,6 +16,7 @@ use crate::error::{Error, abort, catch, discard};
 use crate::fiber::rules;
 use crate::label::{Label, Site};
 use crate::stack::Stack;
+use crate::switch::Coroutine;
 
 impl<W: 'static> Runtime<W> {
     /// Makes a fiber, and leaves it to the caller to list or start it.
@@ -65,11 +64,11 @@ impl<W: 'static> Runtime<W> {
         index: Index,
         stack: Stack,
         body: impl FnOnce(&mut Cx<'_, W>) -> Result<(), Error>,
-    ) -> Coroutine<(), (), Outcome, Stack> {
+    ) -> Coroutine<(), (), Outcome> {
         // This share keeps the core alive while the coroutine is, so one that
         // has not ended is never dropped.
         let runtime = self.clone();
-        let root = move |yielder: &corosensei::Yielder<(), ()>, ()| {
+        let root = move |yielder: &crate::switch::Yielder<(), ()>, ()| {
             let fiber = runtime.core.fiber(index);
             if fiber.record.flags.any(Flags::MARKED) {
                 discard(body);

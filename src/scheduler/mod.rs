@@ -50,7 +50,7 @@ pub use options::Options;
 pub use phase::Phase;
 pub use spawner::Spawner;
 
-pub(crate) use self::core::{Core, FiberRef, Work, Workers};
+pub(crate) use self::core::{Core, FiberRef};
 pub(crate) use failure::Witness;
 pub(crate) use launch::Nursery;
 pub(crate) use monitor::{Monitor, Sleeper, Watcher};

@@ -2,7 +2,7 @@
 
 use std::backtrace::Backtrace;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::core::{Core, FiberRef};
 use super::group::Group;
@@ -11,6 +11,7 @@ use super::phase::Phase;
 use super::record::{Detail, Flags, Reason, State};
 use crate::collections::{Index, Tree};
 use crate::error::Error;
+use crate::host::Instant;
 use crate::label::{Label, Name, Site};
 use crate::time::{Clock, Deadline, NEVER};
 
@@ -215,7 +216,7 @@ impl FiberRef<'_> {
         // The fiber may end in this turn.
         let (label, group, began) = (self.label(), self.own_group(), Instant::now());
         turn();
-        let held = began.elapsed();
+        let held = Instant::now() - began;
         if held > limit {
             let error = Error::Limit(format!(
                 "it held the frame for {held:.1?}, over the {limit:?} given to \

@@ -13,7 +13,6 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use corosensei::Coroutine;
 use smallvec::SmallVec;
 
 use super::core::FiberId;
@@ -27,7 +26,8 @@ use super::timers::Alarm;
 use crate::collections::{Index, Links, Tree};
 use crate::error::Error;
 use crate::label::{Label, Site};
-use crate::stack::{Bounds, Stack};
+use crate::stack::Bounds;
+use crate::switch::Coroutine;
 use crate::time::Deadline;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -120,7 +120,7 @@ pub(super) enum Outcome {
 #[repr(C, align(64))]
 pub(super) struct Record {
     /// Borrowed while the fiber runs.
-    pub coroutine: RefCell<Option<Coroutine<(), (), Outcome, Stack>>>,
+    pub coroutine: RefCell<Option<Coroutine<(), (), Outcome>>>,
     /// Only the queue entry that bears this number is current.
     pub serial: Cell<u32>,
     /// Bytes of stack in use at the last wait.

@@ -2,14 +2,13 @@
 
 use std::thread::panicking;
 
-use corosensei::CoroutineResult;
-
 use super::core::{Core, FiberRef, Lane};
 use super::phase::Phase;
 use super::record::{Flags, State};
 use crate::collections::Index;
 use crate::error::Error;
 use crate::label::Label;
+use crate::switch::CoroutineResult;
 
 /// How many turns ahead the loop prefetches.
 const LOOKAHEAD: usize = 8;

@@ -52,7 +52,7 @@ impl Parking {
 
 pub(crate) struct Strand<'fiber> {
     pub(super) fiber: FiberRef<'fiber>,
-    yielder: &'fiber corosensei::Yielder<(), ()>,
+    yielder: &'fiber crate::switch::Yielder<(), ()>,
     bounds: Bounds,
     /// Invariant, so that two contexts cannot be swapped.
     _brand: PhantomData<*mut &'fiber ()>,
@@ -62,7 +62,7 @@ impl<'fiber> Strand<'fiber> {
     #[inline]
     pub(super) fn new(
         fiber: FiberRef<'fiber>,
-        yielder: &'fiber corosensei::Yielder<(), ()>,
+        yielder: &'fiber crate::switch::Yielder<(), ()>,
     ) -> Self {
         Self { fiber, yielder, bounds: fiber.record.bounds.get(), _brand: PhantomData }
     }

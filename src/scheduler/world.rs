@@ -18,8 +18,7 @@ impl<W> WorldSlot<W> {
         Self(Cell::new(None))
     }
 
-    /// Does nothing if the world is lent already. Only the destructor of a
-    /// thread-local, run by a fiber's `process::exit`, can find it so.
+    /// Runs nothing if the world is still lent from a call that never returned.
     pub fn lend(&self, world: &mut W, during: impl FnOnce()) {
         struct Recall<'a, W>(&'a WorldSlot<W>);
 
@@ -30,7 +29,7 @@ impl<W> WorldSlot<W> {
         }
 
         if self.is_lent() {
-            return;
+            return crate::host::tick_never_returned();
         }
         let _recall = Recall(self);
         self.0.set(Some(NonNull::from(world)));

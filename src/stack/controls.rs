@@ -5,10 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{pool, report};
 use crate::error::Error;
 
-/// The size of a fiber's stack unless it asks for another: 256 KiB.
+/// The size of a fiber's stack unless it asks for another: 256 KiB, or 32 KiB on
+/// the web.
 ///
-/// That is address space. Only the pages that the fiber touches take memory.
-pub const DEFAULT_SIZE: usize = 256 * 1024;
+/// Natively that is address space, and only the pages that the fiber touches take
+/// memory. On the web a stack takes its whole size from linear memory, but holds
+/// less: only the locals whose address is taken.
+pub const DEFAULT_SIZE: usize = if cfg!(target_family = "wasm") { 32 } else { 256 } * 1024;
 
 /// Makes `count` stacks of `size` bytes ready on this thread, so that spawning
 /// that many fibers makes no system call.

@@ -17,6 +17,9 @@ pub(crate) fn stack_pointer() -> usize {
             // SAFETY: this only reads a register.
             unsafe { std::arch::asm!("mov {}, sp", out(reg) address, options(nomem, nostack)) }
         }
+        target_family = "wasm" => {
+            address = super::sys::stack_pointer();
+        }
         _ => {
             let marker = std::mem::MaybeUninit::<u8>::uninit();
             address = marker.as_ptr().addr();

@@ -18,8 +18,11 @@ mod slot;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(target_family = "wasm", path = "web.rs")]
 mod sys;
 
 pub(crate) use cpu::{prefetch, stack_pointer};
 pub(crate) use pool::{Stack, age_pool, pooled};
 pub(crate) use slot::Bounds;
+#[cfg(target_family = "wasm")]
+pub(crate) use sys::report_overflow;

@@ -7,17 +7,17 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::num::NonZeroUsize;
 use std::rc::Rc;
-
-use corosensei::stack::StackPointer;
 
 use super::slot::{Bounds, Slot};
 use super::{cpu, sys};
 use crate::error::Error;
 use crate::label::Label;
 
-/// A first unwind takes about 6 KB, and a panic with a backtrace 22 KB.
-pub(super) const MIN_SIZE: usize = 64 * 1024;
+/// Natively, a first unwind takes about 6 KB, and a panic with a backtrace 22 KB.
+/// On the web, the engine does both on its own stack.
+pub(super) const MIN_SIZE: usize = if cfg!(target_family = "wasm") { 16 } else { 64 } * 1024;
 pub(super) const MAX_SIZE: usize = 1024 * 1024 * 1024;
 
 const SHELVES: usize = (MAX_SIZE.ilog2() - MIN_SIZE.ilog2() + 1) as usize;
@@ -136,7 +136,7 @@ impl Shelf {
 /// A guarded stack, which returns to the pool when dropped.
 pub(crate) struct Stack {
     /// A copy of the entry's, since every resume reads it.
-    top: StackPointer,
+    top: NonZeroUsize,
     entry: Rc<Entry>,
 }
 
@@ -151,10 +151,20 @@ impl Stack {
             None => with_pool(|pool| pool.make(index))?,
         };
         entry.slot.label.borrow_mut().clone_from(label);
-        let top = StackPointer::new(entry.slot.bounds.top()).expect("no mapping ends at zero");
+        let top = NonZeroUsize::new(entry.slot.bounds.top()).expect("no mapping ends at zero");
         // To valgrind, the frames that the last fiber left are out of bounds.
         cpu::mark_undefined(top.get() - FIRST_WRITE, FIRST_WRITE);
         Ok(Self { top, entry })
+    }
+
+    #[inline]
+    pub fn top(&self) -> NonZeroUsize {
+        self.top
+    }
+
+    #[cfg(windows)]
+    pub fn memory(&self) -> &sys::Memory {
+        &self.entry.memory
     }
 
     #[inline]
@@ -178,32 +188,6 @@ impl Drop for Stack {
     fn drop(&mut self) {
         let index = (self.size() / MIN_SIZE).ilog2() as usize;
         with_pool(|pool| pool.shelves[index].warm.push_back(self.entry.clone()));
-    }
-}
-
-// SAFETY: `sys::Memory` is mapped until it is dropped, has a guard at its
-// limit, and holds at least `MIN_SIZE` bytes below the staggered top. Limit and
-// top are multiples of a cache line. An entry is on a shelf or in one `Stack`.
-// `supported` refuses the targets on which a Rust frame could skip the guard.
-unsafe impl corosensei::stack::Stack for Stack {
-    #[inline]
-    fn base(&self) -> StackPointer {
-        self.top
-    }
-
-    #[inline]
-    fn limit(&self) -> StackPointer {
-        StackPointer::new(self.bounds().limit).expect("no mapping starts at zero")
-    }
-
-    #[cfg(windows)]
-    fn teb_fields(&self) -> corosensei::stack::StackTebFields {
-        self.entry.memory.teb_fields()
-    }
-
-    #[cfg(windows)]
-    fn update_teb_fields(&mut self, stack_limit: usize, guaranteed_bytes: usize) {
-        self.entry.memory.update_teb_fields(stack_limit, guaranteed_bytes);
     }
 }
 

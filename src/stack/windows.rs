@@ -31,7 +31,7 @@ unsafe extern "system" {
 }
 
 /// One stack and its guard.
-pub(super) struct Memory(RefCell<DefaultStack>);
+pub(crate) struct Memory(RefCell<DefaultStack>);
 
 impl Memory {
     pub fn bounds(&self) -> Bounds {
@@ -94,7 +94,9 @@ unsafe extern "system" fn on_fault(exception: *mut EXCEPTION_POINTERS) -> i32 {
     let code = unsafe { (*(*exception).ExceptionRecord).ExceptionCode };
     if code == EXCEPTION_STACK_OVERFLOW {
         // The handler runs on what is left of the stack that overflowed.
-        report::abort_if_overflow(stack_pointer(), print);
+        if let Some(overflow) = report::Overflow::at(stack_pointer()) {
+            overflow.abort(print);
+        }
     }
     EXCEPTION_CONTINUE_SEARCH
 }

@@ -1,27 +1,10 @@
 //! Jobs on other threads.
 
 use std::rc::Rc;
-use std::thread;
 
 use super::{Job, Task};
-use crate::error::{Error, Fallible, catch, discard};
-use crate::scheduler::{Cx, Scheduler, Work, Workers};
-
-/// Starts the default pool. Its threads are never joined: they end by
-/// themselves once the scheduler is gone and the queued jobs are done.
-fn start_pool() -> Workers {
-    let (sender, receiver) = crossbeam_channel::unbounded::<Work>();
-    // Leave a core for the game, but let one job block while another works.
-    let workers = thread::available_parallelism().map_or(0, |cores| cores.get() - 1).max(2);
-    for number in 0..workers {
-        let jobs = receiver.clone();
-        // With no worker at all, sends fail and the tasks are abandoned.
-        let _ = thread::Builder::new()
-            .name(format!("sinew worker {number}"))
-            .spawn(move || jobs.iter().for_each(|job| discard(catch(job))));
-    }
-    Rc::new(move |job| drop(sender.send(job)))
-}
+use crate::error::{Error, Fallible, catch};
+use crate::scheduler::{Cx, Scheduler};
 
 impl<W> Scheduler<W> {
     /// Sends background jobs to the engine's threads instead of Sinew's.
@@ -44,6 +27,8 @@ impl<W> Cx<'_, W> {
     /// [`Error::Panicked`]. The job runs even if its task is dropped. An error
     /// that nobody takes goes to the error handler, unless the task was dropped
     /// by cancellation or a panic.
+    ///
+    /// A web page has no threads, so there the job runs when the phase ends.
     ///
     /// ```
     /// # fn find_path() -> Vec<u32> { vec![] }
@@ -76,11 +61,15 @@ impl<W> Cx<'_, W> {
         work: impl FnOnce(&Job) -> Fallible<T> + Send + 'static,
     ) -> Task<T> {
         let (task, mut completer) = Task::witnessed_by(Some(self.fiber().witness()));
-        let workers = self.core().workers.borrow_mut().get_or_insert_with(start_pool).clone();
-        workers(Box::new(move || {
+        let job = Box::new(move || {
             let result = catch(|| Ok(work(&completer)?));
             completer.finish(result.unwrap_or_else(|payload| Err(Error::panicked(payload))));
-        }));
+        });
+        let workers = self.core().workers.borrow().clone();
+        match workers {
+            Some(workers) => workers(job),
+            None => self.core().pool.submit(job),
+        }
         task
     }
 }

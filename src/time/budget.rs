@@ -1,8 +1,9 @@
 //! How much long-running work one frame may do.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Seconds, positive_length};
+use crate::host::Instant;
 
 /// How much work all callers of [`Cx::spend`](crate::Cx::spend) may do between
 /// them in one frame. The default is 2 ms.

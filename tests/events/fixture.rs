@@ -28,9 +28,11 @@ impl Rig {
     /// Steps until a fiber that depends on another thread returns.
     #[track_caller]
     pub fn result_of<T: 'static>(&mut self, fiber: Handle<T>) -> T {
-        let began = Instant::now();
+        // A page has no `Instant`, and its harness keeps the time.
+        let began = cfg!(not(target_family = "wasm")).then(Instant::now);
         while !fiber.is_finished() {
-            assert!(began.elapsed() < PATIENCE, "it never ended:\n{}", self.snapshot());
+            let waited = began.map_or(Duration::ZERO, |began| began.elapsed());
+            assert!(waited < PATIENCE, "it never ended:\n{}", self.snapshot());
             self.step();
             thread::yield_now();
         }

@@ -56,8 +56,10 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut
         unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
     };
     // The address in a signal from `kill` means nothing. On Linux, its code says so.
-    if code > 0 {
-        report::abort_if_overflow(address, print);
+    if code > 0
+        && let Some(overflow) = report::Overflow::at(address)
+    {
+        overflow.abort(print);
     }
 
     let Some(previous) = PREVIOUS[usize::from(signal == SIGNALS[1])].get() else {

@@ -1,0 +1,100 @@
+//! The second role: stands between cargo and rustc.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use super::follow::Followed;
+use super::invocation::Invocation;
+use super::options::{self, Options};
+use crate::transform::{strip_names, transform};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+/// Whether cargo is the caller, and not a script that runs `sinew-web` again.
+pub fn is_compiler(arguments: &[OsString]) -> bool {
+    let mut words = arguments.iter().map(|word| word.as_encoded_bytes());
+    words.any(|word| word.starts_with(b"--crate-name") || word.starts_with(b"@") || word == b"-vV")
+}
+
+/// The first argument is the compiler.
+pub fn run(options: &Options, arguments: Vec<OsString>) -> Result<ExitStatus> {
+    let wrapper = env::var_os(options::WRAPPER_VARIABLE).filter(|wrapper| !wrapper.is_empty());
+    let mut programs = wrapper.iter().chain(&arguments[..1]);
+    let mut command = Command::new(programs.next().expect("there is a compiler"));
+    command.args(programs);
+    let cannot_run = |command: &Command| format!("cannot run {:?}", command.get_program());
+
+    let mut invocation = Invocation::read(&arguments[1..])?;
+    if invocation.value("--target") != Some(TARGET) {
+        return command.args(&arguments[1..]).status().with_context(|| cannot_run(&command));
+    }
+    let followed = Followed::record(&invocation, &options.follow)?;
+    let strips = matches!(invocation.codegen("strip"), Some("symbols"));
+    adjust(&mut invocation, options, &followed, strips);
+    invocation.pass_to(&mut command)?;
+    let status = command.status().with_context(|| cannot_run(&command))?;
+    if !status.success() {
+        return Ok(status);
+    }
+
+    let is_linked = invocation.has("--test")
+        || invocation.values("--crate-type").any(|kind| matches!(kind, "bin" | "cdylib"));
+    let module = invocation.output("", "wasm").filter(|_| is_linked && invocation.emits("link"));
+    if let Some(path) = &module {
+        rewrite(path, &followed, strips).with_context(|| path.display().to_string())?;
+    }
+    if let Some(path) = invocation.output("", "d").filter(|_| invocation.emits("dep-info")) {
+        add_dependencies(&path, options, module.is_some())?;
+    }
+    Ok(status)
+}
+
+fn adjust(invocation: &mut Invocation, options: &Options, followed: &Followed, strips: bool) {
+    // A profile's `panic = "abort"` stays, for Sinew to refuse with the remedy.
+    if invocation.codegen("panic").is_none() {
+        invocation.push("-Cpanic=unwind");
+    }
+    // The analysis reads symbols, so they must name crates and outlast the linker.
+    invocation.push("-Csymbol-mangling-version=v0");
+    if strips {
+        invocation.push("-Cstrip=debuginfo");
+    }
+    let name = invocation.value("--crate-name").unwrap_or_default().to_owned();
+    // A generic function borrowed from another crate would bear only that crate's name.
+    if followed.includes(&name) {
+        invocation.push("-Zshare-generics=no");
+    }
+    // With `std` and unwinding, these two demand `UnwindSafe` of every closure
+    // and export, which crates written for the default build do not meet.
+    // Without `std` they do not. Two of their features cannot do without it.
+    let needs_std = |feature| invocation.has(&format!("feature=\"{feature}\""));
+    if matches!(&*name, "wasm_bindgen" | "js_sys")
+        && !options.keep_unwind_safe
+        && !["enable-interning", "serde-serialize"].into_iter().any(needs_std)
+    {
+        invocation.remove_cfg("feature=\"std\"");
+    }
+}
+
+fn rewrite(path: &Path, followed: &Followed, strips: bool) -> Result<()> {
+    let linked = fs::read(path)?;
+    // If the transform fails, nothing must be left that looks like a finished build.
+    fs::remove_file(path)?;
+    let module = transform(&linked, followed.symbol_test())?.unwrap_or(linked);
+    Ok(fs::write(path, if strips { strip_names(&module)? } else { module })?)
+}
+
+/// Has cargo build again when the options change, and link again when the tool does.
+fn add_dependencies(path: &Path, options: &Options, is_linked: bool) -> Result<()> {
+    let mut rules = fs::read_to_string(path)?;
+    if is_linked && let Some(end) = rules.find('\n') {
+        let tool = env::current_exe()?.display().to_string().replace(' ', "\\ ");
+        rules.insert_str(end, &format!(" {tool}"));
+    }
+    rules += &format!("\n# env-dep:{}={}\n", options::VARIABLE, options.to_text());
+    Ok(fs::write(path, rules)?)
+}

@@ -1,0 +1,86 @@
+//! The command line, and how it reaches the second role.
+
+use std::ffi::OsString;
+
+use anyhow::{Context, Result, bail};
+
+pub const USAGE: &str = "\
+Builds a game that uses Sinew for the web.
+
+usage: sinew-web [OPTIONS] COMMAND...
+
+  sinew-web cargo build --release --target wasm32-unknown-unknown
+  sinew-web trunk build --release
+
+  --follow CRATE      let waits pass through this crate's `dyn` calls and function
+                      pointers; your own crates and those that use Sinew need no mention
+  --keep-unwind-safe  keep wasm-bindgen's `UnwindSafe` bounds, which Bevy does not meet
+  --help, --version";
+
+/// Holds the options while the command runs.
+pub const VARIABLE: &str = "SINEW_WEB";
+/// Holds the `RUSTC_WRAPPER` that the user had set.
+pub const WRAPPER_VARIABLE: &str = "SINEW_WEB_RUSTC_WRAPPER";
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Options {
+    pub follow: Vec<String>,
+    pub keep_unwind_safe: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Request {
+    Print(&'static str),
+    /// The command may be empty.
+    Run(Options, Vec<OsString>),
+}
+
+impl Request {
+    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self> {
+        let (mut words, mut options) = (words.into_iter().peekable(), Options::default());
+        while let Some(option) = words.next_if(|word| word.as_encoded_bytes().starts_with(b"-")) {
+            match &*option.to_string_lossy() {
+                "--help" | "-h" => return Ok(Self::Print(USAGE)),
+                "--version" | "-V" => {
+                    return Ok(Self::Print(concat!("sinew-web ", env!("CARGO_PKG_VERSION"))));
+                }
+                "--keep-unwind-safe" => options.keep_unwind_safe = true,
+                "--follow" => options.follow.push(crate_name(words.next())?),
+                "--" => break,
+                other => match other.strip_prefix("--follow=") {
+                    Some(name) => options.follow.push(crate_name(Some(name.into()))?),
+                    None => bail!("there is no option {other:?}\n\n{USAGE}"),
+                },
+            }
+        }
+        Ok(Self::Run(options, words.collect()))
+    }
+}
+
+fn crate_name(word: Option<OsString>) -> Result<String> {
+    let name = word.context("`--follow` needs the name of a crate")?;
+    let name = name.to_string_lossy().replace('-', "_");
+    if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
+        bail!("`--follow` needs the name of one crate, not {name:?}; repeat it for more");
+    }
+    Ok(name)
+}
+
+impl Options {
+    /// The options of the `sinew-web` that this process runs under.
+    pub fn inherited() -> Result<Option<Self>> {
+        let Ok(text) = std::env::var(VARIABLE) else { return Ok(None) };
+        Ok(match Request::parse(text.split(' ').map(OsString::from))? {
+            Request::Run(options, _) => Some(options),
+            Request::Print(_) => None,
+        })
+    }
+
+    /// The value for [`VARIABLE`].
+    pub fn to_text(&self) -> String {
+        let mut words: Vec<_> = self.follow.iter().map(|name| format!("--follow={name}")).collect();
+        words.extend(self.keep_unwind_safe.then(|| "--keep-unwind-safe".into()));
+        words.push("--".into());
+        words.join(" ")
+    }
+}

@@ -1,0 +1,150 @@
+//! Which functions can reach a wait, and which are recursive.
+//!
+//! An indirect call can reach any function of its signature in the table. To
+//! follow them all would be sound, but one waiting closure behind `dyn` would
+//! then mark half of an engine. So they are followed only in the functions that
+//! the caller picks, and the others get a check that reports a miss.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use petgraph::graph::{DiGraph, NodeIndex};
+use wasmparser::Operator;
+
+use crate::transform::wasm::{Body, Intrinsic, Module, STACK_POINTER, Signature, Target};
+
+/// Whether a suspension can come out of a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Never,
+    Suspends,
+    /// The signature allows it, but the caller is not expected to pass one on.
+    Unexpected,
+}
+
+pub struct CallGraph<'a> {
+    module: &'a Module<'a>,
+    facts: Vec<Facts>,
+    /// The signatures of the functions in the table that can suspend.
+    suspending_signatures: HashSet<&'a Signature>,
+    uses_try_table: bool,
+}
+
+#[derive(Clone, Default)]
+struct Facts {
+    suspends: bool,
+    /// Whether its indirect calls are followed.
+    is_followed: bool,
+    is_in_table: bool,
+    moves_stack_pointer: bool,
+    /// Functions that call each other directly, in a circle, share this.
+    component: usize,
+}
+
+impl<'a> CallGraph<'a> {
+    pub fn build(
+        module: &'a Module<'a>,
+        bodies: &[Body],
+        follows: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let mut facts = vec![Facts::default(); module.function_types.len()];
+        let mut direct = DiGraph::<(), ()>::new();
+        for _ in &facts {
+            direct.add_node(());
+        }
+        let mut indirect_callers = HashMap::<_, Vec<_>>::new();
+        let mut uses_try_table = false;
+        for &function in &module.in_table {
+            facts[function as usize].is_in_table = true;
+        }
+        for body in bodies {
+            let caller = body.function();
+            let is_followed = module.symbols.get(&caller).is_none_or(|symbol| follows(symbol));
+            facts[caller as usize].is_followed = is_followed;
+            for operator in body.operators()? {
+                let mut follow = |ty: u32| {
+                    indirect_callers.entry(&module.types[ty as usize]).or_default().push(caller);
+                };
+                match operator? {
+                    Operator::Call { function_index } | Operator::ReturnCall { function_index } => {
+                        direct.add_edge(caller.into(), function_index.into(), ());
+                    }
+                    Operator::CallIndirect { type_index, .. } if is_followed => follow(type_index),
+                    // No check can come after a tail call.
+                    Operator::ReturnCallIndirect { type_index, .. } => follow(type_index),
+                    Operator::RefFunc { function_index } => {
+                        facts[function_index as usize].is_in_table = true;
+                    }
+                    Operator::GlobalSet { global_index: STACK_POINTER } => {
+                        facts[caller as usize].moves_stack_pointer = true;
+                    }
+                    Operator::TryTable { .. } => uses_try_table = true,
+                    _ => {}
+                }
+            }
+        }
+        for (component, members) in petgraph::algo::kosaraju_scc(&direct).into_iter().enumerate() {
+            for member in members {
+                facts[member.index()].component = component;
+            }
+        }
+        let suspending_signatures = HashSet::new();
+        let mut graph = Self { module, facts, suspending_signatures, uses_try_table };
+        graph.spread_suspension(&direct, &indirect_callers);
+        Ok(graph)
+    }
+
+    fn spread_suspension(
+        &mut self,
+        direct: &DiGraph<(), ()>,
+        indirect_callers: &HashMap<&Signature, Vec<u32>>,
+    ) {
+        let is_suspend =
+            |&function: &u32| self.module.intrinsic(function) == Some(Intrinsic::Suspend);
+        let mut reached: Vec<_> = (0..self.facts.len() as u32).filter(is_suspend).collect();
+        while let Some(function) = reached.pop() {
+            let facts = &mut self.facts[function as usize];
+            if std::mem::replace(&mut facts.suspends, true) {
+                continue;
+            }
+            let callers = direct.neighbors_directed(NodeIndex::from(function), petgraph::Incoming);
+            reached.extend(callers.map(|caller| caller.index() as u32));
+            let signature = self.module.signature(function);
+            if facts.is_in_table && self.suspending_signatures.insert(signature) {
+                reached.extend(indirect_callers.get(signature).into_iter().flatten());
+            }
+        }
+    }
+
+    pub fn suspends(&self, function: u32) -> bool {
+        self.facts[function as usize].suspends
+    }
+
+    pub fn reach(&self, caller: u32, target: Target) -> Reach {
+        match target {
+            Target::Function(callee) if self.suspends(callee) => Reach::Suspends,
+            Target::Type(ty)
+                if self.suspending_signatures.contains(&self.module.types[ty as usize]) =>
+            {
+                match self.facts[caller as usize].is_followed {
+                    true => Reach::Suspends,
+                    false => Reach::Unexpected,
+                }
+            }
+            _ => Reach::Never,
+        }
+    }
+
+    /// Whether this call is part of a recursion, by a caller that keeps nothing
+    /// on the stack in linear memory.
+    pub fn recurses_without_stack(&self, caller: u32, target: Target) -> bool {
+        let caller = &self.facts[caller as usize];
+        let is_in_circle = |callee: u32| self.facts[callee as usize].component == caller.component;
+        !caller.moves_stack_pointer && matches!(target, Target::Function(it) if is_in_circle(it))
+    }
+
+    /// Whether the module has the newer encoding of exceptions. Engines refuse a mix.
+    pub fn uses_try_table(&self) -> bool {
+        self.uses_try_table
+    }
+}

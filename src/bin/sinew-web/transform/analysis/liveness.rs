@@ -1,0 +1,169 @@
+//! Which locals a function must save when it suspends.
+//!
+//! A local is live where its value may yet be read. The tree is walked
+//! backwards, and again until the sets at the heads of loops stop growing.
+//!
+//! An exception that has been caught and will be thrown again counts as a local
+//! too. It cannot be put in memory, so no call can suspend while one is live.
+//! In Rust, those are the calls of destructors during an unwind.
+
+use std::collections::HashSet;
+
+use fixedbitset::FixedBitSet;
+use wasm_encoder::{Instruction, RefType, ValType};
+
+use crate::transform::wasm::{Branch, Call, Construct, Function, Kind, Label, Node};
+
+#[derive(Default)]
+pub struct Liveness {
+    /// The numbers of the calls at which the function can suspend.
+    pub sites: HashSet<usize>,
+    /// The locals that are live after any of those.
+    pub saved: Vec<u32>,
+}
+
+/// `suspends` says which calls a suspension can come out of.
+pub fn liveness(function: &Function, suspends: impl Fn(&Call) -> bool) -> Liveness {
+    let empty = FixedBitSet::with_capacity(function.locals.len() + function.label_count);
+    let mut walk = Walk {
+        locals: &function.locals,
+        suspends,
+        at_label: vec![empty.clone(); function.label_count],
+        at_handlers: empty.clone(),
+        operands: Vec::new(),
+        cleanups: Vec::new(),
+        sites: HashSet::new(),
+        saved: empty.clone(),
+        grew: true,
+    };
+    while std::mem::take(&mut walk.grew) {
+        walk.sites.clear();
+        walk.saved.clear();
+        walk.sequence(&function.body, &mut empty.clone());
+    }
+    let saved = walk.saved.ones().filter(|&bit| bit < function.locals.len());
+    Liveness { saved: saved.map(|local| local as u32).collect(), sites: walk.sites }
+}
+
+struct Walk<'a, Suspends> {
+    locals: &'a [ValType],
+    suspends: Suspends,
+    /// What is live where a branch to each label lands.
+    at_label: Vec<FixedBitSet>,
+    /// What is live in any handler that an exception from here could reach.
+    at_handlers: FixedBitSet,
+    /// The operands of the enclosing blocks.
+    operands: Vec<ValType>,
+    /// The enclosing handlers that catch everything.
+    cleanups: Vec<Label>,
+    sites: HashSet<usize>,
+    saved: FixedBitSet,
+    grew: bool,
+}
+
+impl<Suspends: Fn(&Call) -> bool> Walk<'_, Suspends> {
+    /// Turns what is live after `nodes` into what is live before them.
+    fn sequence(&mut self, nodes: &[Node], live: &mut FixedBitSet) {
+        for node in nodes.iter().rev() {
+            match node {
+                Node::Plain(instruction) => self.instruction(instruction, live),
+                Node::Branch(branch) => self.branch(branch, live),
+                Node::Construct(construct) => self.construct(construct, live),
+                Node::Call(call) => {
+                    live.union_with(&self.at_handlers);
+                    if (self.suspends)(call) {
+                        self.site(call, live);
+                    }
+                }
+            }
+        }
+    }
+
+    fn instruction(&self, instruction: &Instruction, live: &mut FixedBitSet) {
+        use Instruction::*;
+        match *instruction {
+            LocalGet(local) => live.insert(local as usize),
+            LocalSet(local) | LocalTee(local) => live.remove(local as usize),
+            Throw(_) | ThrowRef => live.clone_from(&self.at_handlers),
+            Return | ReturnCall(_) | ReturnCallIndirect { .. } | Unreachable => live.clear(),
+            _ => {}
+        }
+    }
+
+    fn branch(&self, branch: &Branch, live: &mut FixedBitSet) {
+        match branch {
+            Branch::Always(label) => live.clone_from(&self.at_label[label.0]),
+            Branch::If(label) => live.union_with(&self.at_label[label.0]),
+            Branch::Table(labels, default) => {
+                live.clone_from(&self.at_label[default.0]);
+                for label in labels {
+                    live.union_with(&self.at_label[label.0]);
+                }
+            }
+            Branch::Rethrow(label) => {
+                live.clone_from(&self.at_handlers);
+                live.insert(self.exception(*label));
+            }
+        }
+    }
+
+    fn construct(&mut self, construct: &Construct, live: &mut FixedBitSet) {
+        let Construct { label, kind, body, below, .. } = construct;
+        let (after, outer_handlers) = (live.clone(), self.at_handlers.clone());
+        self.operands.extend(below);
+        if !matches!(kind, Kind::Loop) {
+            self.at_label[label.0].clone_from(&after);
+        }
+        match kind {
+            Kind::Try { handlers, .. } => {
+                let mut at_handlers = outer_handlers.clone();
+                for handler in handlers {
+                    let (mut live, outer_cleanups) = (after.clone(), self.cleanups.len());
+                    self.cleanups.extend(handler.tag.is_none().then_some(label));
+                    self.sequence(&handler.body, &mut live);
+                    self.cleanups.truncate(outer_cleanups);
+                    live.remove(self.exception(*label));
+                    at_handlers.union_with(&live);
+                }
+                self.at_handlers = at_handlers;
+            }
+            Kind::TryTable { catches } => {
+                for catch in catches {
+                    self.at_handlers.union_with(&self.at_label[catch.target.0]);
+                }
+            }
+            Kind::Block | Kind::Loop | Kind::If { .. } => {}
+        }
+        self.sequence(body, live);
+        self.at_handlers = outer_handlers;
+        match kind {
+            Kind::Loop if !live.is_subset(&self.at_label[label.0]) => {
+                self.at_label[label.0].union_with(live);
+                self.grew = true;
+            }
+            Kind::If { otherwise } => {
+                let mut other = after;
+                self.sequence(otherwise, &mut other);
+                live.union_with(&other);
+            }
+            _ => {}
+        }
+        self.operands.truncate(self.operands.len() - below.len());
+    }
+
+    fn site(&mut self, call: &Call, live: &FixedBitSet) {
+        let locals = live.ones().filter_map(|bit| self.locals.get(bit));
+        let mut held = locals.chain(&self.operands).chain(&call.below);
+        let is_unwinding = held.any(|&ty| ty == ValType::Ref(RefType::EXNREF))
+            || self.cleanups.iter().any(|&label| live.contains(self.exception(label)));
+        if !is_unwinding {
+            self.sites.insert(call.number);
+            self.saved.union_with(live);
+        }
+    }
+
+    /// The bit that stands for the exception that a `try` has caught.
+    fn exception(&self, label: Label) -> usize {
+        self.locals.len() + label.0
+    }
+}

@@ -1,0 +1,19 @@
+//! Finds which calls can suspend, and what must be saved when they do.
+//!
+//! A suspension starts at the `suspend` intrinsic and climbs through callers
+//! until it meets `enter`. Only the functions on such a path are rewritten.
+//!
+//! ```text
+//!  tick ─► enter ┄► root ─► patrol ─► walk_to ─► suspend
+//!  ════    ═════    ────    ──┬───    ───────            ─── rewritten
+//!                             └─► sqrt                   ═══ left as it is
+//!                                 ════
+//! ```
+//!
+//! [`calls`] answers for the whole module, and [`liveness`] for one function.
+
+mod calls;
+mod liveness;
+
+pub use calls::{CallGraph, Reach};
+pub use liveness::{Liveness, liveness};

@@ -1,0 +1,83 @@
+//! Gives a linked wasm module the power to suspend a fiber.
+//!
+//! wasm cannot switch its call stack. So each function that can reach a wait is
+//! rewritten to save its locals and return, and to go on later from where it was.
+//!
+//! ```text
+//!  bytes ─► wasm::Module ─► analysis ─► rewriting ─► wasm::assemble ─► bytes
+//!                           which calls  stack checks,                 (validated)
+//!                           can suspend  resumable functions, runtime
+//! ```
+
+mod analysis;
+#[path = "../../../switch/web/protocol.rs"]
+pub mod protocol;
+mod rewriting;
+mod wasm;
+
+use anyhow::{Context, Result, bail};
+
+use analysis::CallGraph;
+use rewriting::Runtime;
+pub use wasm::strip_names;
+use wasm::{Additions, FEATURES, Module};
+
+/// Passes recurse once for each nested block, and the rewrite nests two for each wait.
+const STACK_SIZE: usize = 1 << 30;
+
+/// Rewrites a module, or gives `None` if it has no fibers.
+///
+/// `follows` is asked, for each function's symbol, whether a wait may pass
+/// through the function's indirect calls.
+pub fn transform(bytes: &[u8], follows: impl Fn(&str) -> bool + Send) -> Result<Option<Vec<u8>>> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
+        let outcome = thread.spawn_scoped(scope, || transform_module(bytes, follows))?.join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn transform_module(bytes: &[u8], follows: impl Fn(&str) -> bool) -> Result<Option<Vec<u8>>> {
+    if !wasm::imports_intrinsics(bytes)? {
+        return Ok(None);
+    }
+    let (module, bodies) = Module::parse(bytes)?;
+    refuse_missing_bindings(&module)?;
+    let calls = CallGraph::build(&module, &bodies, follows)?;
+    let mut additions = Additions::new(&module);
+    let mut runtime = Runtime::declare(&module, calls.uses_try_table(), &mut additions);
+
+    let mut code = Vec::new();
+    for body in bodies {
+        let index = body.function();
+        let refusal = || format!("cannot rewrite the function `{}`", module.readable_name(index));
+        let mut function = body.read(&module, runtime.renumbering()).with_context(refusal)?;
+        rewriting::rewrite(&mut function, index, &module, &calls, &mut runtime, &mut additions)
+            .with_context(refusal)?;
+        code.push(wasm::encode(function, &mut additions));
+    }
+    let renumbering = runtime.define(&module, &mut additions);
+
+    let output = wasm::assemble(&module, &code, additions, &renumbering)?;
+    wasmparser::Validator::new_with_features(FEATURES)
+        .validate_all(&output)
+        .context("the rewritten module is not valid; this is a bug in sinew-web")?;
+    Ok(Some(output))
+}
+
+/// Without its `wasm-bindgen` feature Sinew imports a clock and a console from
+/// `env`, which only a loader such as macroquad's provides.
+fn refuse_missing_bindings(module: &Module) -> Result<()> {
+    let imports = || module.imports.iter();
+    let from_env = || imports().filter(|import| import.module == "env");
+    if imports().any(|import| import.module.starts_with("__wbindgen"))
+        && from_env().next().is_some()
+        && from_env().all(|import| matches!(import.name, "now" | "console_error"))
+    {
+        bail!(
+            "this game uses wasm-bindgen, whose loader has no `env.now` or `env.console_error`; \
+             turn on Sinew's `wasm-bindgen` feature"
+        );
+    }
+    Ok(())
+}

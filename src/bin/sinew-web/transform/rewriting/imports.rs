@@ -1,0 +1,53 @@
+//! Watches a fiber's calls to JavaScript.
+//!
+//! Rust takes an import not to unwind, so an exception from one would skip
+//! destructors and leave the fiber half dead. And a wait in a callback has
+//! JavaScript's frames between it and its fiber. A wrapper notices both.
+
+use wasm_encoder::Instruction::*;
+use wasm_encoder::ValType;
+use wasmparser::Import;
+
+use super::enter::Encoding;
+use super::registers::{IN_HOST, Registers};
+use crate::transform::protocol::Fault;
+use crate::transform::wasm::{Construct, Function, Signature, code};
+
+/// Some imports are only marks that wasm-bindgen looks for and removes.
+pub fn needs_wrapper(import: &Import) -> bool {
+    !import.name.starts_with("__wbindgen_describe")
+        && import.module != "__wbindgen_externref_xform__"
+}
+
+pub fn wrapper(
+    import: u32,
+    signature: &Signature,
+    registers: Registers,
+    encoding: Encoding,
+) -> Function<'static> {
+    let mut function = Function::new(signature.clone());
+    let (current, fiber) = (registers.current, function.new_local(ValType::I32));
+    let call = || {
+        let arguments = (0..signature.params.len() as u32).map(|param| LocalGet(param).into());
+        arguments.chain(code![Call(import)]).collect::<Vec<_>>()
+    };
+    let in_host = || code![LocalGet(fiber), I32Const(IN_HOST), I32Or];
+
+    // If `current` has changed, a callback trapped and JavaScript hid that.
+    let mut watched = call();
+    watched.extend(in_host());
+    let trap = Construct::when(function.new_label(), code![Unreachable]);
+    watched.extend(code![GlobalGet(current), I32Ne, trap]);
+    watched.extend(code![LocalGet(fiber), GlobalSet(current), Return]);
+
+    let thrown = function.new_label();
+    let watched = encoding.catching(&mut function, &[(None, thrown)], watched);
+    let mut on_fiber = in_host();
+    on_fiber.extend(code![GlobalSet(current), Construct::block(thrown, &[], code![watched])]);
+    on_fiber.extend(registers.fail(Fault::ForeignException));
+
+    let on_fiber = Construct::when(function.new_label(), on_fiber);
+    function.body = code![GlobalGet(current), LocalTee(fiber), on_fiber];
+    function.body.extend(call());
+    function
+}

@@ -1,0 +1,217 @@
+//! Keeps the list of what is added to a module, and writes the functions that
+//! carry a result from one resumed frame to the next.
+//!
+//! ```text
+//!  enter ─► resume(3) ─► walk_to      its results go to globals
+//!  enter ─► resume(7) ─► patrol ─► take_outcome      in place of the call of walk_to
+//! ```
+
+use std::collections::HashMap;
+
+use wasm_encoder::Instruction::*;
+use wasm_encoder::ValType::{self, I32};
+
+use super::enter::{self, Encoding, Tag};
+use super::registers::Registers;
+use super::{frames, imports};
+use crate::transform::wasm::{
+    Additions, Branch, Construct, Function, Intrinsic, Module, Node, Renumbering, STACK_POINTER,
+    Signature, code, encode, zero,
+};
+
+/// Engines are slow to compile one huge function, so `resume` is split into parts.
+const CASES_IN_A_PART: usize = 512;
+
+pub struct Runtime {
+    registers: Registers,
+    encoding: Encoding,
+    renumbering: Renumbering,
+    /// The functions that have a frame, by their original indices.
+    resumable: Vec<u32>,
+    /// Throws the exception that `enter` kept.
+    throw_kept: u32,
+    take_outcome: HashMap<Vec<ValType>, u32>,
+    /// The globals of each type that carry results and payloads.
+    carriers: HashMap<ValType, Vec<u32>>,
+    reentry_tag: Option<u32>,
+}
+
+impl Runtime {
+    pub fn declare(module: &Module, uses_try_table: bool, additions: &mut Additions) -> Self {
+        let mut renumbering = Renumbering { own: Vec::new(), called: Vec::new() };
+        let mut kept = 0..;
+        for function in 0..module.function_types.len() as u32 {
+            let own = module.intrinsic(function).is_none().then(|| kept.next()).flatten();
+            let called = match (own, module.imported_functions.get(function as usize)) {
+                (Some(own), None) => own,
+                (Some(own), Some((import, _))) if !imports::needs_wrapper(import) => own,
+                (_, import) => {
+                    let name = import.expect("an intrinsic is an import").0.name;
+                    additions.declare(name, module.signature(function))
+                }
+            };
+            renumbering.own.push(own);
+            renumbering.called.push(called);
+        }
+        Self {
+            registers: Registers::declare(additions),
+            encoding: Encoding { uses_try_table },
+            renumbering,
+            resumable: Vec::new(),
+            throw_kept: additions.declare("throw_kept", &Signature::default()),
+            take_outcome: HashMap::new(),
+            carriers: HashMap::new(),
+            reentry_tag: None,
+        }
+    }
+
+    pub fn renumbering(&self) -> &Renumbering {
+        &self.renumbering
+    }
+
+    pub(super) fn registers(&self) -> Registers {
+        self.registers
+    }
+
+    /// Gives the number by which a frame names this function.
+    pub(super) fn add_resumable(&mut self, function: u32) -> u32 {
+        self.resumable.push(function);
+        self.resumable.len() as u32 - 1
+    }
+
+    /// A tag that only a handler of everything catches.
+    pub(super) fn reentry_tag(&mut self, additions: &mut Additions) -> u32 {
+        *self.reentry_tag.get_or_insert_with(|| additions.tag())
+    }
+
+    /// A function that returns what the last frame returned, or throws what it threw.
+    pub(super) fn take_outcome(&mut self, results: &[ValType], additions: &mut Additions) -> u32 {
+        if let Some(&index) = self.take_outcome.get(results) {
+            return index;
+        }
+        let mut function = Function::new(Signature::new(&[], results));
+        let throw = Construct::when(function.new_label(), code![Call(self.throw_kept)]);
+        function.body = code![GlobalGet(self.registers.thrown), throw];
+        function.body.extend(get_all(&self.carriers(results, additions)));
+        let index = add("take_outcome", function, additions);
+        self.take_outcome.insert(results.to_vec(), index);
+        index
+    }
+
+    /// Defines all that has been declared. Call it after the last function is rewritten.
+    pub fn define(mut self, module: &Module, additions: &mut Additions) -> Renumbering {
+        let (registers, encoding) = (self.registers, self.encoding);
+        let resume = self.resume(module, additions);
+        let mut tags = Vec::new();
+        for tag in 0..module.tag_types.len() as u32 {
+            let payload = module.payload(tag).to_vec();
+            tags.push(Tag { globals: self.carriers(&payload, additions), payload });
+        }
+
+        let mut functions = vec![
+            (registers.fault, enter::fault(registers, additions)),
+            (registers.push_frame, frames::push_frame(registers)),
+            (self.throw_kept, throw_kept(&tags, registers)),
+        ];
+        for import in 0..module.imported_functions.len() {
+            let (own, called) = (self.renumbering.own[import], self.renumbering.called[import]);
+            let signature = module.signature(import as u32);
+            let function = match (module.intrinsic(import as u32), own) {
+                (Some(Intrinsic::Enter), _) => {
+                    enter::enter(registers, resume, &tags, encoding, additions)
+                }
+                (Some(Intrinsic::Suspend), _) => enter::suspend(registers),
+                (Some(Intrinsic::StackPointer), _) => Function {
+                    body: code![GlobalGet(STACK_POINTER)],
+                    ..Function::new(signature.clone())
+                },
+                (None, Some(own)) if own != called => {
+                    imports::wrapper(own, signature, registers, encoding)
+                }
+                (None, _) => continue,
+            };
+            functions.push((called, function));
+        }
+        for (index, function) in functions {
+            let code = encode(function, additions);
+            additions.define(index, code);
+        }
+        self.renumbering
+    }
+
+    /// Adds `resume(number)`, which calls that function and keeps its results.
+    fn resume(&mut self, module: &Module, additions: &mut Additions) -> u32 {
+        let mut parts = Vec::new();
+        for functions in std::mem::take(&mut self.resumable).chunks(CASES_IN_A_PART) {
+            let mut cases = Vec::new();
+            for &function in functions {
+                let Signature { params, results } = module.signature(function);
+                let mut case: Vec<_> = params.iter().map(|&ty| zero(ty)).collect();
+                case.push(Call(self.renumbering.called[function as usize]).into());
+                let carriers = self.carriers(results, additions);
+                case.extend(carriers.into_iter().rev().map(|global| GlobalSet(global).into()));
+                cases.push(case);
+            }
+            parts.push(add("resume", switch(I32RemU, cases), additions));
+        }
+        if let [only] = parts[..] {
+            return only;
+        }
+        let cases = parts.into_iter().map(|part| code![LocalGet(0), Call(part)]).collect();
+        add("resume", switch(I32DivU, cases), additions)
+    }
+
+    fn carriers(&mut self, types: &[ValType], additions: &mut Additions) -> Vec<u32> {
+        let carrier = |(position, &ty): (usize, &ValType)| {
+            let nth = types[..position].iter().filter(|&&earlier| earlier == ty).count();
+            let globals = self.carriers.entry(ty).or_default();
+            if globals.len() == nth {
+                globals.push(additions.global(ty));
+            }
+            globals[nth]
+        };
+        types.iter().enumerate().map(carrier).collect()
+    }
+}
+
+/// A function that runs the case whose place is `operation(parameter, CASES_IN_A_PART)`.
+fn switch(
+    operation: wasm_encoder::Instruction<'static>,
+    cases: Vec<Vec<Node<'static>>>,
+) -> Function<'static> {
+    let mut function = Function::new(Signature::new(&[I32], &[]));
+    let labels: Vec<_> = cases.iter().map(|_| function.new_label()).collect();
+    let unknown = function.new_label();
+    let table = Branch::Table(labels.clone(), unknown);
+    let mut nodes = code![LocalGet(0), I32Const(CASES_IN_A_PART as i32), operation, table];
+    for (label, case) in labels.into_iter().zip(cases) {
+        nodes = code![Construct::block(label, &[], nodes)];
+        nodes.extend(case);
+        nodes.push(Return.into());
+    }
+    function.body = code![Construct::block(unknown, &[], nodes), Unreachable];
+    function
+}
+
+fn throw_kept(tags: &[Tag], registers: Registers) -> Function<'static> {
+    let mut function = Function::new(Signature::default());
+    for (index, tag) in (0..).zip(tags) {
+        let mut throw = code![I32Const(0), GlobalSet(registers.thrown)];
+        throw.extend(get_all(&tag.globals).chain(code![Throw(index)]));
+        let throw = Construct::when(function.new_label(), throw);
+        let number = I32Const(index as i32 + 1);
+        function.body.extend(code![GlobalGet(registers.thrown), number, I32Eq, throw]);
+    }
+    function
+}
+
+fn get_all(globals: &[u32]) -> impl Iterator<Item = Node<'static>> {
+    globals.iter().map(|&global| GlobalGet(global).into())
+}
+
+fn add(name: &str, function: Function, additions: &mut Additions) -> u32 {
+    let index = additions.declare(name, &function.signature);
+    let code = encode(function, additions);
+    additions.define(index, code);
+    index
+}

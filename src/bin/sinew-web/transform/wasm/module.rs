@@ -1,0 +1,230 @@
+//! What the passes need to know of a module, apart from its code.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+
+use anyhow::{Result, bail, ensure};
+use wasm_encoder::ValType;
+use wasm_encoder::reencode::{self, Reencode};
+use wasmparser::{
+    ElementItems, Import, KnownCustom, Name, Operator, Parser, Payload, TypeRef, ValidPayload,
+    Validator, WasmFeatures,
+};
+
+use super::read::Body;
+use super::tree::Signature;
+
+/// The proposals that the passes understand. Typed references, garbage
+/// collection and 64-bit memories are left out, and rustc emits none of them.
+pub const FEATURES: WasmFeatures = WasmFeatures::WASM2
+    .union(WasmFeatures::EXCEPTIONS)
+    .union(WasmFeatures::LEGACY_EXCEPTIONS)
+    .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::RELAXED_SIMD)
+    .union(WasmFeatures::TAIL_CALL)
+    .union(WasmFeatures::THREADS)
+    .union(WasmFeatures::WIDE_ARITHMETIC);
+
+/// Where the library imports its intrinsics from. A browser prints this name
+/// when it is asked to load a module that still has them.
+pub const IMPORT_MODULE: &str =
+    "Sinew: this build skipped the link step. Put sinew-web in front of the build command";
+
+/// The linker always makes the stack pointer the first global.
+pub const STACK_POINTER: u32 = 0;
+
+/// An import that stands for code that the transform supplies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intrinsic {
+    Enter,
+    Suspend,
+    StackPointer,
+}
+
+#[derive(Default)]
+pub struct Module<'a> {
+    pub bytes: &'a [u8],
+    pub types: Vec<Signature>,
+    pub imports: Vec<Import<'a>>,
+    /// The imported functions, which have the lowest indices.
+    pub imported_functions: Vec<(Import<'a>, Option<Intrinsic>)>,
+    /// The type of each function, imported or not.
+    pub function_types: Vec<u32>,
+    /// The type of each tag, whose parameters are an exception's payload.
+    pub tag_types: Vec<u32>,
+    pub global_count: u32,
+    /// The functions that element segments name.
+    pub in_table: Vec<u32>,
+    pub symbols: HashMap<u32, &'a str>,
+}
+
+/// Whether the module uses fibers. This reads only the imports.
+pub fn imports_intrinsics(bytes: &[u8]) -> Result<bool> {
+    for payload in Parser::new(0).parse_all(bytes) {
+        if let Payload::ImportSection(section) = payload? {
+            let imports = section.into_imports().collect::<Result<Vec<_>, _>>()?;
+            return Ok(imports.iter().any(|import| import.module == IMPORT_MODULE));
+        }
+    }
+    Ok(false)
+}
+
+impl<'a> Module<'a> {
+    /// Validates all but the bodies, which are validated as they are read.
+    pub fn parse(bytes: &'a [u8]) -> Result<(Self, Vec<Body<'a>>)> {
+        let mut module = Self { bytes, ..Self::default() };
+        let mut validator = Validator::new_with_features(FEATURES);
+        let mut bodies = Vec::new();
+        for payload in Parser::new(0).parse_all(bytes) {
+            let payload = payload?;
+            if let ValidPayload::Func(validation, code) = validator.payload(&payload)? {
+                bodies.push(Body::new(validation, code));
+            }
+            module.take_in(payload)?;
+        }
+        Ok((module, bodies))
+    }
+
+    fn take_in(&mut self, payload: Payload<'a>) -> Result<()> {
+        match payload {
+            Payload::TypeSection(section) => {
+                for ty in section.into_iter_err_on_gc_types() {
+                    let ty = ty?;
+                    let (params, results) = (value_types(ty.params()), value_types(ty.results()));
+                    self.types.push(Signature { params, results });
+                }
+            }
+            Payload::ImportSection(section) => {
+                for import in section.into_imports() {
+                    self.take_in_import(import?)?;
+                }
+            }
+            Payload::FunctionSection(section) => {
+                for ty in section {
+                    self.function_types.push(ty?);
+                }
+            }
+            Payload::TagSection(section) => {
+                for tag in section {
+                    self.tag_types.push(tag?.func_type_idx);
+                }
+            }
+            Payload::GlobalSection(section) => {
+                ensure!(
+                    self.global_count == 0,
+                    "the module imports globals, as a dynamic library does; link it statically"
+                );
+                self.global_count = section.count();
+            }
+            Payload::ElementSection(section) => {
+                for element in section {
+                    self.take_in_elements(element?.items)?;
+                }
+            }
+            Payload::CustomSection(section) => {
+                if let KnownCustom::Name(subsections) = section.as_known() {
+                    for subsection in subsections {
+                        if let Name::Function(names) = subsection? {
+                            for naming in names {
+                                let naming = naming?;
+                                self.symbols.insert(naming.index, naming.name);
+                            }
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn take_in_import(&mut self, import: Import<'a>) -> Result<()> {
+        match import.ty {
+            TypeRef::Func(ty) | TypeRef::FuncExact(ty) => {
+                self.function_types.push(ty);
+                self.imported_functions.push((import, intrinsic(&import)?));
+            }
+            TypeRef::Tag(tag) => self.tag_types.push(tag.func_type_idx),
+            TypeRef::Global(_) => self.global_count += 1,
+            TypeRef::Table(_) | TypeRef::Memory(_) => {}
+        }
+        self.imports.push(import);
+        Ok(())
+    }
+
+    fn take_in_elements(&mut self, items: ElementItems<'a>) -> Result<()> {
+        match items {
+            ElementItems::Functions(functions) => {
+                for function in functions {
+                    self.in_table.push(function?);
+                }
+            }
+            ElementItems::Expressions(_, expressions) => {
+                for expression in expressions {
+                    if let Operator::RefFunc { function_index } =
+                        expression?.get_operators_reader().read()?
+                    {
+                        self.in_table.push(function_index);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn signature(&self, function: u32) -> &Signature {
+        &self.types[self.function_types[function as usize] as usize]
+    }
+
+    pub fn payload(&self, tag: u32) -> &[ValType] {
+        &self.types[self.tag_types[tag as usize] as usize].params
+    }
+
+    pub fn intrinsic(&self, function: u32) -> Option<Intrinsic> {
+        self.imported_functions.get(function as usize)?.1
+    }
+
+    pub fn readable_name(&self, function: u32) -> String {
+        match self.symbols.get(&function) {
+            Some(symbol) => format!("{:#}", rustc_demangle::demangle(symbol)),
+            None => format!("wasm-function[{function}]"),
+        }
+    }
+}
+
+fn intrinsic(import: &Import) -> Result<Option<Intrinsic>> {
+    if import.module != IMPORT_MODULE {
+        return Ok(None);
+    }
+    Ok(Some(match import.name {
+        "enter_v1" => Intrinsic::Enter,
+        "suspend_v1" => Intrinsic::Suspend,
+        "stack_pointer_v1" => Intrinsic::StackPointer,
+        name => bail!(
+            "this sinew-web does not know `{name}`, so it is from another release than the game's \
+             Sinew; install the sinew-web of that release"
+        ),
+    }))
+}
+
+pub(super) fn value_types(types: &[wasmparser::ValType]) -> Vec<ValType> {
+    let convert = |&ty| ValType::try_from(ty).expect("`FEATURES` has no concrete references");
+    types.iter().map(convert).collect()
+}
+
+/// Where each function is in the output, from which the intrinsics' imports are gone.
+pub struct Renumbering {
+    /// The function itself, unless it was an intrinsic.
+    pub own: Vec<Option<u32>>,
+    /// What a call of it calls instead.
+    pub called: Vec<u32>,
+}
+
+impl Reencode for &Renumbering {
+    type Error = Infallible;
+
+    fn function_index(&mut self, function: u32) -> Result<u32, reencode::Error> {
+        Ok(self.called[function as usize])
+    }
+}

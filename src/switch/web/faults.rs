@@ -1,0 +1,31 @@
+//! The messages for the faults that the rewritten code detects.
+
+use super::protocol::{Context, Fault};
+use crate::host;
+use crate::stack::{Stack, report_overflow};
+
+/// Runs on the main stack. When it returns, the function at fault traps, so the
+/// browser's trace begins there.
+pub(super) extern "C" fn report(context: *const Context, fault: Fault) {
+    let cause = match fault {
+        Fault::StackOverflow => return report_overflow(context.addr()),
+        Fault::WaitInCallback => {
+            "tried to wait or yield inside a JavaScript callback, which cannot be suspended; have \
+             the callback complete a `Task` or fire an `Emitter`, and wait for that"
+        }
+        Fault::WaitInCleanup => {
+            "tried to wait or yield in a destructor while it was unwinding; move that work out of \
+             the destructor, or spawn a new fiber for it"
+        }
+        Fault::WaitNotRewritten => {
+            "waited or yielded through a function that sinew-web did not rewrite, which is the \
+             first in the trace that follows; build with `sinew-web --follow CRATE`, naming that \
+             function's crate"
+        }
+        Fault::ForeignException => {
+            "called JavaScript that threw an exception, which cannot unwind a fiber; catch it in \
+             JavaScript, or import the function with `#[wasm_bindgen(catch)]`"
+        }
+    };
+    host::print_fatal(format_args!("sinew: {} {cause}", Stack::label_at(context.addr())));
+}
