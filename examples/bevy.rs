@@ -117,6 +117,18 @@ fn name_of(cx: &Cx<World>, entity: Entity) -> Name {
 }
 
 fn tell(world: &mut World, line: String) {
-    println!("{line}");
+    print(&line);
     world.resource_mut::<Story>().0.push(line);
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn print(line: &str) {
+    println!("{line}");
+}
+
+#[cfg(target_family = "wasm")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console, js_name = log)]
+    fn print(line: &str);
 }

@@ -12,15 +12,14 @@ type Book<T> = [OnceCell<Box<[T; PAGE]>>; PAGES_PER_BOOK];
 
 /// A freed item keeps its contents; whoever claims it next resets what matters.
 pub(crate) struct Arena<T> {
-    books: [OnceCell<Box<Book<T>>>; BOOKS],
+    books: Box<[OnceCell<Box<Book<T>>>; BOOKS]>,
     len: Cell<usize>,
     free: RefCell<Vec<Index>>,
 }
 
 impl<T> Default for Arena<T> {
     fn default() -> Self {
-        let books = [const { OnceCell::new() }; BOOKS];
-        Self { books, len: Cell::new(0), free: RefCell::default() }
+        Self { books: boxed_array(), len: Cell::new(0), free: RefCell::default() }
     }
 }
 

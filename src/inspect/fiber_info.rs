@@ -79,7 +79,8 @@ impl FiberInfo {
     /// not disturbed. Its own frames come first, then those of this call.
     ///
     /// `None` if it is running, has not started, has ended, or has under 32 KiB
-    /// of stack left.
+    /// of stack left. On the web the limit is 8 KiB, and every backtrace is
+    /// [unsupported](std::backtrace::BacktraceStatus::Unsupported).
     pub fn backtrace(&self) -> Option<Backtrace> {
         self.watch.fiber().backtrace()
     }

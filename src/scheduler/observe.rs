@@ -16,7 +16,7 @@ use crate::label::{Label, Name, Site};
 use crate::time::{Clock, Deadline, NEVER};
 
 /// The stack that a capture needs.
-const ROOM_FOR_BACKTRACE: usize = 32 * 1024;
+const ROOM_FOR_BACKTRACE: usize = crate::stack::MIN_SIZE / 2;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Totals {

@@ -22,7 +22,7 @@ mod slot;
 mod sys;
 
 pub(crate) use cpu::{prefetch, stack_pointer};
-pub(crate) use pool::{Stack, age_pool, pooled};
+pub(crate) use pool::{MIN_SIZE, Stack, age_pool, pooled};
 pub(crate) use slot::Bounds;
 #[cfg(target_family = "wasm")]
 pub(crate) use sys::report_overflow;

@@ -17,7 +17,7 @@ use crate::label::Label;
 
 /// Natively, a first unwind takes about 6 KB, and a panic with a backtrace 22 KB.
 /// On the web, the engine does both on its own stack.
-pub(super) const MIN_SIZE: usize = if cfg!(target_family = "wasm") { 16 } else { 64 } * 1024;
+pub(crate) const MIN_SIZE: usize = if cfg!(target_family = "wasm") { 16 } else { 64 } * 1024;
 pub(super) const MAX_SIZE: usize = 1024 * 1024 * 1024;
 
 const SHELVES: usize = (MAX_SIZE.ilog2() - MIN_SIZE.ilog2() + 1) as usize;

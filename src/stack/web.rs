@@ -46,7 +46,7 @@ pub(super) struct Source(());
 impl Source {
     pub fn take(&mut self, size: usize) -> Result<Memory, Error> {
         let len = size + EXTRA;
-let (mut block, mut headroom) = (Vec::<CacheLine>::new(), Vec::<u8>::new());
+        let (mut block, mut headroom) = (Vec::<CacheLine>::new(), Vec::<u8>::new());
         (block.try_reserve_exact(len / size_of::<CacheLine>()))
             .and_then(|()| headroom.try_reserve_exact(HEADROOM))
             .map_err(|_| {

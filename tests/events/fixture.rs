@@ -3,11 +3,11 @@
 use std::fmt::{Debug, Display};
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use sinew::{Handle, Wait};
 
-use crate::rig::{Rig, World, note};
+use crate::rig::{Instant, Rig, World, note};
 
 /// How long a test waits for another thread before it fails instead of hanging.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -28,11 +28,9 @@ impl Rig {
     /// Steps until a fiber that depends on another thread returns.
     #[track_caller]
     pub fn result_of<T: 'static>(&mut self, fiber: Handle<T>) -> T {
-        // A page has no `Instant`, and its harness keeps the time.
-        let began = cfg!(not(target_family = "wasm")).then(Instant::now);
+        let began = Instant::now();
         while !fiber.is_finished() {
-            let waited = began.map_or(Duration::ZERO, |began| began.elapsed());
-            assert!(waited < PATIENCE, "it never ended:\n{}", self.snapshot());
+            assert!(began.elapsed() < PATIENCE, "it never ended:\n{}", self.snapshot());
             self.step();
             thread::yield_now();
         }

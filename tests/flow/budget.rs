@@ -1,10 +1,10 @@
 //! Long work under a frame budget.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use sinew::{Budget, Cx, Phase};
 
-use crate::rig::{Rig, World, note};
+use crate::rig::{Instant, Rig, World, note};
 use crate::script::*;
 
 fn with_budget(units: u64) -> Rig {

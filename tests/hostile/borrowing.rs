@@ -180,7 +180,7 @@ fn closures_keep_their_size_and_alignment() {
     }
 
     let (mut rig, narrow, wide) = (Rig::new(), Narrow(1), Wide([2; 4096]));
-    let fiber = rig.spawn(move |cx| {
+    let fiber = rig.spawn_with(sinew::Options::new().stack_size(256 * 1024), move |cx| {
         cx.wait_until(move |world| aligned(&narrow) && world.flag);
         (aligned(&wide), narrow.0, wide.0[4095])
     });

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use sinew::{Cx, Emitter, Error, FiberInfo, Options};
 
+use crate::rig::SMALLEST_STACK;
 use crate::rig::{OnDrop, Rig, World, note};
 use crate::{dig, idle, oldest};
 
@@ -149,8 +150,10 @@ fn an_old_snapshot_never_gives_the_backtrace_of_a_later_fiber() {
 #[test]
 fn the_smallest_stack_has_room_for_one_unless_it_is_nearly_full() {
     let mut rig = Rig::new();
-    let small = Options::new().stack_size(64 * 1024);
-    let fiber = rig.spawn_with(small, |cx| [1, 40].map(|kib| dig(kib, &mut || cx.next_frame())));
+    let small = Options::new().stack_size(SMALLEST_STACK);
+    let depths = [1, SMALLEST_STACK / 1024 * 5 / 8];
+    let fiber =
+        rig.spawn_with(small, move |cx| depths.map(|kib| dig(kib, &mut || cx.next_frame())));
     let had_room = [(); 2].map(|()| {
         rig.step();
         fiber.backtrace().is_some()

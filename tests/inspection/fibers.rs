@@ -2,6 +2,7 @@
 
 use sinew::{Emitter, FiberInfo, Options, Reaction, Snapshot, stacks};
 
+use crate::rig::SMALLEST_STACK;
 use crate::rig::{Rig, note, panic_text};
 use crate::{dig, idle, oldest};
 
@@ -94,13 +95,15 @@ fn the_stack_size_is_what_was_asked_for_rounded_up() {
     rig.spawn_with(Options::new().stack_size(1), idle);
     rig.spawn_with(Options::new().stack_size(600 * 1024), idle);
     let sizes: Vec<_> = rig.snapshot().fibers().map(FiberInfo::stack_size).collect();
-    assert_eq!(sizes, [stacks::DEFAULT_SIZE, 64 * 1024, 1024 * 1024]);
+    assert_eq!(sizes, [stacks::DEFAULT_SIZE, SMALLEST_STACK, 1024 * 1024]);
 }
 
 #[test]
 fn stack_use_follows_the_depth_of_the_present_wait() {
     let mut rig = Rig::new();
-    rig.spawn(|cx| [100, 1].map(|kib| dig(kib, &mut || cx.next_frame())));
+    rig.spawn_with(Options::new().stack_size(256 * 1024), |cx| {
+        [100, 1].map(|kib| dig(kib, &mut || cx.next_frame()))
+    });
     let [deep, shallow] = [(); 2].map(|()| {
         rig.step();
         oldest(&rig, FiberInfo::stack_used) / 1024

@@ -32,8 +32,9 @@ fn named(name: impl Into<String>, group: &Group) -> Options {
 #[test]
 fn a_line_says_who_waits_for_what_where_and_on_how_much_stack() {
     let mut rig = Rig::new();
+    let boss = sinew::Options::from("boss").stack_size(256 * 1024);
     let spawned = line!() + 1;
-    rig.spawn_with("boss", |cx| {
+    rig.spawn_with(boss, |cx| {
         cx.wait_seconds(1.5);
     });
     rig.step();

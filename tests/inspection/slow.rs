@@ -4,12 +4,12 @@
 //! `dawdle` is sure to pass, or a day, which nothing here does.
 
 use std::sync::mpsc::channel;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use sinew::{Error, Options};
 
 use crate::idle;
-use crate::rig::{Rig, panic_text};
+use crate::rig::{Instant, Rig, panic_text};
 
 const INSTANT: Duration = Duration::from_nanos(1);
 

@@ -1,14 +1,13 @@
 //! A fiber that overflows its stack is named, and the process aborts.
 
-use std::ffi::c_void;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
-use std::{ptr, thread};
+use std::thread;
 
 use sinew::{Fiber, Generator, Options, Yielder, stacks};
 
 use crate::child::{self, Ending};
-use crate::rig::{OnDrop, Rig};
+use crate::rig::{DEFAULT_STACK, OnDrop, Rig};
 use crate::{KIB, MIB, use_stack};
 
 pub fn recurse() {
@@ -33,7 +32,10 @@ pub fn in_fiber(code: fn()) {
 
 #[track_caller]
 pub fn assert_names_culprit(ending: Ending) {
-    ending.assert_aborted_saying("The stack of 256 KiB was too small for fiber `culprit`");
+    let kib = DEFAULT_STACK / KIB;
+    ending.assert_aborted_saying(&format!(
+        "The stack of {kib} KiB was too small for fiber `culprit`"
+    ));
 }
 
 #[test]
@@ -211,7 +213,11 @@ fn opting_out_later_leaves_a_plain_crash() {
 
 /// An engine written in C starts its threads with no room for a handler.
 #[test]
+#[cfg(not(target_family = "wasm"))]
 fn an_overflow_is_reported_on_a_thread_that_rust_did_not_start() {
+    use std::ffi::c_void;
+    use std::ptr;
+
     #[cfg(unix)]
     fn run_on_foreign_thread() {
         extern "C" fn start(_: *mut c_void) -> *mut c_void {

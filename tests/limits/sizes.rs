@@ -2,7 +2,7 @@
 
 use sinew::{Error, Fiber, Options, Status, Step, Yielder};
 
-use crate::rig::{Rig, panic_text};
+use crate::rig::{DEFAULT_STACK, Rig, SMALLEST_STACK, panic_text};
 use crate::{KIB, MIB, limit_text, use_stack};
 
 /// Room for the frames under a fiber's body, in a debug build.
@@ -20,13 +20,13 @@ fn size_given(options: Options) -> usize {
 
 #[test]
 fn the_default_is_256_kib() {
-    assert_eq!(size_given(Options::new()), 256 * KIB);
+    assert_eq!(size_given(Options::new()), DEFAULT_STACK);
 }
 
 #[test]
 fn a_size_is_rounded_up_to_a_power_of_two_from_64_kib() {
     let asked = [0, 1, 64 * KIB, 64 * KIB + 1, 3 * MIB, 1024 * MIB];
-    let given = [64 * KIB, 64 * KIB, 64 * KIB, 128 * KIB, 4 * MIB, 1024 * MIB];
+    let given = [SMALLEST_STACK, SMALLEST_STACK, 64 * KIB, 128 * KIB, 4 * MIB, 1024 * MIB];
     assert_eq!(asked.map(sized).map(size_given), given);
 }
 

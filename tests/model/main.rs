@@ -17,6 +17,7 @@ mod trace;
 
 use std::cell::RefCell;
 use std::env;
+use std::hash::{DefaultHasher, Hasher};
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, RngSeed, TestCaseResult, TestError, TestRunner};
@@ -41,6 +42,25 @@ fn heavy_random_programs_match_the_reference() {
 #[test]
 fn a_hundred_random_programs_match_the_reference() {
     for_all_programs(ProptestConfig { cases: 100, ..config() }, compare);
+}
+
+/// `.ci/web` compares what this prints natively and on wasm.
+#[test]
+fn the_same_programs_leave_the_same_traces() {
+    let digests = [(); 2].map(|()| {
+        let hasher = RefCell::new(DefaultHasher::new());
+        for_all_programs(ProptestConfig { cases: 300, ..config() }, |program| {
+            hasher.borrow_mut().write(format!("{:?}", subject::run(&program)).as_bytes());
+            Ok(())
+        });
+        hasher.into_inner().finish()
+    });
+    assert_eq!(digests[0], digests[1]);
+    let line = format!("digest of the traces: {:016x}", digests[0]);
+    cfg_select! {
+        target_family = "wasm" => { web_harness::print(&line) }
+        _ => { println!("{line}") }
+    }
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! A scheduler on a manual clock, which checks on drop that nothing is left.
-#![allow(dead_code, reason = "each test binary uses a part")]
+#![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
@@ -8,7 +8,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+#[cfg(not(target_family = "wasm"))]
+pub use std::time::Instant;
+
 use sinew::{Cx, Failure, Scheduler};
+#[cfg(target_family = "wasm")]
+pub use web_harness::Instant;
+
+pub const DEFAULT_STACK: usize = if cfg!(target_family = "wasm") { 32 } else { 256 } * 1024;
+pub const SMALLEST_STACK: usize = if cfg!(target_family = "wasm") { 16 } else { 64 } * 1024;
 
 /// The length of a frame in [`Rig::step`].
 pub const DT: f64 = 1.0 / 60.0;

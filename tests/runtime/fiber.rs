@@ -78,7 +78,7 @@ fn a_yield_works_at_any_depth_and_in_the_middle_of_an_expression() {
     fn descend(y: &mut Yielder<u32, &str>, depth: u32) -> u32 {
         if depth == 0 { 2 * y.yield_("bottom") } else { 1 + descend(y, depth - 1) }
     }
-    let mut fiber = Fiber::new(descend);
+    let mut fiber = Fiber::builder().stack_size(256 * 1024).build(descend);
     assert_eq!([fiber.run(500), fiber.run(4)], [Yielded("bottom"), Done(508)]);
 }
 

@@ -3,6 +3,7 @@
 //! ```text
 //! cargo run --release -p arena
 //! cargo run --release -p arena -- --autoplay --inspect
+//! examples/arena/web/build              # for a browser
 //! ```
 //!
 //! | To see | Read, in `game/scripts` |
@@ -22,9 +23,11 @@ mod game;
 mod view;
 
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::Duration;
 
-use macroquad::prelude::{Conf, KeyCode, get_frame_time, is_key_down, is_key_pressed, next_frame};
+use macroquad::prelude::{
+    Conf, KeyCode, get_frame_time, get_time, is_key_down, is_key_pressed, next_frame,
+};
 
 use arguments::{Arguments, USAGE};
 use game::{ARENA, Controls, FRAME, Game, Vec2, World};
@@ -63,9 +66,9 @@ async fn run(arguments: Arguments) {
     }
 
     for frame in 1..=arguments.frames.unwrap_or(u64::MAX) {
-        let started = Instant::now();
+        let started = get_time();
         game.tick(if arguments.frames.is_some() { FRAME } else { get_frame_time() });
-        view.record_tick(started.elapsed());
+        view.record_tick(Duration::from_secs_f64((get_time() - started).max(0.0)));
 
         let is_last = Some(frame) == arguments.frames;
         if arguments.screenshot.is_some() && !is_last && frame % 120 != 0 {

@@ -8,6 +8,7 @@
 extern crate test;
 
 use std::panic::{catch_unwind, set_hook};
+use std::time::Duration;
 
 use test::{ShouldPanic, TestDescAndFn, TestFn};
 
@@ -23,6 +24,27 @@ unsafe extern "C" {
     safe fn run_child() -> u32;
     /// Copies as much of the child's console as fits, and gives its whole length.
     fn child_console(buffer: *mut u8, capacity: usize) -> usize;
+}
+
+#[link(wasm_import_module = "env")]
+unsafe extern "C" {
+    safe fn now() -> f64;
+}
+
+/// Stands in for `std::time::Instant`, which panics on a page.
+#[derive(Clone, Copy)]
+pub struct Instant(f64);
+
+impl Instant {
+    /// The present.
+    pub fn now() -> Self {
+        Self(now())
+    }
+
+    /// The time since then.
+    pub fn elapsed(self) -> Duration {
+        Duration::from_secs_f64(now() - self.0)
+    }
 }
 
 /// Lists the tests, or runs the one that the host has chosen.

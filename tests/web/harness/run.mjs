@@ -7,7 +7,7 @@ import { basename } from "node:path";
 import { parseArgs } from "node:util";
 import { runInThisContext } from "node:vm";
 
-const SECONDS_FOR_A_TEST = 120;
+const SECONDS_FOR_A_TEST = Number(process.env.SINEW_DEADLINE ?? 300);
 
 const { values: options, positionals: [file, filter = ""] } = parseArgs({
     allowPositionals: true,
@@ -22,7 +22,7 @@ function instantiate(chosen, isChild) {
     const bytes = (start, length) => new Uint8Array(exports.memory.buffer, start >>> 0, length);
     const text = (start, length) => new TextDecoder().decode(bytes(start, length));
     const print = (line) => (run.console += line + "\n");
-    const call = (index, argument) => exports.call_back(index, argument);
+    const call = (callback) => exports.call_back(callback);
     let child, hasFinished;
 
     const { exports } = new WebAssembly.Instance(module, {
@@ -56,9 +56,9 @@ function instantiate(chosen, isChild) {
                 throw new Error("thrown by the page");
             },
             call,
-            call_and_hide_errors(index, argument) {
+            call_and_hide_errors(callback) {
                 try {
-                    call(index, argument);
+                    call(callback);
                 } catch {}
             },
         },

@@ -1,0 +1,64 @@
+// node compare.mjs FOLDER COUNT
+//
+// Runs each random program straight through, then transformed and suspended at every
+// point. Two fibers take turns, so that whatever one leaves behind upsets the other.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+
+const [folder, count] = process.argv.slice(2);
+const STACK_SIZE = 1 << 20;
+const FUEL = 400;
+const ROOT = 1; // Its place in the table.
+
+const compile = (name) => new WebAssembly.Module(readFileSync(`${folder}/${name}.wasm`));
+
+function runStraight(module, input) {
+    let suspensions = 0;
+    const intrinsics = WebAssembly.Module.imports(module)[0].module;
+    const { exports } = new WebAssembly.Instance(module, {
+        [intrinsics]: {
+            enter_v1: () => (exports.table.get(ROOT)(0, 0, 0, 0), 0),
+            suspend_v1: () => suspensions++,
+        },
+        host: { identity: (value) => value },
+    });
+    [exports.trace.value, exports.fuel.value] = [input, FUEL];
+    exports.enter(0);
+    return { trace: exports.trace.value, fuel: exports.fuel.value, suspensions };
+}
+
+function runInTurns(module, inputs) {
+    const { exports } = new WebAssembly.Instance(module, { host: { identity: (value) => value } });
+    const fibers = inputs.map((input, index) => {
+        const bottom = (index + 1) * STACK_SIZE;
+        const context = bottom + STACK_SIZE - 32;
+        new Uint32Array(exports.memory.buffer, context).set([context, bottom, bottom, ROOT, 0]);
+        return { context, isAlive: true, result: { trace: input, fuel: FUEL, suspensions: 0 } };
+    });
+    while (fibers.some((fiber) => fiber.isAlive)) {
+        for (const fiber of fibers.filter((fiber) => fiber.isAlive)) {
+            const { result } = fiber;
+            [exports.trace.value, exports.fuel.value] = [result.trace, result.fuel];
+            fiber.isAlive = exports.enter(fiber.context) === 1;
+            [result.trace, result.fuel] = [exports.trace.value, exports.fuel.value];
+            result.suspensions += fiber.isAlive;
+            assert.ok(result.suspensions < 1e6, "it never ends");
+        }
+    }
+    return fibers.map((fiber) => fiber.result);
+}
+
+let suspensions = 0;
+for (let seed = 0; seed < count; seed++) {
+    try {
+        const [original, inputs] = [compile(seed), [1n, 2n]];
+        const expected = inputs.map((input) => runStraight(original, input));
+        assert.deepEqual(runInTurns(compile(`${seed}.transformed`), inputs), expected);
+        suspensions += expected[0].suspensions;
+    } catch (error) {
+        console.error(`${folder}/${seed}.wasm`);
+        throw error;
+    }
+}
+assert.ok(suspensions > 20 * count, `${count} programs suspended only ${suspensions} times`);

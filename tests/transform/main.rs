@@ -1,0 +1,58 @@
+//! `sinew-web`'s transform, tested as a compiler pass. Needs node 24 or later.
+//!
+//! The seeds are fixed. `SINEW_PROGRAMS=20000` tries more of them.
+
+#[path = "../../src/bin/sinew-web/transform/mod.rs"]
+#[allow(unused_imports, dead_code, reason = "the driver uses the rest")]
+mod transform;
+
+mod bodies;
+mod command_line;
+mod programs;
+mod refusals;
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use programs::{Exceptions, random_program};
+
+/// Runs each program as it is, where a suspension does nothing, and transformed.
+fn assert_same_when_suspended(name: &str, programs: impl Iterator<Item = Vec<u8>>) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&folder).unwrap();
+    let mut count = 0;
+    for (seed, program) in programs.enumerate() {
+        fs::write(folder.join(format!("{seed}.wasm")), &program).unwrap();
+        let transformed = transform::transform(&program, |_| true)
+            .unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
+        fs::write(folder.join(format!("{seed}.transformed.wasm")), transformed.unwrap()).unwrap();
+        count += 1;
+    }
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/transform/compare.mjs");
+    let status = Command::new("node").arg(script).arg(&folder).arg(count.to_string()).status();
+    assert!(status.expect("cannot run node").success());
+    fs::remove_dir_all(folder).unwrap();
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    0..env::var("SINEW_PROGRAMS").map_or(300, |count| count.parse().unwrap())
+}
+
+#[test]
+fn random_programs_with_try_give_the_same_result_suspended_at_every_point() {
+    let programs = seeds().map(|seed| random_program(seed, 5, Exceptions::Try));
+    assert_same_when_suspended("try", programs);
+}
+
+#[test]
+fn random_programs_with_try_table_give_the_same_result_suspended_at_every_point() {
+    let programs = seeds().map(|seed| random_program(seed, 5, Exceptions::TryTable));
+    assert_same_when_suspended("try_table", programs);
+}
+
+#[test]
+fn so_do_programs_with_more_functions_than_one_dispatcher_holds() {
+    let programs = (0..4).map(|seed| random_program(seed, 1100, Exceptions::Try));
+    assert_same_when_suspended("large", programs);
+}

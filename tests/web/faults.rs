@@ -1,0 +1,143 @@
+//! Each mistake that a page allows ends in a message, and never in a wrong run.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::hint::black_box;
+
+use sinew::{Cx, Generator};
+
+use crate::child::{self, Ending};
+use crate::page::{from_careless_javascript, from_javascript, throw_error};
+use crate::rig::{OnDrop, Rig, World, note};
+
+fn in_culprit(body: fn(&mut Cx<World>)) -> Ending {
+    child::run_this(|| {
+        let mut rig = Rig::new();
+        rig.spawn_with("culprit", body);
+        rig.run_out();
+    })
+}
+
+#[track_caller]
+fn assert_blamed(ending: &Ending, cause: &str, remedy: &str) {
+    for text in ["fiber `culprit`", cause, remedy] {
+        ending.assert_aborted_saying(text);
+    }
+}
+
+#[test]
+fn a_wait_inside_a_javascript_callback_is_refused() {
+    let ending = in_culprit(|cx| from_javascript(&mut || cx.next_frame()));
+    assert_blamed(&ending, "inside a JavaScript callback", "complete a `Task`");
+}
+
+#[test]
+fn a_fiber_does_not_go_on_when_javascript_hides_that_refusal() {
+    let ending = in_culprit(|cx| {
+        from_careless_javascript(&mut || cx.next_frame());
+        web_harness::print("it went on");
+    });
+    assert_blamed(&ending, "inside a JavaScript callback", "complete a `Task`");
+    assert!(!ending.stderr.contains("it went on"), "{ending:?}");
+}
+
+#[test]
+fn a_callback_can_run_another_fiber_and_its_caller_can_wait_afterwards() {
+    let mut rig = Rig::new();
+    rig.spawn(|cx| {
+        let (mut numbers, mut sum) = (Generator::new(|y| (1..=3).for_each(|n| y.yield_(n))), 0);
+        for _ in 0..3 {
+            from_javascript(&mut || sum += numbers.next().unwrap());
+            cx.next_frame();
+        }
+        note(cx, sum);
+    });
+    rig.run_out();
+    assert_eq!(rig.log(), "6@4");
+}
+
+#[test]
+fn a_javascript_exception_is_stopped_before_it_unwinds_a_fiber() {
+    let ending = in_culprit(|cx| {
+        let _local = OnDrop(|| web_harness::print("a destructor ran"));
+        cx.next_frame();
+        let _ = cx.catch(|_| throw_error());
+    });
+    assert_blamed(&ending, "JavaScript that threw an exception", "catch it in JavaScript");
+    assert!(!ending.stderr.contains("a destructor ran"), "{ending:?}");
+}
+
+#[test]
+fn a_javascript_exception_outside_any_fiber_is_left_alone() {
+    let mut rig = Rig::new();
+    rig.spawn(|cx| cx.wait_frames(2));
+    rig.step();
+    from_careless_javascript(&mut || throw_error());
+    rig.run_out();
+    assert_eq!(rig.frame(), 3);
+}
+
+/// `core::fmt::write` calls it through a pointer, and `core` is not followed.
+struct Waits<'a, 'cx>(RefCell<&'a mut Cx<'cx, World>>);
+
+impl fmt::Display for Waits<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.borrow_mut().next_frame();
+        f.write_str("done")
+    }
+}
+
+#[test]
+fn a_wait_through_a_function_that_was_not_rewritten_is_refused() {
+    let ending = in_culprit(|cx| drop(black_box(format!("it is {}", Waits(cx.into())))));
+    assert_blamed(&ending, "did not rewrite", "--follow CRATE");
+    let first_in_trace = ending.stderr.lines().find(|line| line.trim_start().starts_with("at "));
+    assert!(first_in_trace.is_some_and(|line| line.contains("4core3fmt")), "{ending:?}");
+}
+
+#[test]
+fn a_wait_passes_through_the_games_own_dyn_calls_and_function_pointers() {
+    let mut rig = Rig::new();
+    rig.spawn(|cx| {
+        black_box::<Box<dyn FnOnce() + '_>>(Box::new(|| cx.next_frame()))();
+        black_box::<&mut dyn FnMut()>(&mut || cx.next_frame())();
+        black_box::<fn(&mut Cx<World>)>(|cx| cx.next_frame())(cx);
+        note(cx, "through");
+    });
+    rig.run_out();
+    assert_eq!(rig.log(), "through@4");
+}
+
+#[test]
+fn a_scheduler_whose_tick_trapped_says_so_when_it_is_ticked_again() {
+    let ending = child::run_this(|| {
+        let mut rig = Rig::new();
+        rig.spawn(|_| throw_error());
+        from_careless_javascript(&mut || rig.step());
+        rig.step();
+    });
+    ending.assert_aborted_saying("an earlier tick was cut short");
+}
+
+#[test]
+fn recursion_that_keeps_nothing_in_linear_memory_still_overflows_by_name() {
+    #[inline(never)]
+    extern "C" fn descend(depth: u32) -> u32 {
+        if depth == u32::MAX {
+            0
+        } else {
+            descend(depth.wrapping_add(1)).wrapping_mul(depth) ^ depth
+        }
+    }
+    let ending = in_culprit(|_| _ = black_box(descend(black_box(0))));
+    assert_blamed(&ending, "stack overflow", "`stack_size`");
+}
+
+#[test]
+fn a_frame_larger_than_all_the_memory_under_it_overflows_by_name() {
+    #[inline(never)]
+    fn leap() {
+        black_box(&mut std::mem::MaybeUninit::<[u8; 512 << 20]>::uninit());
+    }
+    assert_blamed(&in_culprit(|_| leap()), "stack overflow", "`stack_size`");
+}
