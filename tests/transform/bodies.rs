@@ -32,6 +32,8 @@ struct Body<'a> {
 pub fn root(program: &mut Program) -> Function {
     let params = [I32, F32, F64, F32];
     let mut body = Body::new(program, &params, &[]);
+    // The context's address differs between runs.
+    body.code().i32_const(0).local_set(0);
     body.code().loop_(BlockType::Empty).block(BlockType::Empty);
     match body.program.exceptions {
         Exceptions::Try => body.code().try_(BlockType::Empty),
