@@ -33,6 +33,52 @@ need_std_source() {
     export __CARGO_TESTS_ONLY_SRC_ROOT=$source/$library
 }
 
+# Puts the program $1 on the path, from the conda-forge package $2.
+install_program() {
+    command -v micromamba >/dev/null ||
+        { echo "install $2, or micromamba so that this script can" >&2 && return 1; }
+    [[ -x $tools/$1/bin/$1 ]] || micromamba create -qy -p "$tools/$1" -c conda-forge "$2"
+    PATH=$tools/$1/bin:$PATH
+}
+
+need_program() {
+    command -v "$1" >/dev/null || install_program "$@"
+}
+
+web=wasm32-unknown-unknown
+
+# Older releases of node lack the newer encoding of exceptions.
+need_node() {
+    node -e 'process.exitCode = +(parseInt(process.versions.node) < 24)' 2>/dev/null ||
+        install_program node 'nodejs>=24'
+}
+
+# Puts this checkout's `sinew-web` on the path, with what it needs.
+need_web_build() {
+    need_std_source
+    need_node
+    cargo build --quiet --locked --release --features web-tool --bin sinew-web --target-dir target
+    PATH=$PWD/target/release:$PATH
+}
+
+# The program must be of the same release as the crate.
+need_wasm_bindgen() {
+    local version
+    version=$(cargo pkgid wasm-bindgen | cut -d@ -f2)
+    PATH=$tools/wasm-bindgen/bin:$PATH
+    [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $version" ]] ||
+        cargo install --quiet --root "$tools/wasm-bindgen" "wasm-bindgen-cli@$version" --bin wasm-bindgen
+}
+
+# Runs `cargo test` on wasm, under node.
+web_test() {
+    RUSTC_WRAPPER=$PWD/tests/web/harness/rustc \
+        CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER="node --stack-size=7000 $PWD/tests/web/harness/run.mjs" \
+        sinew-web cargo test --locked --no-fail-fast --target "$web" --target-dir target/web "$@"
+}
+
+suite_names="allocations events flow headless hostile inspection interop limits model runtime states"
+
 # Runs the suite for the target $1, with any further arguments for cargo.
 #
 # It leaves out heavy tests and those that run the compiler.
@@ -42,7 +88,7 @@ run_suite() {
     shift
     if [[ -z $names ]]; then
         binaries=(--lib)
-        names="allocations events flow headless hostile inspection interop limits model runtime states"
+        names=$suite_names
     fi
     for name in $names; do binaries+=(--test "$name"); done
     cargo test --locked --no-fail-fast -p sinew -p sinew-interop-tests -p arena \

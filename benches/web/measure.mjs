@@ -1,0 +1,62 @@
+// node measure.mjs LINKED REWRITTEN
+//
+// The folders hold the same programs, before and after the transform.
+
+import assert from "node:assert/strict";
+import { readFileSync, statSync } from "node:fs";
+import { createRequire, registerHooks } from "node:module";
+
+const [linked, rewritten] = process.argv.slice(2);
+const ROUNDS = 41;
+
+/** Runs two steps in turns. Gives the median nanoseconds of each, and of their ratio. */
+function compare(steps, repeats) {
+    const time = (step) => {
+        const start = performance.now();
+        for (let count = 0; count < repeats; count++) step();
+        return ((performance.now() - start) * 1e6) / repeats;
+    };
+    // The first half of the rounds lets the engine finish optimising.
+    const rounds = Array.from({ length: 2 * ROUNDS }, () => steps.map(time)).slice(ROUNDS);
+    const median = (pick) => rounds.map(pick).sort((a, b) => a - b)[ROUNDS >> 1];
+    return [median(([own]) => own), median(([, peer]) => peer), median(([own, peer]) => own / peer)];
+}
+
+const percent = (ratio) => `${ratio < 1 ? "" : "+"}${((ratio - 1) * 100).toFixed(1)}%`;
+
+const turns = new WebAssembly.Module(readFileSync(`${rewritten}/turns.wasm`));
+for (const guards of [1_000, 10_000]) {
+    const env = { now: () => performance.now() / 1000, console_error: assert.fail };
+    const [fibers, tasks] = [true, false].map((asFibers) => {
+        const { exports } = new WebAssembly.Instance(turns, { env });
+        exports.start(guards, asFibers);
+        return exports;
+    });
+    const [fiber, task, ratio] = compare([fibers.tick_fibers, tasks.poll_tasks], 200_000 / guards);
+    assert.equal(fibers.checksum(), tasks.checksum());
+    const each = (time) => `${(time / guards).toFixed(1)} ns`;
+    const memory = (fibers.memory.buffer.byteLength / 1e6).toFixed(0);
+    console.log(
+        `a turn, of ${guards} awake: ${each(fiber)}, which is ${ratio.toFixed(1)} times a polled ` +
+            `future's ${each(task)}; the module has ${memory} MB`,
+    );
+}
+
+// A module that is only linked still imports the switch, which no frame here calls.
+registerHooks({
+    resolve: (name, context, next) => next(name.startsWith("Sinew") ? "node:assert" : name, context),
+});
+Object.assign(assert, { enter_v1: assert.fail, suspend_v1: assert.fail, stack_pointer_v1: assert.fail });
+const apps = [rewritten, linked].map((folder) => {
+    const app = createRequire(import.meta.url)(`${folder}/bound/headless_bevy.js`);
+    app.start(0);
+    return app.frame;
+});
+const [after, before, ratio] = compare(apps, 500);
+const micros = (time) => `${(time / 1000).toFixed(1)} µs`;
+console.log(`a Bevy frame with no fibers: ${percent(ratio)}, from ${micros(before)} to ${micros(after)}`);
+
+for (const name of ["arena", "headless_bevy"]) {
+    const [before, after] = [linked, rewritten].map((folder) => statSync(`${folder}/${name}.small`).size);
+    console.log(`the size of ${name}: ${percent(after / before)}, from ${before} to ${after} bytes`);
+}

@@ -1,0 +1,5 @@
+//! The same game, as a program.
+
+fn main() {
+    game_library::play();
+}
