@@ -74,7 +74,8 @@ need_wasm_bindgen() {
 web_test() {
     RUSTC_WRAPPER=$PWD/tests/web/harness/rustc \
         CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER="node --stack-size=7000 $PWD/tests/web/harness/run.mjs" \
-        sinew-web cargo test --locked --no-fail-fast --target "$web" --target-dir target/web "$@"
+        sinew-web cargo test --locked --no-fail-fast --target "$web" --target-dir target/web \
+        --features web-harness/runner "$@"
 }
 
 suite_names="allocations events flow headless hostile inspection interop limits model runtime states"

@@ -8,8 +8,8 @@ use super::report::Overflow;
 use super::slot::Bounds;
 use crate::error::Error;
 
-/// Pays for the stagger.
-const EXTRA: usize = 2048;
+/// Room for the stagger, and for the red zone and saved frames at the bottom.
+const EXTRA: usize = 2048 + 1024;
 /// What is left for the rest of the game when stacks are refused, since any
 /// other allocation that fails is an abort.
 const HEADROOM: usize = 4 << 20;

@@ -92,7 +92,7 @@ fn an_overflow_on_a_second_thread_is_reported() {
 fn a_reused_stack_is_guarded_and_names_its_present_fiber() {
     assert_names_culprit(child::run_this(|| {
         let mut rig = Rig::new();
-        rig.spawn_with("earlier", |_| use_stack(200 * KIB));
+        rig.spawn_with("earlier", |_| use_stack(DEFAULT_STACK / 32 * 25));
         rig.step();
         rig.spawn_with("culprit", |_| recurse());
         rig.step();
@@ -103,7 +103,7 @@ fn a_reused_stack_is_guarded_and_names_its_present_fiber() {
 fn a_stack_that_went_back_to_the_system_is_guarded_when_made_again() {
     assert_names_culprit(child::run_this(|| {
         let _keeps_the_mapping = Generator::<()>::new(|_| ());
-        in_fiber(|| use_stack(200 * KIB));
+        in_fiber(|| use_stack(DEFAULT_STACK / 32 * 25));
         stacks::trim();
         in_fiber(recurse);
     }));

@@ -3,11 +3,14 @@
 use std::cell::RefCell;
 use std::fmt;
 use std::hint::black_box;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use sinew::{Cx, Generator};
 
 use crate::child::{self, Ending};
-use crate::page::{from_careless_javascript, from_javascript, throw_error};
+use crate::page::{
+    from_careless_javascript, from_javascript, from_javascript_that_retries, throw_error,
+};
 use crate::rig::{OnDrop, Rig, World, note};
 
 fn in_culprit(body: fn(&mut Cx<World>)) -> Ending {
@@ -140,4 +143,74 @@ fn a_frame_larger_than_all_the_memory_under_it_overflows_by_name() {
         black_box(&mut std::mem::MaybeUninit::<[u8; 512 << 20]>::uninit());
     }
     assert_blamed(&in_culprit(|_| leap()), "stack overflow", "`stack_size`");
+}
+
+#[test]
+fn recursion_that_only_restores_the_stack_pointer_in_a_handler_overflows_by_name() {
+    static CLEANUPS: AtomicU32 = AtomicU32::new(0);
+    #[inline(never)]
+    fn descend(depth: u32) -> u32 {
+        let _cleanup = OnDrop(|| _ = CLEANUPS.fetch_add(1, Ordering::Relaxed));
+        assert!(depth != u32::MAX);
+        descend(depth.wrapping_add(1)).wrapping_mul(depth) ^ depth
+    }
+    let ending = in_culprit(|_| _ = black_box(descend(black_box(0))));
+    assert_blamed(&ending, "stack overflow", "`stack_size`");
+}
+
+#[test]
+fn a_panic_that_leaves_a_javascript_callback_is_named_as_one() {
+    let ending = in_culprit(|_| from_javascript(&mut || panic!("in the callback")));
+    assert_blamed(&ending, "Rust code that it called back panicked", "`catch_unwind`");
+}
+
+#[test]
+fn a_call_after_a_trap_in_a_fiber_runs_on_the_main_stack() {
+    #[inline(never)]
+    fn use_more_than_a_fiber_has() -> usize {
+        black_box(&[1_u8; 100 << 10].map(black_box)).len()
+    }
+    let (mut calls, mut used) = (0, 0);
+    from_javascript_that_retries(&mut || {
+        calls += 1;
+        if black_box(calls) == 1 {
+            Generator::<()>::new(|_| std::arch::wasm32::unreachable()).next();
+        }
+        used = use_more_than_a_fiber_has();
+    });
+    assert_eq!(used, 100 << 10);
+}
+
+/// Such a leaf moves no stack pointer, so no check sees how far down it writes.
+#[test]
+fn a_leaf_with_an_aligned_frame_never_reaches_the_saved_frames() {
+    #[repr(align(128))]
+    struct Aligned([u64; 16]);
+
+    #[inline(never)]
+    fn leaf(index: usize) -> u64 {
+        let mut local = Aligned([u64::MAX; 16]);
+        local.0[index % 16] = 0;
+        local.0[index / 16 % 16]
+    }
+    #[inline(never)]
+    fn descend(depth: usize) -> u64 {
+        if depth == 0 { leaf(black_box(1)) } else { black_box(descend(depth - 1)) }
+    }
+    #[inline(never)]
+    fn wait_and_descend(y: &mut sinew::Yielder<'_, (), ()>, depth: usize) {
+        y.yield_(());
+        black_box(descend(depth));
+    }
+    let ending = child::run_this(|| {
+        for depth in 0.. {
+            Generator::new(move |y| {
+                let kept = black_box(depth) * 3;
+                wait_and_descend(y, depth);
+                assert_eq!(kept, black_box(depth) * 3);
+            })
+            .count();
+        }
+    });
+    ending.assert_aborted_saying("stack overflow");
 }

@@ -8,6 +8,7 @@ unsafe extern "C" {
     pub safe fn throw_error();
     safe fn call(callback: *mut ());
     safe fn call_and_hide_errors(callback: *mut ());
+    safe fn call_and_retry(callback: *mut ());
 }
 
 /// Has JavaScript call `callback`.
@@ -20,8 +21,13 @@ pub fn from_careless_javascript(mut callback: Callback) {
     call_and_hide_errors((&raw mut callback).cast());
 }
 
+/// The same, and once more if the first call fails.
+pub fn from_javascript_that_retries(mut callback: Callback) {
+    call_and_retry((&raw mut callback).cast());
+}
+
 #[unsafe(no_mangle)]
-unsafe extern "C" fn call_back(callback: *mut Callback) {
+unsafe extern "C-unwind" fn call_back(callback: *mut Callback) {
     // SAFETY: the harness passes on the pointer that it was given, within that call.
     unsafe { (*callback)() }
 }

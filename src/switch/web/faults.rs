@@ -24,7 +24,12 @@ pub(super) extern "C" fn report(context: *const Context, fault: Fault) {
         }
         Fault::ForeignException => {
             "called JavaScript that threw an exception, which cannot unwind a fiber; catch it in \
-             JavaScript, or import the function with `#[wasm_bindgen(catch)]`"
+             JavaScript, or import the function with `#[wasm_bindgen(catch)]`. To see it, have the \
+             browser's debugger pause on caught exceptions"
+        }
+        Fault::PanicInCallback => {
+            "called JavaScript, and Rust code that it called back panicked; a panic cannot pass \
+             through JavaScript to a fiber, so stop it in the callback with `catch_unwind`"
         }
     };
     host::print_fatal(format_args!("sinew: {} {cause}", Stack::label_at(context.addr())));

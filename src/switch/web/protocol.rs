@@ -32,4 +32,5 @@ pub enum Fault {
     WaitInCleanup,
     WaitNotRewritten,
     ForeignException,
+    PanicInCallback,
 }

@@ -27,7 +27,7 @@ async function open(context, folder, options) {
     const site = { public: `${target}/${folder}` };
     const server = createServer((request, response) => serve(request, response, site));
     await once(server.listen(0, "127.0.0.1"), "listening");
-    const browser = await puppeteer.launch({ ...options, defaultViewport: { width: 960, height: 720 } });
+    const browser = await puppeteer.launch({ ...options, defaultViewport: { width: 1280, height: 720 } });
     context.after(() => browser.close().finally(() => server.close()));
 
     const [page, lines, errors] = [await browser.newPage(), [], []];

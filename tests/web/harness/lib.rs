@@ -1,7 +1,7 @@
 //! The test runner's half inside the module. `run.mjs` is the other.
 //!
 //! Rust's own harness cannot print on wasm, and one trap would end all its tests.
-#![cfg(target_family = "wasm")]
+#![cfg(all(target_family = "wasm", feature = "runner"))]
 #![feature(test)]
 #![allow(unsafe_code)]
 

@@ -61,6 +61,13 @@ function instantiate(chosen, isChild) {
                     call(callback);
                 } catch {}
             },
+            call_and_retry(callback) {
+                try {
+                    call(callback);
+                } catch {
+                    call(callback);
+                }
+            },
         },
     });
     try {

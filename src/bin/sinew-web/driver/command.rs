@@ -26,7 +26,8 @@ pub fn run(arguments: Vec<OsString>) -> Result<Option<ExitStatus>> {
 
     let mut command = Command::new(program);
     if env::var_os(options::VARIABLE).is_none() {
-        command.env(options::WRAPPER_VARIABLE, env::var_os("RUSTC_WRAPPER").unwrap_or_default());
+        let wrapper = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"].iter().find_map(env::var_os);
+        command.env(options::WRAPPER_VARIABLE, wrapper.unwrap_or_default());
     }
     let status = command
         .args(arguments)

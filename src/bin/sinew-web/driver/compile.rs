@@ -41,7 +41,8 @@ pub fn run(options: &Options, arguments: Vec<OsString>) -> Result<ExitStatus> {
         return Ok(status);
     }
 
-    let is_linked = invocation.has("--test")
+    // A test or a benchmark has no crate type, with a harness or without.
+    let is_linked = invocation.value("--crate-type").is_none()
         || invocation.values("--crate-type").any(|kind| matches!(kind, "bin" | "cdylib"));
     let module = invocation.output("", "wasm").filter(|_| is_linked && invocation.emits("link"));
     if let Some(path) = &module {

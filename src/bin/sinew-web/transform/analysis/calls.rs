@@ -36,7 +36,8 @@ struct Facts {
     /// Whether its indirect calls are followed.
     is_followed: bool,
     is_in_table: bool,
-    moves_stack_pointer: bool,
+    /// Whether it lowers the stack pointer. A handler sets it too, but only to restore it.
+    has_frame: bool,
     /// Functions that call each other directly, in a circle, share this.
     component: usize,
 }
@@ -61,6 +62,7 @@ impl<'a> CallGraph<'a> {
             let caller = body.function();
             let is_followed = module.symbols.get(&caller).is_none_or(|symbol| follows(symbol));
             facts[caller as usize].is_followed = is_followed;
+            let mut has_subtracted = false;
             for operator in body.operators()? {
                 let mut follow = |ty: u32| {
                     indirect_callers.entry(&module.types[ty as usize]).or_default().push(caller);
@@ -75,8 +77,12 @@ impl<'a> CallGraph<'a> {
                     Operator::RefFunc { function_index } => {
                         facts[function_index as usize].is_in_table = true;
                     }
-                    Operator::GlobalSet { global_index: STACK_POINTER } => {
-                        facts[caller as usize].moves_stack_pointer = true;
+                    Operator::I32Sub => has_subtracted = true,
+                    Operator::Catch { .. } | Operator::CatchAll | Operator::End => {
+                        has_subtracted = false;
+                    }
+                    Operator::GlobalSet { global_index: STACK_POINTER } if has_subtracted => {
+                        facts[caller as usize].has_frame = true;
                     }
                     Operator::TryTable { .. } => uses_try_table = true,
                     _ => {}
@@ -140,7 +146,7 @@ impl<'a> CallGraph<'a> {
     pub fn recurses_without_stack(&self, caller: u32, target: Target) -> bool {
         let caller = &self.facts[caller as usize];
         let is_in_circle = |callee: u32| self.facts[callee as usize].component == caller.component;
-        !caller.moves_stack_pointer && matches!(target, Target::Function(it) if is_in_circle(it))
+        !caller.has_frame && matches!(target, Target::Function(it) if is_in_circle(it))
     }
 
     /// Whether the module has the newer encoding of exceptions. Engines refuse a mix.

@@ -22,8 +22,9 @@ use crate::transform::wasm::{
     Signature, code, zero,
 };
 
-/// A function that calls nothing may use this much under the stack pointer.
-const RED_ZONE: i32 = 128;
+/// A function that calls nothing may keep 128 bytes under the stack pointer, and
+/// skip nearly as many again to align them.
+const RED_ZONE: i32 = 256;
 /// The parameter of `enter`.
 const CONTEXT: u32 = 0;
 const SAVED_END: usize = offset_of!(Context, saved_end);

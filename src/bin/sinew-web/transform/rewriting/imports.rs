@@ -11,7 +11,7 @@ use wasmparser::Import;
 use super::enter::Encoding;
 use super::registers::{IN_HOST, Registers};
 use crate::transform::protocol::Fault;
-use crate::transform::wasm::{Construct, Function, Signature, code};
+use crate::transform::wasm::{Construct, Function, Module, Signature, code};
 
 /// Some imports are only marks that wasm-bindgen looks for and removes.
 pub fn needs_wrapper(import: &Import) -> bool {
@@ -22,6 +22,7 @@ pub fn needs_wrapper(import: &Import) -> bool {
 pub fn wrapper(
     import: u32,
     signature: &Signature,
+    module: &Module,
     registers: Registers,
     encoding: Encoding,
 ) -> Function<'static> {
@@ -40,10 +41,18 @@ pub fn wrapper(
     watched.extend(code![GlobalGet(current), I32Ne, trap]);
     watched.extend(code![LocalGet(fiber), GlobalSet(current), Return]);
 
-    let thrown = function.new_label();
-    let watched = encoding.catching(&mut function, &[(None, thrown)], watched);
+    // Rust's panics have the module's first tag.
+    let (panicked, thrown) = (function.new_label(), function.new_label());
+    let mut caught = if module.tag_types.is_empty() {
+        code![encoding.catching(&mut function, &[(None, thrown)], watched)]
+    } else {
+        let targets = [(Some(0), panicked), (None, thrown)];
+        let watched = code![encoding.catching(&mut function, &targets, watched), Unreachable];
+        code![Construct::block(panicked, module.payload(0), watched)]
+    };
+    caught.extend(registers.fail(Fault::PanicInCallback));
     let mut on_fiber = in_host();
-    on_fiber.extend(code![GlobalSet(current), Construct::block(thrown, &[], code![watched])]);
+    on_fiber.extend(code![GlobalSet(current), Construct::block(thrown, &[], caught)]);
     on_fiber.extend(registers.fail(Fault::ForeignException));
 
     let on_fiber = Construct::when(function.new_label(), on_fiber);

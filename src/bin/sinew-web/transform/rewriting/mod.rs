@@ -22,10 +22,11 @@
 //! | [`checks`] | stack overflows, and suspensions where none can pass |
 //! | [`sites`] | a way to jump from a function's start to each call |
 //! | [`frames`] | saving and restoring locals |
-//! | [`runtime`], [`enter`], [`imports`] | the functions that are added to the module |
+//! | [`runtime`], [`enter`], [`imports`], [`exports`] | the functions that are added to the module |
 
 mod checks;
 mod enter;
+mod exports;
 mod frames;
 mod imports;
 mod registers;

@@ -13,7 +13,7 @@ use wasm_encoder::ValType::{self, I32};
 
 use super::enter::{self, Encoding, Tag};
 use super::registers::Registers;
-use super::{frames, imports};
+use super::{exports, frames, imports};
 use crate::transform::wasm::{
     Additions, Branch, Construct, Function, Intrinsic, Module, Node, Renumbering, STACK_POINTER,
     Signature, code, encode, zero,
@@ -38,7 +38,7 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn declare(module: &Module, uses_try_table: bool, additions: &mut Additions) -> Self {
-        let mut renumbering = Renumbering { own: Vec::new(), called: Vec::new() };
+        let mut renumbering = Renumbering::default();
         let mut kept = 0..;
         for function in 0..module.function_types.len() as u32 {
             let own = module.intrinsic(function).is_none().then(|| kept.next()).flatten();
@@ -126,7 +126,7 @@ impl Runtime {
                     ..Function::new(signature.clone())
                 },
                 (None, Some(own)) if own != called => {
-                    imports::wrapper(own, signature, registers, encoding)
+                    imports::wrapper(own, signature, module, registers, encoding)
                 }
                 (None, _) => continue,
             };
@@ -135,6 +135,12 @@ impl Runtime {
         for (index, function) in functions {
             let code = encode(function, additions);
             additions.define(index, code);
+        }
+        for export in module.exported_functions.iter().filter(|it| exports::needs_wrapper(it)) {
+            let called = self.renumbering.called[export.index as usize];
+            let wrapper = exports::wrapper(called, module.signature(export.index), registers);
+            let wrapper = add(export.name, wrapper, additions);
+            self.renumbering.exported.insert(export.name.to_owned(), wrapper);
         }
         self.renumbering
     }

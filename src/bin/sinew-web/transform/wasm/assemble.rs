@@ -3,9 +3,9 @@
 use anyhow::Result;
 use wasm_encoder::reencode::Reencode;
 use wasm_encoder::{
-    CodeSection, ConstExpr, ElementSection, ExportSection, FunctionSection, GlobalSection,
-    GlobalType, ImportSection, NameMap, NameSection, RawSection, StartSection, TagKind, TagSection,
-    TagType, TypeSection,
+    CodeSection, ConstExpr, ElementSection, ExportKind, ExportSection, FunctionSection,
+    GlobalSection, GlobalType, ImportSection, NameMap, NameSection, RawSection, StartSection,
+    TagKind, TagSection, TagType, TypeSection,
 };
 use wasmparser::{CustomSectionReader, KnownCustom, Name, Parser, Payload};
 
@@ -59,7 +59,13 @@ pub fn assemble(
             }
             Payload::ExportSection(own) => {
                 let mut section = ExportSection::new();
-                renumbering.parse_export_section(&mut section, own)?;
+                for export in own {
+                    let export = export?;
+                    match renumbering.exported.get(export.name) {
+                        Some(&index) => _ = section.export(export.name, ExportKind::Func, index),
+                        None => renumbering.parse_export(&mut section, export)?,
+                    }
+                }
                 output.section(&section);
             }
             Payload::StartSection { func, .. } => {

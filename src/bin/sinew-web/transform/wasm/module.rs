@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use wasm_encoder::ValType;
 use wasm_encoder::reencode::{self, Reencode};
 use wasmparser::{
-    ElementItems, Import, KnownCustom, Name, Operator, Parser, Payload, TypeRef, ValidPayload,
-    Validator, WasmFeatures,
+    ElementItems, Export, ExternalKind, Import, KnownCustom, Name, Operator, Parser, Payload,
+    TypeRef, ValidPayload, Validator, WasmFeatures,
 };
 
 use super::read::Body;
@@ -49,6 +49,7 @@ pub struct Module<'a> {
     pub imports: Vec<Import<'a>>,
     /// The imported functions, which have the lowest indices.
     pub imported_functions: Vec<(Import<'a>, Option<Intrinsic>)>,
+    pub exported_functions: Vec<Export<'a>>,
     /// The type of each function, imported or not.
     pub function_types: Vec<u32>,
     /// The type of each tag, whose parameters are an exception's payload.
@@ -81,12 +82,12 @@ impl<'a> Module<'a> {
             if let ValidPayload::Func(validation, code) = validator.payload(&payload)? {
                 bodies.push(Body::new(validation, code));
             }
-            module.take_in(payload)?;
+            module.add_section(payload)?;
         }
         Ok((module, bodies))
     }
 
-    fn take_in(&mut self, payload: Payload<'a>) -> Result<()> {
+    fn add_section(&mut self, payload: Payload<'a>) -> Result<()> {
         match payload {
             Payload::TypeSection(section) => {
                 for ty in section.into_iter_err_on_gc_types() {
@@ -97,7 +98,7 @@ impl<'a> Module<'a> {
             }
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
-                    self.take_in_import(import?)?;
+                    self.add_import(import?)?;
                 }
             }
             Payload::FunctionSection(section) => {
@@ -117,9 +118,13 @@ impl<'a> Module<'a> {
                 );
                 self.global_count = section.count();
             }
+            Payload::ExportSection(section) => {
+                self.exported_functions = section.into_iter().collect::<Result<_, _>>()?;
+                self.exported_functions.retain(|export| export.kind == ExternalKind::Func);
+            }
             Payload::ElementSection(section) => {
                 for element in section {
-                    self.take_in_elements(element?.items)?;
+                    self.add_elements(element?.items)?;
                 }
             }
             Payload::CustomSection(section) => {
@@ -139,7 +144,7 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    fn take_in_import(&mut self, import: Import<'a>) -> Result<()> {
+    fn add_import(&mut self, import: Import<'a>) -> Result<()> {
         match import.ty {
             TypeRef::Func(ty) | TypeRef::FuncExact(ty) => {
                 self.function_types.push(ty);
@@ -153,7 +158,7 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    fn take_in_elements(&mut self, items: ElementItems<'a>) -> Result<()> {
+    fn add_elements(&mut self, items: ElementItems<'a>) -> Result<()> {
         match items {
             ElementItems::Functions(functions) => {
                 for function in functions {
@@ -214,11 +219,14 @@ pub(super) fn value_types(types: &[wasmparser::ValType]) -> Vec<ValType> {
 }
 
 /// Where each function is in the output, from which the intrinsics' imports are gone.
+#[derive(Default)]
 pub struct Renumbering {
     /// The function itself, unless it was an intrinsic.
     pub own: Vec<Option<u32>>,
     /// What a call of it calls instead.
     pub called: Vec<u32>,
+    /// The exports that go through a wrapper, by name.
+    pub exported: HashMap<String, u32>,
 }
 
 impl Reencode for &Renumbering {
