@@ -43,4 +43,13 @@ cases! {
     CleanupInUnwind,
     PanicReceived,
     PanicReported,
+    SeveralStepsInOneFrame,
+    TimerInFixed,
+    /// A fiber was woken for a phase that had already run, or was yet to.
+    WokenForAnotherPhase,
+    TaskArrived,
+    TweenEnded,
+    BodyInterrupted,
+    BodyAbandoned,
+    StateLeftForAnother,
 }

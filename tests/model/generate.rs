@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use proptest::collection::vec;
+use proptest::option::weighted;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::Union;
@@ -19,14 +20,18 @@ struct Theme {
     events: u32,
     pauses: u32,
     endings: u32,
+    phases: u32,
 }
 
-const THEMES: [Theme; 5] = [
-    Theme { time: 8, events: 1, pauses: 1, endings: 1 },
-    Theme { time: 1, events: 8, pauses: 1, endings: 1 },
-    Theme { time: 4, events: 4, pauses: 8, endings: 1 },
-    Theme { time: 2, events: 2, pauses: 1, endings: 6 },
-    Theme { time: 4, events: 4, pauses: 3, endings: 2 },
+const THEMES: [Theme; 8] = [
+    Theme { time: 8, events: 1, pauses: 1, endings: 1, phases: 1 },
+    Theme { time: 1, events: 8, pauses: 1, endings: 1, phases: 1 },
+    Theme { time: 4, events: 4, pauses: 8, endings: 1, phases: 1 },
+    Theme { time: 2, events: 2, pauses: 1, endings: 6, phases: 1 },
+    Theme { time: 4, events: 4, pauses: 3, endings: 2, phases: 1 },
+    Theme { time: 8, events: 2, pauses: 2, endings: 1, phases: 12 },
+    Theme { time: 2, events: 8, pauses: 4, endings: 2, phases: 8 },
+    Theme { time: 1, events: 12, pauses: 1, endings: 1, phases: 1 },
 ];
 
 pub fn programs() -> impl Strategy<Value = Program> {
@@ -35,7 +40,7 @@ pub fn programs() -> impl Strategy<Value = Program> {
 
 impl Theme {
     fn programs(self) -> impl Strategy<Value = Program> {
-        let spawn = (group(), self.bodies()).prop_map(|(group, body)| Host::Spawn(group, body));
+        let spawn = (self.place(0.75), self.bodies()).prop_map(|(at, body)| Host::Spawn(at, body));
         let step = prop_oneof![
             100 => select(&[1, 1, 1, 1, 2, 3, 7, 0][..]).prop_map(Host::Tick),
             50 => self.action().prop_map(Host::Act),
@@ -68,6 +73,11 @@ impl Theme {
             60 => self.wait().prop_map(Op::Wait),
             10 => pair.prop_map(|(left, right)| Op::First(left, right)),
             6 => (0..FLAGS).prop_map(Op::Until),
+            self.time => (0..5u32).prop_map(Op::Tween),
+            self.phases => (phase(), any::<bool>()).prop_map(|(phase, stays)| match stays {
+                true => Op::MoveTo(phase),
+                false => Op::WaitPhase(phase),
+            }),
             self.endings => inner_group().prop_map(Op::CancelNow),
             2 * self.endings => Just(Op::Panic),
             self.endings => Just(Op::Exit),
@@ -77,7 +87,9 @@ impl Theme {
 
     fn nesting_op(self, body: BoxedStrategy<Body>) -> impl Strategy<Value = Op> {
         let body = || body.clone();
-        let placed = || (proptest::option::weighted(0.3, group()), body());
+        let placed = || (self.place(0.3), body());
+        let interruptible = (0..EMITTERS, body(), body(), 0..4u32);
+        let machine = (0..EMITTERS, vec(body(), 1..4));
         let timeout = (clock(), 0..4u32, body());
         let cleanup =
             prop_oneof![5 => self.action().prop_map(Cleanup::Act), 1 => Just(Cleanup::Panic)];
@@ -91,7 +103,17 @@ impl Theme {
             self.events => (0..EMITTERS, body()).prop_map(|(on, body)| Op::CancelOn(on, body)),
             5 => (cleanup, body()).prop_map(|(cleanup, body)| Op::Defer(cleanup, body)),
             self.endings => body().prop_map(Op::Catch),
+            self.events => interruptible.prop_map(|(emitter, body, handler, resumes)| {
+                Op::Interruptible { emitter, body, handler, resumes }
+            }),
+            2 => machine.prop_map(|(emitter, bodies)| Op::Machine(emitter, bodies)),
         ]
+    }
+
+    fn place(self, odds_of_a_group: f64) -> impl Strategy<Value = Place> + Clone {
+        let phase = weighted(f64::from(self.phases) / 20.0, phase());
+        (weighted(odds_of_a_group, group()), phase)
+            .prop_map(|(group, phase)| Place { group, phase })
     }
 
     fn wait(self) -> impl Strategy<Value = Wait> + Clone {
@@ -99,6 +121,7 @@ impl Theme {
             2 => (0..4u32).prop_map(Wait::Frames),
             2 * self.time => (clock(), 0..5u32).prop_map(|(on, length)| Wait::Time(on, length)),
             self.events => (0..EMITTERS).prop_map(Wait::Firing),
+            self.events.div_ceil(3) => Just(Wait::Task),
             self.endings => target().prop_map(Wait::End),
         ]
     }
@@ -108,6 +131,7 @@ impl Theme {
         let scale = (group(), select(&[1.0, 0.5, 0.5, 2.0, 2.0, 0.0][..]));
         prop_oneof![
             12 * self.events => (0..EMITTERS).prop_map(Action::Fire),
+            4 * self.events => any::<bool>().prop_map(Action::Complete),
             12 => (0..FLAGS).prop_map(Action::Toggle),
             5 * self.endings => target().prop_map(Action::Cancel),
             self.endings => inner_group().prop_map(Action::CancelGroup),
@@ -125,6 +149,10 @@ fn group() -> impl Strategy<Value = usize> + Clone {
 /// Seldom the root, for what would bring a whole program to a halt.
 fn inner_group() -> impl Strategy<Value = usize> + Clone {
     prop_oneof![6 => 1..GROUPS.len(), 1 => Just(0)]
+}
+
+fn phase() -> impl Strategy<Value = Phase> + Clone {
+    select(&[Phase::Fixed, Phase::Fixed, Phase::Update, Phase::Late, Phase::EndOfFrame][..])
 }
 
 fn clock() -> impl Strategy<Value = Clock> + Clone {

@@ -6,7 +6,7 @@
 //! PROPTEST_CASES=1000000 PROPTEST_RNG_SEED=7 cargo test --release --test model
 //! ```
 //!
-//! Programs stay on one thread and in the `Update` phase.
+//! Programs stay on one thread.
 
 mod coverage;
 mod generate;

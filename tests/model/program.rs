@@ -7,6 +7,25 @@ use std::time::Duration;
 pub const GROUPS: [Option<usize>; 4] = [None, Some(0), Some(1), Some(0)];
 pub const EMITTERS: usize = 2;
 pub const FLAGS: usize = 2;
+/// The length of a fixed step.
+pub const STEP: u32 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    Fixed,
+    Update,
+    Late,
+    EndOfFrame,
+}
+
+pub const PHASES: [Phase; 4] = [Phase::Fixed, Phase::Update, Phase::Late, Phase::EndOfFrame];
+
+/// Where a new fiber goes. What is left out comes from its maker.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place {
+    pub group: Option<usize>,
+    pub phase: Option<Phase>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -21,22 +40,35 @@ pub struct Program {
 #[derive(Clone, Debug)]
 pub enum Host {
     Tick(u32),
-    Spawn(usize, Body),
+    Spawn(Place, Body),
     Act(Action),
     Shutdown,
 }
 
 pub type Body = Rc<[Op]>;
 
-/// What a fiber does. A new fiber with no group takes that of its maker.
+/// What a fiber does.
 #[derive(Clone, Debug)]
 pub enum Op {
     Act(Action),
-    Spawn(Option<usize>, Body),
-    Branch(Option<usize>, Body),
+    Spawn(Place, Body),
+    Branch(Place, Body),
     Wait(Wait),
     First(Wait, Wait),
     Until(usize),
+    Tween(u32),
+    WaitPhase(Phase),
+    MoveTo(Phase),
+    /// Each firing of the emitter freezes the body while the handler runs. The
+    /// handler lets it go on so many times, and then abandons it.
+    Interruptible {
+        emitter: usize,
+        body: Body,
+        handler: Body,
+        resumes: u32,
+    },
+    /// A state for each body. The body's end, or a firing, leads to the next.
+    Machine(usize, Vec<Body>),
     Repeat(u32, Body),
     Race(Vec<Body>),
     All(Vec<Body>),
@@ -54,6 +86,8 @@ pub enum Op {
 pub enum Action {
     Fire(usize),
     Toggle(usize),
+    /// Finishes the oldest task: with a value, or by dropping its completer.
+    Complete(bool),
     Cancel(Target),
     CancelGroup(usize),
     Pause(usize),
@@ -73,6 +107,8 @@ pub enum Wait {
     Frames(u32),
     Time(Clock, u32),
     Firing(usize),
+    /// A new task.
+    Task,
     End(Target),
 }
 

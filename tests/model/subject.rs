@@ -6,10 +6,16 @@ use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::time::Duration;
 
-use sinew::{Either, Emitter, Error, Group, Handle, Options, Pause, Scheduler, Waiting, wait};
+use sinew::{
+    Completer, Either, Emitter, Error, Group, Handle, Options, Pause, Reaction, Scheduler,
+    StateMachine, Task, Waiting, wait,
+};
 
 use crate::program::*;
 use crate::trace::*;
+
+const SINEW_PHASES: [sinew::Phase; 4] =
+    [sinew::Phase::Fixed, sinew::Phase::Update, sinew::Phase::Late, sinew::Phase::EndOfFrame];
 
 type Flags = [bool; FLAGS];
 type Cx<'fiber> = sinew::Cx<'fiber, Flags>;
@@ -20,6 +26,7 @@ type Check<'a> = Box<dyn FnMut(&mut Waiting<'_, Flags>) -> Option<Value> + 'a>;
 /// If a fiber, timer, waiter or closure is left afterwards.
 pub fn run(program: &Program) -> Vec<Line> {
     let (mut scheduler, mut flags) = (Scheduler::new(), Flags::default());
+    scheduler.set_fixed_step(program.unit * STEP);
     let stage = Rc::new(Stage::new(scheduler.root(), program.unit));
     let (trace, reports) = (stage.trace.clone(), stage.trace.clone());
     scheduler.on_error(move |failure| {
@@ -33,8 +40,9 @@ pub fn run(program: &Program) -> Vec<Line> {
                 trace.begin_frame();
                 scheduler.tick(&mut flags, program.unit * *dt);
             }
-            Host::Spawn(group, body) => stage
-                .launch(Some(*group), body, |options, body| scheduler.spawn_with(options, body)),
+            Host::Spawn(place, body) => {
+                stage.launch(*place, body, |options, body| scheduler.spawn_with(options, body))
+            }
             Host::Act(action) => stage.act(*action, &mut flags),
             Host::Shutdown => scheduler.shutdown(&mut flags),
         }
@@ -61,6 +69,7 @@ struct Stage {
     groups: Vec<Group>,
     emitters: [Emitter<Serial>; EMITTERS],
     pauses: RefCell<VecDeque<Pause>>,
+    completers: RefCell<VecDeque<Completer<Serial>>>,
     handles: RefCell<Vec<(FiberId, Handle<()>)>>,
     fibers: Cell<usize>,
 }
@@ -77,6 +86,7 @@ impl Stage {
             groups,
             emitters: Default::default(),
             pauses: RefCell::default(),
+            completers: RefCell::default(),
             handles: RefCell::default(),
             fibers: Cell::new(0),
         }
@@ -88,13 +98,16 @@ impl Stage {
 
     fn launch(
         self: &Rc<Self>,
-        group: Option<usize>,
+        place: Place,
         body: &Body,
         spawn: impl FnOnce(Options, Box<dyn FnOnce(&mut Cx)>) -> Handle<()>,
     ) {
         let (id, stage, body) = (self.new_id(), self.clone(), body.clone());
         let mut options = Options::new().name(id.to_string());
-        if let Some(group) = group {
+        if let Some(phase) = place.phase {
+            options = options.phase(SINEW_PHASES[phase as usize]);
+        }
+        if let Some(group) = place.group {
             options = options.group(&self.groups[group]);
         }
         let captured = self.trace.local();
@@ -114,6 +127,12 @@ impl Stage {
         match action {
             Action::Fire(emitter) => self.emitters[emitter].fire(self.trace.serial()),
             Action::Toggle(flag) => flags[flag] ^= true,
+            Action::Complete(has_value) => {
+                let completer = self.completers.borrow_mut().pop_front();
+                if let Some(completer) = completer.filter(|_| has_value) {
+                    completer.complete(self.trace.serial());
+                }
+            }
             Action::Cancel(target) => self.watch(target).iter().for_each(sinew::Watch::cancel),
             Action::CancelGroup(group) => self.groups[group].cancel(),
             Action::Pause(group) => self.pauses.borrow_mut().push_back(self.groups[group].pause()),
@@ -148,7 +167,8 @@ impl<'a> Script<'a> {
             let gave = self.op(cx, op);
             assert_eq!(cx.frame(), stage.trace.frame());
             let (time, real_time) = (stage.units(cx.time()), stage.units(cx.real_time()));
-            stage.trace.log(Event::Did { fiber: id, gave, time, real_time });
+            let phase = PHASES[SINEW_PHASES.iter().position(|&it| it == cx.phase()).unwrap()];
+            stage.trace.log(Event::Did { fiber: id, gave, phase, time, real_time });
         }
     }
 
@@ -157,9 +177,9 @@ impl<'a> Script<'a> {
         let arm = |cx: &mut Cx, body: &Body| Self { stage, id: stage.new_id() }.body(cx, body);
         match op {
             Op::Act(action) => stage.act(*action, cx.world()),
-            Op::Spawn(group, body) => stage.launch(*group, body, |o, body| cx.spawn_with(o, body)),
-            Op::Branch(group, body) => {
-                stage.launch(*group, body, |o, body| cx.branch_with(o, body))
+            Op::Spawn(place, body) => stage.launch(*place, body, |o, body| cx.spawn_with(o, body)),
+            Op::Branch(place, body) => {
+                stage.launch(*place, body, |o, body| cx.branch_with(o, body))
             }
             Op::Wait(wait) => return self.wait(cx, *wait),
             Op::First(left, right) => {
@@ -172,6 +192,24 @@ impl<'a> Script<'a> {
                 stage.trace.log(Event::Tested(id));
                 flags[*flag]
             }),
+            Op::Tween(length) => cx.tween(stage.unit * *length, |_, t| {
+                let seconds = f64::from(t) * (stage.unit * *length).as_secs_f64();
+                stage.trace.log(Event::Tweened(id, stage.units(seconds)));
+            }),
+            Op::WaitPhase(phase) => cx.wait_phase(SINEW_PHASES[*phase as usize]),
+            Op::MoveTo(phase) => cx.move_to(SINEW_PHASES[*phase as usize]),
+            Op::Interruptible { emitter, body, handler, resumes } => {
+                let mut resumes = 0..*resumes;
+                let handler = |cx: &mut Cx, _| {
+                    self.body(cx, handler);
+                    resumes.next().map_or(Reaction::Abandon, |_| Reaction::Resume)
+                };
+                let emitter = &stage.emitters[*emitter];
+                if cx.interruptible(emitter, |cx| arm(cx, body), handler).is_none() {
+                    return Value::Stopped;
+                }
+            }
+            Op::Machine(emitter, bodies) => self.machine(*emitter, bodies).run(cx),
             Op::Repeat(times, body) => (0..*times).for_each(|_| self.body(cx, body)),
             Op::Race(arms) => {
                 return Value::Won(match &arms[..] {
@@ -217,12 +255,31 @@ impl<'a> Script<'a> {
         Value::Nothing
     }
 
+    fn machine(self, emitter: usize, bodies: &[Body]) -> StateMachine<Flags, usize> {
+        let mut machine = StateMachine::new(0);
+        for (key, body) in bodies.iter().cloned().enumerate() {
+            let stage = self.stage.clone();
+            machine.state(key).enter(move |visit| {
+                let (id, stage, body) = (stage.new_id(), stage.clone(), body.clone());
+                visit.start_body(move |cx, _| {
+                    cx.set_name(id.to_string());
+                    Script { stage: &stage, id }.body(cx, &body);
+                });
+            });
+        }
+        for key in 1..bodies.len() {
+            machine.from(key - 1).on(&self.stage.emitters[emitter]).go_to(key);
+            machine.from(key - 1).on_stop().go_to(key);
+        }
+        machine
+    }
+
     fn wait(self, cx: &mut Cx, wait: Wait) -> Value {
         match wait {
             Wait::Frames(count) => cx.wait_frames(count),
             Wait::Time(Clock::Game, length) => cx.wait_seconds(self.stage.unit * length),
             Wait::Time(Clock::Real, length) => cx.wait_realtime(self.stage.unit * length),
-            Wait::Firing(_) | Wait::End(_) => return cx.wait_for(self.any(wait)),
+            Wait::Firing(_) | Wait::Task | Wait::End(_) => return cx.wait_for(self.any(wait)),
         }
         Value::Nothing
     }
@@ -238,6 +295,11 @@ impl<'a> Script<'a> {
                 AnyWait::new(wait::realtime(stage.unit * length), nothing)
             }
             Wait::Firing(emitter) => AnyWait::new(&stage.emitters[emitter], Value::Heard),
+            Wait::Task => {
+                let (task, completer) = Task::pending();
+                stage.completers.borrow_mut().push_back(completer);
+                AnyWait::new(task, |result| result.map_or(Value::Stopped, Value::Heard))
+            }
             Wait::End(target) => {
                 let watch = stage.watch(target).expect("a fiber is running");
                 AnyWait::new(watch, |result| Value::Joined(outcome(result)))

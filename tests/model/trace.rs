@@ -3,6 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use crate::program::Phase;
+
 /// Fibers and arms are numbered together, from 0, as they are made.
 pub type FiberId = usize;
 
@@ -17,11 +19,14 @@ pub enum Event {
     Did {
         fiber: FiberId,
         gave: Value,
+        phase: Phase,
         time: f64,
         real_time: f64,
     },
     /// The fiber's condition was called.
     Tested(FiberId),
+    /// The fiber's tween was called, this far into its length.
+    Tweened(FiberId, f64),
     CleanedUp(FiberId),
     /// The error handler heard of a panic, under this fiber's name.
     Reported(FiberId, Serial),
@@ -39,6 +44,7 @@ pub enum Value {
     Joined(Outcome),
     /// The position of the winning arm, or of the first wait to be over.
     Won(usize),
+    /// A body was cut short, or a task abandoned.
     Stopped,
     Caught(Serial),
 }

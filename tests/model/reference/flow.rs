@@ -1,4 +1,4 @@
-//! Timeouts, `cancel_on`, races and alls.
+//! Timeouts, `cancel_on`, races, alls and interrupts.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::script::{Flow, Script, Unwind};
 use super::state::{Awaited, Kin, Scope, State};
 use crate::coverage::Case;
-use crate::program::Body;
+use crate::program::{Body, Place};
 use crate::trace::{FiberId, Outcome, Serial, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +27,8 @@ struct Arm {
     rule: Rule,
     position: usize,
     parent: FiberId,
+    /// The parent's arms before this one belong to an `interruptible` around the contest.
+    first: FiberId,
     decision: Rc<Cell<Option<Decision>>>,
 }
 
@@ -36,8 +38,7 @@ impl Script {
         let (fiber, first_child) = (self.id, self.state().fibers.len());
         self.state().scopes.push(Scope { fiber, first_child, until });
         let result = self.body(body).await;
-        let innermost = self.state().scopes.iter().rposition(|scope| scope.fiber == fiber);
-        self.state().scopes.remove(innermost.unwrap());
+        self.close_scope();
         if let Err(Unwind::Stop) = result {
             // A mark, or an outer scope, passes through.
             self.stop_if_asked()?;
@@ -47,17 +48,88 @@ impl Script {
         result.map(|()| Value::Nothing)
     }
 
+    fn close_scope(&self) {
+        let innermost = self.state().scopes.iter().rposition(|scope| scope.fiber == self.id);
+        self.state().scopes.remove(innermost.unwrap());
+    }
+
     pub async fn contest(&self, rule: Rule, arms: &[Body]) -> Flow<Value> {
         self.stop_if_asked()?;
-        let decision = Rc::new(Cell::new(None));
+        let (decision, first) = (Rc::new(Cell::new(None)), self.state().fibers.len());
         for (position, body) in arms.iter().enumerate() {
             if decision.get().is_none() && !self.state().must_stop(self.id) {
                 let (parent, decision) = (self.id, decision.clone());
-                self.start_arm(Arm { rule, position, parent, decision }, body.clone());
+                self.start_arm(Arm { rule, position, parent, first, decision }, None, body.clone());
             }
         }
-        let waited = self.wait_for_arms(&decision).await;
-        let losers = self.state().arms(self.id);
+        let waited = self.wait_for_arms(&decision, first).await;
+        self.settle(waited, &decision, first)
+    }
+
+    pub async fn interruptible(
+        &self,
+        emitter: usize,
+        body: &Body,
+        handler: &Body,
+        resumes: u32,
+    ) -> Flow<Value> {
+        self.stop_if_asked()?;
+        let (parent, first) = (self.id, self.state().fibers.len());
+        let own = self.state().fibers[parent].group;
+        let group = self.state().add_group(own, true);
+        let (until, decision) = (Awaited::Interrupt(emitter, group), Rc::new(Cell::new(None)));
+        self.state().scopes.push(Scope { fiber: parent, first_child: first, until });
+        let arm = Arm { rule: Rule::Race, position: 0, parent, first, decision: decision.clone() };
+        self.start_arm(arm, Some(group), body.clone());
+
+        let handled = async {
+            let mut resumes = 0..resumes;
+            while self.wait_for_interrupt(until, group, &decision).await? {
+                self.state().reach(Case::BodyInterrupted);
+                let result = self.body(handler).await;
+                self.state().groups[group].interrupts -= 1;
+                self.state().release_held();
+                result?;
+                if resumes.next().is_none() {
+                    self.state().reach(Case::BodyAbandoned);
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let value = self.settle(handled.await, &decision, first);
+        self.close_scope();
+        self.state().groups[group].interrupts = 0;
+        self.state().release_held();
+        value.map(|value| if value == Value::Nothing { Value::Stopped } else { Value::Nothing })
+    }
+
+    /// Gives false if the body ends first.
+    async fn wait_for_interrupt(
+        &self,
+        until: Awaited,
+        group: usize,
+        decision: &Cell<Option<Decision>>,
+    ) -> Flow<bool> {
+        self.stop_if_asked()?;
+        self.state().waits.push((self.id, until));
+        let result = self.wait_for(|| match decision.get() {
+            Some(_) => Some(false),
+            None => (self.state().groups[group].interrupts > 0).then_some(true),
+        });
+        let result = result.await;
+        self.state().waits.retain(|&(id, _)| id != self.id);
+        result
+    }
+
+    /// Unwinds the arms that are left, and gives the result.
+    fn settle(
+        &self,
+        waited: Flow,
+        decision: &Cell<Option<Decision>>,
+        first: FiberId,
+    ) -> Flow<Value> {
+        let losers = self.state().arms_from(self.id, first);
         self.model.cancel_now(&losers);
         if let (Err(_), Some(Decision::Panicked(panic))) = (&waited, decision.get()) {
             // The caller is stopping, so only the error handler can hear of it.
@@ -71,16 +143,17 @@ impl Script {
         }
     }
 
-    async fn wait_for_arms(&self, decision: &Cell<Option<Decision>>) -> Flow {
+    async fn wait_for_arms(&self, decision: &Cell<Option<Decision>>, first: FiberId) -> Flow {
         self.stop_if_asked()?;
-        let is_over = || decision.get().is_some() || self.state().arms(self.id).is_empty();
+        let is_over =
+            || decision.get().is_some() || self.state().arms_from(self.id, first).is_empty();
         self.wait_for(|| is_over().then_some(())).await
     }
 
     /// Runs a new arm up to its first wait.
-    fn start_arm(&self, arm: Arm, body: Body) {
-        let group = self.state().fibers[self.id].group;
-        let id = self.state().add_fiber(group, Kin::ArmOf(self.id));
+    fn start_arm(&self, arm: Arm, group: Option<usize>, body: Body) {
+        let place = Place { group, phase: None };
+        let id = self.state().add_fiber(place, Some(self.id), Kin::ArmOf(self.id));
         let script = Script::new(&self.model, id);
         self.state().fibers[id].code = Some(Box::pin(async move {
             let outcome = script.whole(&body).await;
@@ -95,7 +168,7 @@ impl Script {
 impl Arm {
     /// An arm that decides marks the others at once. It, or the last, wakes the parent.
     fn end(self, state: &mut State, id: FiberId, outcome: Outcome) {
-        let mut others = state.arms(self.parent);
+        let mut others = state.arms_from(self.parent, self.first);
         others.retain(|&other| other != id);
         let (decision, case) = match (outcome, self.rule) {
             (Outcome::Cancelled, _) => return,

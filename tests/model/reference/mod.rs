@@ -10,6 +10,8 @@
 
 mod clocks;
 mod flow;
+mod machine;
+mod queues;
 mod script;
 mod state;
 
@@ -22,8 +24,8 @@ use std::task::{Context, Poll, Waker};
 use self::script::Script;
 use self::state::{Kin, State};
 use crate::coverage::Case;
-use crate::program::{Body, Host, Program};
-use crate::trace::{Event, FiberId, Line, Outcome, Trace};
+use crate::program::{Body, Host, PHASES, Phase, Place, Program};
+use crate::trace::{Event, FiberId, Line, Local, Outcome, Trace};
 
 /// The trace that the program should leave, and the cases that it reaches.
 pub fn run(program: &Program) -> (Vec<Line>, BTreeSet<Case>) {
@@ -32,7 +34,7 @@ pub fn run(program: &Program) -> (Vec<Line>, BTreeSet<Case>) {
     for step in &program.host {
         match step {
             Host::Tick(dt) => model.tick(*dt),
-            Host::Spawn(group, body) => model.spawn(*group, Kin::Free, body),
+            Host::Spawn(place, body) => model.spawn(*place, None, Kin::Free, body),
             Host::Act(action) => model.state().act(*action),
             Host::Shutdown => model.shut_down(),
         }
@@ -58,14 +60,25 @@ impl Model {
     }
 
     fn tick(&self, dt: u32) {
-        self.state().begin_frame(dt.into());
+        let steps = self.state().begin_frame(dt.into());
+        self.state().reach_if(steps > 1, Case::SeveralStepsInOneFrame);
+        for _ in 0..steps {
+            self.state().begin_step();
+            self.run(Phase::Fixed);
+        }
+        PHASES[1..].iter().for_each(|&phase| self.run(phase));
+        self.state().report_failures();
+    }
+
+    fn run(&self, phase: Phase) {
+        self.state().phase = Some(phase);
         loop {
             // By choice, marked fibers unwind before anyone else has a turn.
             self.unwind_marked();
-            let Some(id) = self.state().next_turn() else { break };
+            let Some(id) = self.state().next_turn(phase) else { break };
             self.resume(id);
         }
-        self.state().report_failures();
+        self.state().phase = None;
     }
 
     fn shut_down(&self) {
@@ -74,10 +87,21 @@ impl Model {
         self.state().report_failures();
     }
 
-    fn spawn(&self, group: usize, kin: Kin, body: &Body) {
+    fn spawn(&self, place: Place, maker: Option<FiberId>, kin: Kin, body: &Body) {
         let captured = self.state().trace.local();
-        let id = self.state().add_fiber(group, kin);
+        let id = self.launch(place, maker, kin, body, Some(captured));
         self.state().spawned.push(id);
+    }
+
+    fn launch(
+        &self,
+        place: Place,
+        maker: Option<FiberId>,
+        kin: Kin,
+        body: &Body,
+        captured: Option<Local>,
+    ) -> FiberId {
+        let id = self.state().add_fiber(place, maker, kin);
         let (script, body) = (Script::new(self, id), body.clone());
         let code = Box::pin(async move {
             let _captured = captured;
@@ -88,8 +112,10 @@ impl Model {
             state.finish(id, Outcome::Cancelled);
         } else {
             state.fibers[id].code = Some(code);
-            state.wake(id);
+            let phase = place.phase.or(state.phase).unwrap_or(state.fibers[id].home);
+            state.make_ready(id, phase);
         }
+        id
     }
 
     /// Runs a fiber until it waits or ends. Its children end with it.

@@ -5,11 +5,11 @@ use std::future::poll_fn;
 use std::task::Poll;
 
 use super::Model;
-use super::clocks::{FRAMES, GAME, REAL, span};
+use super::clocks::{REAL, frame_clock, span, time_clock};
 use super::flow::Rule;
 use super::state::{Awaited, Kin, Scope, State};
 use crate::coverage::Case;
-use crate::program::{Body, Cleanup, Op, Wait};
+use crate::program::{Body, Cleanup, Clock, Op, Phase, Wait};
 use crate::trace::{Event, FiberId, Outcome, Serial, Value};
 
 pub enum Unwind {
@@ -35,6 +35,15 @@ impl Script {
         self.model.state()
     }
 
+    fn home(&self) -> Phase {
+        self.state().fibers[self.id].home
+    }
+
+    /// The phase that is running.
+    pub fn phase(&self) -> Phase {
+        self.state().phase.unwrap()
+    }
+
     pub async fn whole(&self, body: &Body) -> Outcome {
         if self.is_marked() {
             self.state().reach(Case::CancelledBeforeStart);
@@ -51,27 +60,38 @@ impl Script {
         let _local = self.state().trace.local();
         for op in body.iter() {
             let gave = Box::pin(self.op(op)).await?;
+            let (clock, phase) = (time_clock(self.home()), self.phase());
             let state = self.state();
-            let (time, real_time) = (state.now(self.id, GAME), state.now(self.id, REAL));
-            state.trace.log(Event::Did { fiber: self.id, gave, time, real_time });
+            let (time, real_time) = (state.now(self.id, clock), state.now(self.id, REAL));
+            state.trace.log(Event::Did { fiber: self.id, gave, phase, time, real_time });
         }
         Ok(())
     }
 
     async fn op(&self, op: &Op) -> Flow<Value> {
-        let (id, own) = (self.id, self.state().fibers[self.id].group);
+        let (id, home) = (self.id, self.home());
         match op {
             Op::Act(action) => self.state().act(*action),
-            Op::Spawn(group, body) => self.model.spawn(group.unwrap_or(own), Kin::Free, body),
-            Op::Branch(group, body) => {
-                self.model.spawn(group.unwrap_or(own), Kin::BranchOf(id), body);
-            }
+            Op::Spawn(place, body) => self.model.spawn(*place, Some(id), Kin::Free, body),
+            Op::Branch(place, body) => self.model.spawn(*place, Some(id), Kin::BranchOf(id), body),
             Op::Wait(Wait::Frames(1) | Wait::Time(_, 0)) => self.next_frame().await?,
             Op::Wait(wait) => return Ok(self.first_of(&[*wait]).await?.1),
             Op::First(left, right) => {
                 return Ok(Value::Won(self.first_of(&[*left, *right]).await?.0));
             }
             Op::Until(flag) => self.until(*flag).await?,
+            Op::Tween(length) => self.tween(*length).await?,
+            Op::WaitPhase(phase) => self.wait_phase(*phase).await?,
+            Op::MoveTo(phase) => {
+                self.state().fibers[id].home = *phase;
+                if self.phase() != *phase {
+                    self.wait_phase(*phase).await?;
+                }
+            }
+            Op::Interruptible { emitter, body, handler, resumes } => {
+                return self.interruptible(*emitter, body, handler, *resumes).await;
+            }
+            Op::Machine(emitter, bodies) => self.machine(*emitter, bodies).await?,
             Op::Repeat(times, body) => {
                 for _ in 0..*times {
                     self.body(body).await?;
@@ -80,7 +100,7 @@ impl Script {
             Op::Race(arms) => return self.contest(Rule::Race, arms).await,
             Op::All(arms) => return self.contest(Rule::All, arms).await,
             Op::Timeout(clock, length, body) => {
-                let deadline = self.state().deadline(id, span(*clock, *length));
+                let deadline = self.state().deadline(id, span(home, *clock, *length));
                 return self.scope(deadline, body, Case::TimeoutFired).await;
             }
             Op::CancelOn(emitter, body) => {
@@ -132,8 +152,37 @@ impl Script {
 impl Script {
     async fn next_frame(&self) -> Flow {
         self.stop_if_asked()?;
-        self.state().wake_next_frame(self.id);
+        let home = self.home();
+        self.state().wake_next_frame(self.id, home);
         self.suspend().await
+    }
+
+    pub async fn wait_phase(&self, phase: Phase) -> Flow {
+        self.stop_if_asked()?;
+        match self.phase() == phase {
+            true => self.state().wake_next_frame(self.id, phase),
+            false => self.state().make_ready(self.id, phase),
+        }
+        self.suspend().await?;
+        // A timeout has brought it home.
+        if self.phase() != phase { Err(self.stop()) } else { Ok(()) }
+    }
+
+    async fn tween(&self, length: u32) -> Flow {
+        self.stop_if_asked()?;
+        let (clock, span) = span(self.home(), Clock::Game, length);
+        let end = self.state().deadline(self.id, (clock, span));
+        let now = || self.state().now(self.id, clock);
+        let start = now();
+        while now() - start < span.into() {
+            let elapsed = now() - start;
+            self.state().trace.log(Event::Tweened(self.id, elapsed));
+            self.next_frame().await?;
+        }
+        self.take(end).ok_or_else(|| self.stop())?;
+        self.state().reach(Case::TweenEnded);
+        self.state().trace.log(Event::Tweened(self.id, length.into()));
+        Ok(())
     }
 
     async fn until(&self, flag: usize) -> Flow {
@@ -151,17 +200,23 @@ impl Script {
 
     /// The position and value of the first listed wait that is over.
     async fn first_of(&self, waits: &[Wait]) -> Flow<(usize, Value)> {
-        self.stop_if_asked()?;
+        let (home, mut all) = (self.home(), Vec::new());
         for wait in waits {
             let mut state = self.state();
             let awaited = match *wait {
-                Wait::Frames(count) => state.deadline(self.id, (FRAMES, count)),
-                Wait::Time(clock, length) => state.deadline(self.id, span(clock, length)),
+                Wait::Frames(count) => state.deadline(self.id, (frame_clock(home), count)),
+                Wait::Time(clock, length) => state.deadline(self.id, span(home, clock, length)),
                 Wait::Firing(emitter) => Awaited::Firing(emitter),
+                Wait::Task => {
+                    state.tasks.end += 1;
+                    Awaited::Task(state.tasks.end - 1)
+                }
                 Wait::End(target) => Awaited::End(*target.among(&state.spawned).unwrap()),
             };
-            state.waits.push((self.id, awaited));
+            all.push((self.id, awaited));
         }
+        self.stop_if_asked()?;
+        self.state().waits.extend(all);
         let result = self.wait_for(|| {
             let waits = self.state().waits.clone();
             let mut own = waits.into_iter().filter(|&(id, _)| id == self.id).enumerate();
@@ -177,7 +232,11 @@ impl Script {
         let fired = self.fired_scopes();
         let mut state = self.state();
         match awaited {
-            Awaited::Firing(_) => None,
+            Awaited::Firing(_) | Awaited::Task(_) | Awaited::Interrupt(..) => None,
+            Awaited::Finished(value) => {
+                state.reach(Case::TaskArrived);
+                Some(value.map_or(Value::Stopped, Value::Heard))
+            }
             Awaited::Heard(firing) => Some(Value::Heard(firing)),
             Awaited::Deadline(wait) if state.now(self.id, wait.clock) < wait.at => None,
             Awaited::Deadline(wait) => {
@@ -210,7 +269,8 @@ impl Script {
             }
             self.stop_if_asked()?;
             if self.state().has_one_frame_left(self.id) {
-                self.state().wake_next_frame(self.id);
+                let home = self.home();
+                self.state().wake_next_frame(self.id, home);
             }
             self.suspend().await?;
         }

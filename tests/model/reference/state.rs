@@ -1,11 +1,12 @@
-//! Fibers and queues, and everything that only marks and queues.
+//! Fibers, and the actions that only mark and queue them.
 
 use std::collections::{BTreeSet, VecDeque};
 
 use super::Code;
 use super::clocks::{Deadline, Group};
+use super::queues::Listed;
 use crate::coverage::Case;
-use crate::program::{Action, FLAGS, GROUPS};
+use crate::program::{Action, FLAGS, GROUPS, Phase, Place};
 use crate::trace::{Event, FiberId, Outcome, Serial, Trace};
 
 #[derive(Default)]
@@ -14,16 +15,21 @@ pub struct State {
     pub reached: BTreeSet<Case>,
     pub has_world: bool,
     pub flags: [bool; FLAGS],
-    pub groups: [Group; GROUPS.len()],
+    pub groups: Vec<Group>,
+    /// The phase that is running.
+    pub phase: Option<Phase>,
+    /// The game time that no fixed step has covered yet.
+    pub unstepped: f64,
     /// The group of each pause, oldest first.
     pub pauses: VecDeque<usize>,
     pub fibers: Vec<Fiber>,
     /// The fibers that have handles: all but arms.
     pub spawned: Vec<FiberId>,
-    pub ready: VecDeque<FiberId>,
-    pub next_frame: Vec<FiberId>,
+    /// The queues of all phases, as one.
+    pub ready: Vec<Listed>,
+    pub next_frame: Vec<Listed>,
     /// Those whose turn came while they were paused.
-    pub held: Vec<FiberId>,
+    pub held: Vec<Listed>,
     /// Those to unwind, with their descendants.
     pub marked: VecDeque<FiberId>,
     /// Every wait in progress, in the order in which they began.
@@ -34,6 +40,10 @@ pub struct State {
     pub failures: Vec<(FiberId, Serial)>,
     /// How many deadlines have been set.
     pub deadlines: usize,
+    /// The tasks that are not finished, by their numbers.
+    pub tasks: std::ops::Range<usize>,
+    /// How often each emitter has fired.
+    pub firings: [usize; crate::program::EMITTERS],
 }
 
 pub struct Fiber {
@@ -43,8 +53,7 @@ pub struct Fiber {
     pub code: Option<Code>,
     pub outcome: Option<Outcome>,
     pub is_marked: bool,
-    /// Whether it is queued or held for a one-frame wait, not for a wake-up.
-    pub wants_frame: bool,
+    pub home: Phase,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,10 +78,15 @@ pub enum Awaited {
     /// A firing of this emitter, which turns it into `Heard`.
     Firing(usize),
     Heard(Serial),
+    /// This task, which turns it into `Finished`.
+    Task(usize),
+    Finished(Option<Serial>),
     End(FiberId),
+    /// A firing of this emitter, which freezes this group.
+    Interrupt(usize, usize),
 }
 
-/// The body of a `timeout` or a `cancel_on`.
+/// The body of a `timeout` or a `cancel_on`, or all of an `interruptible`.
 #[derive(Clone, Copy)]
 pub struct Scope {
     pub fiber: FiberId,
@@ -84,12 +98,17 @@ pub struct Scope {
 /// Families.
 impl State {
     pub fn new(trace: Trace) -> Self {
-        Self { trace, has_world: true, ..Self::default() }
+        Self { trace, has_world: true, groups: GROUPS.map(Group::new).into(), ..Self::default() }
     }
 
-    pub fn add_fiber(&mut self, group: usize, kin: Kin) -> FiberId {
-        let (is_marked, wants_frame) = (false, false);
-        self.fibers.push(Fiber { group, kin, code: None, outcome: None, is_marked, wants_frame });
+    pub fn add_fiber(&mut self, place: Place, maker: Option<FiberId>, kin: Kin) -> FiberId {
+        let group = place.group.unwrap_or(match (maker, kin) {
+            (None, _) => 0,
+            (Some(maker), Kin::Free) => self.visible_group(maker),
+            (Some(maker), _) => self.fibers[maker].group,
+        });
+        let home = place.phase.or(maker.map(|id| self.fibers[id].home)).unwrap_or(Phase::Update);
+        self.fibers.push(Fiber { group, kin, code: None, outcome: None, is_marked: false, home });
         self.fibers.len() - 1
     }
 
@@ -117,6 +136,10 @@ impl State {
         self.alive().filter(|&child| self.fibers[child].kin == Kin::ArmOf(id)).collect()
     }
 
+    pub fn arms_from(&self, id: FiberId, first: FiberId) -> Vec<FiberId> {
+        self.arms(id).into_iter().filter(|&arm| arm >= first).collect()
+    }
+
     /// The fiber that an arm belongs to, through any depth of arms.
     pub fn owner(&self, id: FiberId) -> FiberId {
         match self.fibers[id].kin {
@@ -126,74 +149,13 @@ impl State {
     }
 
     /// A fiber's arms in listed order, each after its own, and then the fiber.
-    fn listed_order(&self, id: FiberId) -> Vec<FiberId> {
+    pub fn listed_order(&self, id: FiberId) -> Vec<FiberId> {
         self.arms(id).into_iter().flat_map(|arm| self.listed_order(arm)).chain([id]).collect()
     }
 }
 
-/// Queues.
+/// Endings.
 impl State {
-    /// Queues a suspended fiber. One that is queued already keeps its place.
-    pub fn wake(&mut self, id: FiberId) {
-        if self.fibers[id].code.is_none() || self.ready.contains(&id) {
-            return;
-        }
-        self.fibers[id].wants_frame = false;
-        self.next_frame.retain(|&other| other != id);
-        if !self.held.contains(&id) {
-            self.ready.push_back(id);
-        }
-    }
-
-    pub fn wake_next_frame(&mut self, id: FiberId) {
-        self.fibers[id].wants_frame = true;
-        self.next_frame.push(id);
-    }
-
-    pub fn next_turn(&mut self) -> Option<FiberId> {
-        loop {
-            let head = self.ready.pop_front()?;
-            if self.is_paused(self.fibers[head].group) {
-                // If its group's clock counted this frame, then its wait is over.
-                self.fibers[head].wants_frame &= !self.groups[self.fibers[head].group].had_frame();
-                self.held.push(head);
-                continue;
-            }
-            let mut earlier = self.listed_order(self.owner(head));
-            earlier.truncate(earlier.iter().position(|&id| id == head).unwrap());
-            earlier.retain(|id| self.ready.contains(id));
-            if earlier.is_empty() {
-                return Some(head);
-            }
-            self.reach(Case::EarlierArmWentFirst);
-            let rest = self.ready.iter().filter(|id| !earlier.contains(id));
-            self.ready = earlier.iter().chain([&head]).chain(rest).copied().collect();
-        }
-    }
-
-    /// Requeues the held fibers that are no longer paused. By choice they go last,
-    /// and a one-frame wait begins again.
-    fn release_held(&mut self) {
-        for id in std::mem::take(&mut self.held) {
-            if self.is_paused(self.fibers[id].group) {
-                self.held.push(id);
-            } else if self.fibers[id].wants_frame {
-                self.reach(Case::FrameHeldByPause);
-                self.next_frame.push(id);
-            } else {
-                self.reach(Case::WakeUpHeldByPause);
-                self.ready.push_back(id);
-            }
-        }
-    }
-
-    pub fn start_running(&mut self, id: FiberId) -> Code {
-        self.ready.retain(|&other| other != id);
-        self.next_frame.retain(|&other| other != id);
-        self.held.retain(|&other| other != id);
-        self.fibers[id].code.take().unwrap()
-    }
-
     pub fn finish(&mut self, id: FiberId, outcome: Outcome) {
         self.fibers[id].outcome = Some(outcome);
         if let Outcome::Panicked(panic) = outcome {
@@ -220,6 +182,7 @@ impl State {
         match action {
             Action::Fire(emitter) => self.fire(emitter),
             Action::Toggle(flag) => self.flags[flag] ^= true,
+            Action::Complete(has_value) => self.complete(has_value),
             Action::Cancel(target) => {
                 target.among(&self.spawned).copied().into_iter().for_each(|id| self.mark(id));
             }
@@ -233,9 +196,20 @@ impl State {
         }
     }
 
+    fn complete(&mut self, has_value: bool) {
+        let Some(task) = self.tasks.next() else { return };
+        let value = has_value.then(|| self.trace.serial());
+        if let Some(wait) = self.waits.iter_mut().find(|wait| wait.1 == Awaited::Task(task)) {
+            wait.1 = Awaited::Finished(value);
+            let id = wait.0;
+            self.wake(id);
+        }
+    }
+
     /// Waiters come first. A `cancel_on` is a listener, and those come after.
     fn fire(&mut self, emitter: usize) {
         let (firing, heard) = (Awaited::Firing(emitter), Awaited::Heard(self.trace.serial()));
+        self.firings[emitter] += 1;
         for position in 0..self.waits.len() {
             let (id, awaited) = self.waits[position];
             if awaited == firing {
@@ -245,6 +219,14 @@ impl State {
         }
         for position in 0..self.scopes.len() {
             let Scope { fiber, first_child, until } = self.scopes[position];
+            if let Awaited::Interrupt(on, group) = until
+                && on == emitter
+            {
+                self.groups[group].interrupts += 1;
+                if self.waits.contains(&(fiber, until)) {
+                    self.wake(fiber);
+                }
+            }
             if until == firing {
                 self.scopes[position].until = heard;
                 let inside = self.children(fiber).into_iter().filter(|&id| id >= first_child);

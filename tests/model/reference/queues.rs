@@ -1,0 +1,115 @@
+//! Who is ready, and in which order.
+
+use super::Code;
+use super::clocks::frame_clock;
+use super::state::State;
+use crate::coverage::Case;
+use crate::program::Phase;
+use crate::trace::FiberId;
+
+#[derive(Clone, Copy)]
+pub struct Listed {
+    pub id: FiberId,
+    pub phase: Phase,
+    /// Whether it is here for a one-frame wait, not for a wake-up.
+    pub wants_frame: bool,
+    /// Whether it was ready before the frame or step that is beginning.
+    pub is_old: bool,
+}
+
+fn has(list: &[Listed], id: FiberId, phase: Phase) -> bool {
+    list.iter().any(|listed| (listed.id, listed.phase) == (id, phase))
+}
+
+impl State {
+    /// Queues a suspended fiber at home. One that is queued there keeps its place.
+    pub fn wake(&mut self, id: FiberId) {
+        let home = self.fibers[id].home;
+        if self.fibers[id].code.is_none() || has(&self.ready, id, home) {
+            return;
+        }
+        self.reach_if(self.phase.is_some_and(|phase| phase != home), Case::WokenForAnotherPhase);
+        match self.held.iter_mut().find(|held| held.id == id) {
+            Some(held) => (held.phase, held.wants_frame) = (home, false),
+            None => self.make_ready(id, home),
+        }
+    }
+
+    pub fn make_ready(&mut self, id: FiberId, phase: Phase) {
+        self.unlist(id);
+        self.ready.push(Listed { id, phase, wants_frame: false, is_old: false });
+    }
+
+    pub fn wake_next_frame(&mut self, id: FiberId, phase: Phase) {
+        self.next_frame.push(Listed { id, phase, wants_frame: true, is_old: false });
+    }
+
+    /// Queues frame waits, then timers on each of `times`, ahead of those that were ready.
+    pub fn gather(&mut self, phases: &[Phase], times: &[usize]) {
+        self.ready.iter_mut().for_each(|listed| listed.is_old = phases.contains(&listed.phase));
+        // Longer frame waits began earlier. By choice, a timeout of no length counts
+        // as one of them, unless its fiber has a place among the one-frame waits.
+        for id in self.due(frame_clock(phases[0])) {
+            let home = self.fibers[id].home;
+            if !(phases.contains(&home) && has(&self.next_frame, id, home)) {
+                self.wake(id);
+            }
+        }
+        self.ready.extend(self.next_frame.extract_if(.., |next| phases.contains(&next.phase)));
+        for &clock in times {
+            self.due(clock).into_iter().for_each(|id| self.wake(id));
+        }
+        self.ready.sort_by_key(|listed| listed.is_old);
+    }
+
+    pub fn next_turn(&mut self, phase: Phase) -> Option<FiberId> {
+        loop {
+            let position = self.ready.iter().position(|listed| listed.phase == phase)?;
+            let mut head = self.ready[position];
+            let group = self.fibers[head.id].group;
+            if self.is_paused(group) {
+                // If its group's clock counted this frame, then its wait is over.
+                head.wants_frame &= !self.groups[group].has_moved(frame_clock(phase));
+                self.ready.remove(position);
+                self.held.push(head);
+                continue;
+            }
+            let mut first = self.listed_order(self.owner(head.id));
+            first.truncate(first.iter().position(|&id| id == head.id).unwrap() + 1);
+            first.retain(|&id| has(&self.ready, id, phase));
+            if first.len() == 1 {
+                return Some(head.id);
+            }
+            self.reach(Case::EarlierArmWentFirst);
+            let place = |id| first.iter().position(|&other| other == id).unwrap_or(usize::MAX);
+            self.ready.sort_by_key(|listed| place(listed.id));
+        }
+    }
+
+    /// Requeues the held fibers that are no longer paused. By choice they go last,
+    /// and a one-frame wait begins again.
+    pub fn release_held(&mut self) {
+        for held in std::mem::take(&mut self.held) {
+            if self.is_paused(self.fibers[held.id].group) {
+                self.held.push(held);
+            } else if held.wants_frame {
+                self.reach(Case::FrameHeldByPause);
+                self.next_frame.push(held);
+            } else {
+                self.reach(Case::WakeUpHeldByPause);
+                self.ready.push(held);
+            }
+        }
+    }
+
+    pub fn start_running(&mut self, id: FiberId) -> Code {
+        self.unlist(id);
+        self.fibers[id].code.take().unwrap()
+    }
+
+    fn unlist(&mut self, id: FiberId) {
+        for list in [&mut self.ready, &mut self.next_frame, &mut self.held] {
+            list.retain(|listed| listed.id != id);
+        }
+    }
+}
