@@ -9,6 +9,9 @@ pub(crate) type Site = &'static Location<'static>;
 
 pub(crate) type Name = Cow<'static, str>;
 
+/// A message shows this many characters of a name.
+const LONGEST_NAME: usize = 8192;
+
 /// A fiber's name, if it has one, and the line that made it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Label {
@@ -27,7 +30,12 @@ impl Default for Label {
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.name {
-            Some(name) => write!(f, "fiber `{}` (spawned at {})", Escaped(name), self.site),
+            Some(name) => {
+                let end = name.char_indices().nth(LONGEST_NAME).map_or(name.len(), |(end, _)| end);
+                let (shown, more) =
+                    (Escaped(&name[..end]), if end < name.len() { "..." } else { "" });
+                write!(f, "fiber `{shown}{more}` (spawned at {})", self.site)
+            }
             None => write!(f, "the fiber spawned at {}", self.site),
         }
     }

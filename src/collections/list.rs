@@ -1,66 +1,52 @@
 //! A doubly linked list whose links live in the items.
 //!
-//! Each method takes `links`, which finds an item's [`Links`] from its index.
+//! A method that takes `links` uses it to find an item's [`Links`] from its id.
 
 use std::cell::Cell;
+use std::ops::Deref;
 
-use super::Index;
-
-/// An `Option<Index>` in four bytes.
-struct Link(Cell<Index>);
-
-impl Default for Link {
-    fn default() -> Self {
-        Self(Cell::new(Index::MAX))
-    }
-}
-
-impl Link {
-    #[inline]
-    fn get(&self) -> Option<Index> {
-        Some(self.0.get()).filter(|&index| index != Index::MAX)
-    }
-
-    #[inline]
-    fn set(&self, index: Option<Index>) {
-        self.0.set(index.unwrap_or(Index::MAX));
-    }
-}
+use super::Id;
 
 /// An item's neighbours.
 #[derive(Default)]
-pub(crate) struct Links {
-    prev: Link,
-    next: Link,
+pub(crate) struct Links<I: Id> {
+    previous: Cell<Option<I>>,
+    next: Cell<Option<I>>,
 }
 
-impl Links {
+impl<I: Id> Links<I> {
     #[inline]
-    pub fn prev(&self) -> Option<Index> {
-        self.prev.get()
+    pub fn previous(&self) -> Option<I> {
+        self.previous.get()
     }
 
     #[inline]
-    pub fn next(&self) -> Option<Index> {
+    pub fn next(&self) -> Option<I> {
         self.next.get()
+    }
+}
+
+impl<I: Id> AsRef<Self> for Links<I> {
+    fn as_ref(&self) -> &Self {
+        self
     }
 }
 
 /// The two ends of a list.
 #[derive(Default)]
-pub(crate) struct List {
-    first: Link,
-    last: Link,
+pub(crate) struct List<I: Id> {
+    first: Cell<Option<I>>,
+    last: Cell<Option<I>>,
 }
 
-impl List {
+impl<I: Id> List<I> {
     #[inline]
-    pub fn first(&self) -> Option<Index> {
+    pub fn first(&self) -> Option<I> {
         self.first.get()
     }
 
     #[inline]
-    pub fn last(&self) -> Option<Index> {
+    pub fn last(&self) -> Option<I> {
         self.last.get()
     }
 
@@ -69,25 +55,35 @@ impl List {
         self.first().is_none()
     }
 
+    /// `own` are the item's links.
     #[inline]
-    pub fn push<'a>(&self, item: Index, links: impl Fn(Index) -> &'a Links) {
-        let own = links(item);
-        own.prev.set(self.last());
+    pub fn push<L>(&self, item: I, own: &Links<I>, links: impl Fn(I) -> L)
+    where
+        L: Deref<Target: AsRef<Links<I>>>,
+    {
+        let last = self.last.replace(Some(item));
+        own.previous.set(last);
         own.next.set(None);
-        self.last().map_or(&self.first, |last| &links(last).next).set(Some(item));
-        self.last.set(Some(item));
+        match last {
+            Some(last) => links(last).as_ref().next.set(Some(item)),
+            None => self.first.set(Some(item)),
+        }
     }
 
+    /// Removes the item whose links are `own`.
     #[inline]
-    pub fn remove<'a>(&self, item: Index, links: impl Fn(Index) -> &'a Links) {
-        let own = links(item);
-        let (prev, next) = (own.prev(), own.next());
-        prev.map_or(&self.first, |prev| &links(prev).next).set(next);
-        next.map_or(&self.last, |next| &links(next).prev).set(prev);
-    }
-
-    /// The items, first to last. The one just returned may be removed.
-    pub fn iter<'a>(&self, links: impl Fn(Index) -> &'a Links) -> impl Iterator<Item = Index> {
-        std::iter::successors(self.first(), move |&item| links(item).next())
+    pub fn remove<L>(&self, own: &Links<I>, links: impl Fn(I) -> L)
+    where
+        L: Deref<Target: AsRef<Links<I>>>,
+    {
+        let (previous, next) = (own.previous(), own.next());
+        match previous {
+            Some(previous) => links(previous).as_ref().next.set(next),
+            None => self.first.set(next),
+        }
+        match next {
+            Some(next) => links(next).as_ref().previous.set(previous),
+            None => self.last.set(previous),
+        }
     }
 }

@@ -1,14 +1,15 @@
-//! Index-based containers that never allocate once they are warm.
+//! Containers whose items are named by ids. None allocates once it is warm.
 
-mod arena;
+mod id;
 mod list;
-mod roster;
+mod prune;
+mod slab;
+mod table;
 mod tree;
 
-pub(crate) use arena::Arena;
+pub(crate) use id::{Id, define_id};
 pub(crate) use list::{Links, List};
-pub(crate) use roster::Roster;
+pub(crate) use prune::push_and_prune;
+pub(crate) use slab::{OrderedSlab, Slab};
+pub(crate) use table::{Row, Table};
 pub(crate) use tree::Tree;
-
-/// A position in an [`Arena`], a [`Roster`] or a timer wheel.
-pub(crate) type Index = u32;

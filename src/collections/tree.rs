@@ -1,53 +1,76 @@
 //! A tree whose links live in the items. Nothing here recurses.
 //!
-//! Each function takes `tree`, which finds an item's [`Tree`] from its index.
+//! A function that takes `tree` uses it to find an item's [`Tree`] from its id.
 
 use std::cell::Cell;
+use std::ops::Deref;
 
-use super::{Index, Links, List};
+use super::{Id, Links, List};
 
 /// An item's place in a tree. Children are listed oldest first.
 #[derive(Default)]
-pub(crate) struct Tree {
-    parent: Cell<Option<Index>>,
-    pub siblings: Links,
-    pub children: List,
+pub(crate) struct Tree<I: Id> {
+    parent: Cell<Option<I>>,
+    siblings: Links<I>,
+    children: List<I>,
 }
 
-impl Tree {
+impl<I: Id> AsRef<Links<I>> for Tree<I> {
+    fn as_ref(&self) -> &Links<I> {
+        &self.siblings
+    }
+}
+
+impl<I: Id> Tree<I> {
     #[inline]
-    pub fn parent(&self) -> Option<Index> {
+    pub fn parent(&self) -> Option<I> {
         self.parent.get()
     }
 
-    pub fn attach<'a>(child: Index, parent: Index, tree: impl Fn(Index) -> &'a Tree) {
-        tree(child).parent.set(Some(parent));
-        tree(parent).children.push(child, |item| &tree(item).siblings);
+    #[inline]
+    pub fn first_child(&self) -> Option<I> {
+        self.children.first()
+    }
+
+    pub fn last_child(&self) -> Option<I> {
+        self.children.last()
+    }
+
+    pub fn older_sibling(&self) -> Option<I> {
+        self.siblings.previous()
+    }
+
+    pub fn younger_sibling(&self) -> Option<I> {
+        self.siblings.next()
+    }
+
+    pub fn attach<T: Deref<Target = Self>>(child: I, parent: I, tree: impl Fn(I) -> T) {
+        let own = tree(child);
+        own.parent.set(Some(parent));
+        tree(parent).children.push(child, &own.siblings, &tree);
     }
 
     #[inline]
-    pub fn detach<'a>(child: Index, tree: impl Fn(Index) -> &'a Tree) {
-        if let Some(parent) = tree(child).parent.take() {
-            tree(parent).children.remove(child, |item| &tree(item).siblings);
+    pub fn detach<T: Deref<Target = Self>>(&self, tree: impl Fn(I) -> T) {
+        if let Some(parent) = self.parent.take() {
+            tree(parent).children.remove(&self.siblings, &tree);
         }
     }
 
     /// Visits `root` and its descendants, parents first. Where `visit` returns
     /// false, the item's descendants are left out.
-    #[inline]
-    pub fn walk<'a>(
-        root: Index,
-        tree: impl Fn(Index) -> &'a Tree,
-        mut visit: impl FnMut(Index) -> bool,
+    pub fn walk<T: Deref<Target = Self>>(
+        root: I,
+        tree: impl Fn(I) -> T,
+        mut visit: impl FnMut(I) -> bool,
     ) {
         let mut next = Some(root);
-        while let Some(item) = next {
-            let child = visit(item).then(|| tree(item).children.first()).flatten();
-            next = child.or_else(|| {
-                std::iter::successors(Some(item), |&item| tree(item).parent())
-                    .take_while(|&item| item != root)
-                    .find_map(|item| tree(item).siblings.next())
-            });
+        while let Some(mut item) = next {
+            next = if visit(item) { tree(item).first_child() } else { None };
+            while next.is_none() && item != root {
+                next = tree(item).younger_sibling();
+                item = tree(item).parent().expect("it is under the root");
+            }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Events: emitters, buffered subscriptions and latches.
 
-mod board;
+mod backlog;
 mod latch;
+mod registry;
 mod subscription;
 
 use std::borrow::Borrow;
@@ -10,13 +11,14 @@ use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::sync::{Arc, Weak};
 
-use crate::collections::Index;
 use crate::error::{Payload, catch, discard};
+use crate::scheduler::WaiterId;
 use crate::sync::Mutex;
 use crate::wait::items::{Wait, Waiting};
-pub use board::ListenerId;
-use board::{Board, Owner};
+use backlog::{Duty, PATIENCE};
 pub use latch::Latch;
+pub use registry::ListenerId;
+use registry::{Owner, Registry};
 pub use subscription::Subscription;
 
 /// An event that fibers wait for and listeners hear. Clones are one emitter.
@@ -42,12 +44,12 @@ pub use subscription::Subscription;
 /// A wait gets the first firing after it began, and misses any that come before
 /// the fiber waits again. A [`Subscription`] misses none. For an emitter that is
 /// kept in the world, wait for a clone: `cx.wait_for(cx.peek().alarm.clone())`.
-pub struct Emitter<T = ()>(Arc<Mutex<Board<T>>>);
+pub struct Emitter<T = ()>(Arc<Mutex<Registry<T>>>);
 
 impl<T> Emitter<T> {
     /// An emitter that nobody listens to yet.
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Board::default())))
+        Self(Arc::new(Mutex::new(Registry::default())))
     }
 
     /// Calls `listener` on each firing, on the thread that delivers it, after
@@ -62,10 +64,7 @@ impl<T> Emitter<T> {
     /// Like [`listen`](Self::listen), for the next firing only.
     pub fn listen_once(&self, listener: impl FnOnce(&T) + Send + 'static) -> ListenerId {
         let mut listener = Some(listener);
-        self.listen_while(move |payload| {
-            listener.take().into_iter().for_each(|listener| listener(payload));
-            false
-        })
+        self.listen_while(move |payload| call_once(&mut listener, payload))
     }
 
     /// Like [`listen`](Self::listen), until `listener` returns false.
@@ -93,20 +92,30 @@ impl<T> Emitter<T> {
 
     /// How often it has fired.
     pub fn firings(&self) -> u64 {
-        self.0.lock().firings
+        self.0.lock().backlog.firings()
     }
 
-    /// Adds a listener of Sinew's own, which lasts as long as the hook.
-    pub(crate) fn hook(&self, mut listener: impl FnMut(&T) + Send + 'static) -> Hook<T> {
-        let listener = Box::new(move |payload: &T| {
-            listener(payload);
-            true
-        });
+    /// Adds a listener of Sinew's own, which lasts as long as the hook, or until it
+    /// returns false.
+    pub(crate) fn hook(&self, listener: impl FnMut(&T) -> bool + Send + 'static) -> Hook<T> {
         Hook {
-            id: self.0.lock().add_listener(Owner::Sinew, listener),
-            board: Arc::downgrade(&self.0),
+            id: self.0.lock().add_listener(Owner::Sinew, Box::new(listener)),
+            registry: Arc::downgrade(&self.0),
         }
     }
+
+    pub(crate) fn hook_once(&self, listener: impl FnOnce(&T) + Send + 'static) -> Hook<T> {
+        let mut listener = Some(listener);
+        self.hook(move |payload| call_once(&mut listener, payload))
+    }
+}
+
+/// Says that the listener does not stay.
+fn call_once<T>(listener: &mut Option<impl FnOnce(&T)>, payload: &T) -> bool {
+    if let Some(listener) = listener.take() {
+        listener(payload);
+    }
+    false
 }
 
 impl<T: Clone> Emitter<T> {
@@ -114,7 +123,9 @@ impl<T: Clone> Emitter<T> {
     /// listeners. It runs no fiber code, and works from any thread.
     ///
     /// Firings never overlap: one made during another, by a listener or by a
-    /// second thread, is delivered after it by the call already under way.
+    /// second thread, is delivered after it by the call already under way. Once
+    /// other threads have left that call 64 firings, the next of them to fire
+    /// takes the work over, after a wait of 2 ms at most.
     ///
     /// # Panics
     ///
@@ -126,7 +137,15 @@ impl<T: Clone> Emitter<T> {
             (Err(payload), None) => panic = Some(payload),
             (result, _) => discard(result),
         };
-        let mut next = self.0.lock().begin_firing(payload);
+        let duty = self.0.lock().backlog.fire(payload);
+        let mut next = match duty {
+            Duty::Deliver(firing, payload) => Some((firing, payload)),
+            Duty::StandBy => {
+                std::thread::park_timeout(PATIENCE);
+                self.0.lock().backlog.take_over()
+            }
+            Duty::None => None,
+        };
         while let Some((firing, payload)) = next {
             note(catch(|| self.serve_waiters(firing, &payload)));
             let mut after = None;
@@ -139,7 +158,7 @@ impl<T: Clone> Emitter<T> {
                 note(catch(|| drop(spent)));
             }
             note(catch(|| drop(payload)));
-            next = self.0.lock().next_firing(firing);
+            next = self.0.lock().backlog.next();
         }
         if let Some(payload) = panic {
             resume_unwind(payload);
@@ -151,53 +170,59 @@ impl<T: Clone> Emitter<T> {
         let mut more = self.0.lock().has_waiter_for(firing);
         while more {
             let mut copy = Some(payload.clone());
-            let mut board = self.0.lock();
-            let waker = board.serve_waiter(firing, &mut copy);
-            more = board.has_waiter_for(firing);
-            drop(board);
-            waker.into_iter().for_each(|waker| waker.wake());
+            let mut registry = self.0.lock();
+            let waker = registry.serve_waiter(firing, &mut copy);
+            more = registry.has_waiter_for(firing);
+            drop(registry);
+            if let Some(waker) = waker {
+                waker.wake();
+            }
         }
     }
 
-    fn lend_listener(&self, firing: u64, after: Option<ListenerId>) -> Option<board::Lent<T>> {
+    fn lend_listener(
+        &self,
+        firing: u64,
+        after: Option<ListenerId>,
+    ) -> Option<registry::LentListener<T>> {
         self.0.lock().lend_listener(firing, after)
     }
 }
 
 /// Removes its listener when dropped. It does not keep the emitter alive.
 pub(crate) struct Hook<T> {
-    board: Weak<Mutex<Board<T>>>,
+    registry: Weak<Mutex<Registry<T>>>,
     id: ListenerId,
 }
 
 impl<T> Drop for Hook<T> {
     fn drop(&mut self) {
-        if let Some(board) = self.board.upgrade() {
-            Emitter(board).remove_listener(self.id);
+        if let Some(registry) = self.registry.upgrade() {
+            Emitter(registry).remove_listener(self.id);
         }
     }
 }
 
 /// A fiber's place among the waiters, which it gives up when dropped.
-struct Seat<Borrowed: Borrow<Emitter<T>>, T> {
+struct Waiter<Borrowed: Borrow<Emitter<T>>, T> {
     emitter: Borrowed,
-    key: Option<Index>,
+    key: Option<WaiterId>,
     _payload: PhantomData<T>,
 }
 
-impl<Borrowed: Borrow<Emitter<T>>, T> Seat<Borrowed, T> {
+impl<Borrowed: Borrow<Emitter<T>>, T> Waiter<Borrowed, T> {
     fn check<W>(emitter: Borrowed) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        let mut seat = Self { emitter, key: None, _payload: PhantomData };
+        let mut waiter = Self { emitter, key: None, _payload: PhantomData };
         move |waiting| {
-            let Self { emitter, key, .. } = &mut seat;
-            let mut board = (*emitter).borrow().0.lock();
-            let taken = *key.get_or_insert_with(|| board.add_waiter(waiting.waker()));
-            board.is_served(taken).then(|| board.remove_waiter(key.take()?))?
+            let Self { emitter, key, .. } = &mut waiter;
+            let mut registry = (*emitter).borrow().0.lock();
+            let taken = *key.get_or_insert_with(|| registry.add_waiter(waiting.waker()));
+            registry.is_served(taken).then(|| registry.remove_waiter(key.take()?))?
         }
     }
 }
 
-impl<Borrowed: Borrow<Emitter<T>>, T> Drop for Seat<Borrowed, T> {
+impl<Borrowed: Borrow<Emitter<T>>, T> Drop for Waiter<Borrowed, T> {
     fn drop(&mut self) {
         let unread = self.key.map(|key| self.emitter.borrow().0.lock().remove_waiter(key));
         drop(unread);
@@ -208,7 +233,7 @@ impl<W, T> Wait<W> for &Emitter<T> {
     type Output = T;
 
     fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        Seat::check(self)
+        Waiter::check(self)
     }
 
     fn describe(&self) -> &'static str {
@@ -220,7 +245,7 @@ impl<W, T> Wait<W> for Emitter<T> {
     type Output = T;
 
     fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        Seat::check(self)
+        Waiter::check(self)
     }
 
     fn describe(&self) -> &'static str {

@@ -64,6 +64,7 @@ impl<T> Emitter<T> {
         let _hook = self.hook(move |payload| {
             let (feed, item) = (&feed, keep(payload));
             feed.0.update(|buffer| buffer.items.push_back(item));
+            true
         });
         Buffered { buffer, _hook }
     }

@@ -1,6 +1,6 @@
 //! Long work, spread over frames.
 
-use crate::scheduler::Cx;
+use crate::scheduler::{Cx, Reason};
 
 impl<W> Cx<'_, W> {
     /// Counts `work` against the frame's [`Budget`](crate::Budget), which all
@@ -21,10 +21,10 @@ impl<W> Cx<'_, W> {
     #[inline]
     #[track_caller]
     pub fn spend(&mut self, work: u64) {
-        if self.fiber().spend(work) {
-            // A skipped frame would bring no new budget.
-            self.strand.real_next_frame();
-            self.fiber().spend(0);
+        let (meter, fiber) = (&self.runtime().meter, self.fiber());
+        if meter.borrow_mut().spend(work, fiber.turn()) {
+            self.current.next_frame(Reason::Budget);
+            meter.borrow_mut().spend(0, fiber.turn());
         }
     }
 }

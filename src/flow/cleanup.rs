@@ -39,8 +39,7 @@ impl<W, F: FnOnce(&mut W)> DerefMut for Defer<'_, '_, W, F> {
 impl<W, F: FnOnce(&mut W)> Drop for Defer<'_, '_, W, F> {
     fn drop(&mut self) {
         let (cleanup, world) = (self.cleanup.take(), self.cx.try_world());
-        let run = || cleanup.zip(world).into_iter().for_each(|(cleanup, world)| cleanup(world));
-        if let Err(payload) = catch(run) {
+        if let Err(payload) = catch(|| cleanup.zip(world).map(|(cleanup, world)| cleanup(world))) {
             self.cx.fiber().report(Error::panicked(payload));
         }
     }

@@ -1,6 +1,6 @@
 //! A body that freezes while a handler runs.
 
-use super::contest::{Contest, Verdict};
+use super::join::{Join, Verdict};
 use crate::emitter::Emitter;
 use crate::scheduler::Cx;
 use crate::wait::items::{Either, Wait};
@@ -51,22 +51,24 @@ impl<W: 'static> Cx<'_, W> {
         let firings = emitter.buffer(move |payload| (payload.clone(), group.pause()));
 
         let (mut value, mut abandoned) = (None, false);
-        let contest = Contest::new(self);
-        contest.hold(self, |field| {
-            field.enter_in(Some(&freezer), |cx| {
+        let join = Join::new(self);
+        join.run(self, |arms| {
+            arms.start_in(Some(&freezer), |cx| {
                 value = Some(body(cx));
                 Verdict::Decided
             });
             let next = || {
                 Described::new(
                     "its body or an interrupt",
-                    first(contest.over(), firings.next()).begin(),
+                    first(join.over(), firings.next()).begin(),
                 )
             };
             while !abandoned
-                && let Either::Right(Ok((payload, _pause))) = field.cx.wait_at(site, next())
+                && let Either::Right(Ok((payload, _pause))) = arms.cx.wait_at(site, next())
             {
-                abandoned = handler(field.cx, payload) == Reaction::Abandon;
+                // If another thread fired, word of its pause is still in the mail.
+                arms.cx.fiber().refresh_group(&freezer);
+                abandoned = handler(arms.cx, payload) == Reaction::Abandon;
             }
         });
         value.filter(|_| !abandoned)

@@ -1,13 +1,14 @@
 //! The shapes of gameplay code: races, timeouts, cleanup, interrupts, skipping,
-//! tweens and budgets.
+//! tweens, budgets, and fibers with no stack.
 
 mod arms;
 mod budget;
 mod cleanup;
-mod contest;
 mod interrupt;
+mod join;
 mod race;
 mod skip;
+mod stackless;
 mod stop;
 mod tween;
 

@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::convert::Infallible;
 
-use super::contest::{Contest, Verdict};
+use super::join::{Join, Verdict};
 use crate::error::{Error, Fallible};
 use crate::scheduler::Cx;
 use crate::wait::items::Either;
@@ -14,7 +14,7 @@ fn win<T>(winner: &OnceCell<T>, value: T) -> Verdict {
     Verdict::Decided
 }
 
-/// Keeps an `Ok` in its place. An `Err` decides the contest.
+/// Keeps an `Ok` in its place. An `Err` decides the join.
 fn collect<T, E>(place: &Cell<Option<T>>, error: &OnceCell<E>, result: Result<T, E>) -> Verdict {
     match result {
         Ok(value) => {
@@ -58,10 +58,10 @@ impl<W: 'static> Cx<'_, W> {
         right: impl FnOnce(&mut Cx<'_, W>) -> B,
     ) -> Either<A, B> {
         let winner = OnceCell::new();
-        Contest::new(self).hold(self, |field| {
-            field.enter(|cx| win(&winner, Either::Left(left(cx))));
-            field.enter(|cx| win(&winner, Either::Right(right(cx))));
-            field.wait();
+        Join::new(self).run(self, |arms| {
+            arms.start(|cx| win(&winner, Either::Left(left(cx))));
+            arms.start(|cx| win(&winner, Either::Right(right(cx))));
+            arms.wait();
         });
         winner.into_inner().expect("an arm returned")
     }
@@ -96,10 +96,10 @@ impl<W: 'static> Cx<'_, W> {
         right: impl FnOnce(&mut Cx<'_, W>) -> Result<B, E>,
     ) -> Result<(A, B), E> {
         let (a, b, error) = (Cell::new(None), Cell::new(None), OnceCell::new());
-        Contest::new(self).hold(self, |field| {
-            field.enter(|cx| collect(&a, &error, left(cx)));
-            field.enter(|cx| collect(&b, &error, right(cx)));
-            field.wait();
+        Join::new(self).run(self, |arms| {
+            arms.start(|cx| collect(&a, &error, left(cx)));
+            arms.start(|cx| collect(&b, &error, right(cx)));
+            arms.wait();
         });
         error.into_inner().map_or_else(|| Ok((collected(a), collected(b))), Err)
     }
@@ -116,12 +116,12 @@ impl<W: 'static> Cx<'_, W> {
         arm: impl Fn(&mut Cx<'_, W>, Item) -> T,
     ) -> Result<(usize, T), Error> {
         let (winner, arm) = (OnceCell::new(), &arm);
-        Contest::new(self).hold(self, |field| {
+        Join::new(self).run(self, |arms| {
             for (position, item) in items.into_iter().enumerate() {
                 let winner = &winner;
-                field.enter(move |cx| win(winner, (position, arm(cx, item))));
+                arms.start(move |cx| win(winner, (position, arm(cx, item))));
             }
-            field.wait();
+            arms.wait();
         });
         winner.into_inner().ok_or(Error::EmptyRace)
     }
@@ -168,12 +168,12 @@ impl<W: 'static> Cx<'_, W> {
         let items: Vec<_> = items.into_iter().collect();
         let places: Vec<_> = items.iter().map(|_| Cell::new(None)).collect();
         let (error, arm) = (OnceCell::new(), &arm);
-        Contest::new(self).hold(self, |field| {
+        Join::new(self).run(self, |arms| {
             for (place, item) in places.iter().zip(items) {
                 let error = &error;
-                field.enter(move |cx| collect(place, error, arm(cx, item)));
+                arms.start(move |cx| collect(place, error, arm(cx, item)));
             }
-            field.wait();
+            arms.wait();
         });
         error.into_inner().map_or_else(|| Ok(places.into_iter().map(collected).collect()), Err)
     }

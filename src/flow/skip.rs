@@ -1,7 +1,7 @@
 //! Scenes that the player can skip without losing their effects.
 
 use crate::emitter::Emitter;
-use crate::scheduler::Cx;
+use crate::scheduler::{Cx, OpenRegion};
 
 impl<W> Cx<'_, W> {
     /// Runs `body`, and hurries it to its end once `skip` fires.
@@ -31,21 +31,26 @@ impl<W> Cx<'_, W> {
     /// });
     /// # }
     /// ```
+    #[track_caller]
     pub fn skippable<Payload, T>(
         &mut self,
         skip: &Emitter<Payload>,
         body: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        self.in_skippable(|cx, trigger| {
-            let _hook = skip.hook(move |_| trigger.pull());
-            body(cx)
-        })
+        let region = OpenRegion::skippable(self.fiber());
+        let trigger = region.trigger();
+        let hook = skip.hook_once(move |_| trigger.fire());
+        let value = body(self);
+        drop((hook, region));
+        self.current.rejoin_real_phase();
+        value
     }
 
     /// Runs `body` at its own pace, even in a skipped region. Skipping goes on
     /// after it.
     pub fn unskippable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
-        self.in_unskippable(body)
+        let _region = OpenRegion::unskippable(self.fiber());
+        body(self)
     }
 
     /// Whether the fiber is being skipped. A script that waits for something

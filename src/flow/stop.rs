@@ -1,7 +1,7 @@
 //! Bodies that a deadline or an event can stop, on the caller's own stack.
 
 use crate::emitter::Emitter;
-use crate::error::{Error, Fallible};
+use crate::error::{Error, Fallible, catch};
 use crate::scheduler::Cx;
 use crate::time::{Seconds, wait_length};
 use crate::wait::Timed;
@@ -77,14 +77,18 @@ impl<W> Cx<'_, W> {
         emitter: &Emitter<Payload>,
         body: impl FnOnce(&mut Self) -> T,
     ) -> Option<T> {
-        self.until_pulled(|cx, trigger| {
-            let _hook = emitter.hook(move |_| trigger.pull());
-            body(cx)
-        })
+        let trigger = self.current.open_cancel_scope();
+        let result = catch(|| {
+            let _hook = emitter.hook_once(move |_| trigger.fire());
+            body(self)
+        });
+        self.current.close_scope(result)
     }
 
     fn limit<T>(&mut self, length: Timed, body: impl FnOnce(&mut Self) -> T) -> Result<T, Error> {
-        let (clock, length) = length.resolve(self.fiber());
-        self.until_deadline(clock, length, body).ok_or(Error::TimedOut)
+        let (clock, length) = length.resolve(self.fiber().home());
+        self.current.open_timeout(clock, length);
+        let result = catch(|| body(self));
+        self.current.close_scope(result).ok_or(Error::TimedOut)
     }
 }

@@ -1,8 +1,32 @@
 //! A value that goes from 0 to 1 over time.
 
-use crate::scheduler::{Cx, FiberRef, Reason};
-use crate::time::{Seconds, wait_length};
-use crate::wait::{Described, Timed};
+use crate::scheduler::{Again, Cx, Frames, Moment, Reason};
+use crate::time::{Deadline, Ramp, Seconds, wait_length};
+use crate::wait::Timed;
+
+/// The calls between the first and the last.
+struct Middle<F> {
+    ramp: Ramp,
+    step: F,
+}
+
+impl<W, F: FnMut(&mut W, f32)> Frames<W> for Middle<F> {
+    #[inline(always)]
+    fn call(&mut self, world: &mut W, moment: &Moment) -> Again {
+        match self.ramp.at(moment.now(self.ramp.end().clock)) {
+            None => Again::Never,
+            Some(_) if moment.may_jump => Again::AtItsEnd,
+            Some(progress) => {
+                (self.step)(world, progress);
+                Again::NextFrame
+            }
+        }
+    }
+
+    fn end(&self) -> Option<Deadline> {
+        Some(self.ramp.end())
+    }
+}
 
 impl<W> Cx<'_, W> {
     /// Calls `step` with `t` = 0 now, then once a frame as `t` rises with the
@@ -23,30 +47,22 @@ impl<W> Cx<'_, W> {
     #[inline]
     #[track_caller]
     pub fn tween(&mut self, length: impl Seconds, mut step: impl FnMut(&mut W, f32)) {
-        let length = Timed::Game(wait_length(length));
-        self.strand.begin(Reason::Tween);
-        let fiber = self.fiber();
-        let (end, (clock, span)) = (length.deadline(fiber), length.resolve(fiber));
-        fiber.note_tween_end(end);
-        step(self.world(), 0.0);
-
-        // The closure takes `step` along, so that a frame touches no stack, and
-        // hands it back for the last call.
-        let (start, per_unit) = (fiber.now(clock), 1.0 / span as f32);
-        let mut step = Some(step);
-        let mut progress = move |world: &mut W, fiber: FiberRef<'_>| {
-            let now = fiber.now(clock);
-            if now >= end.at || fiber.is_skipping() {
-                return step.take();
-            }
-            step.as_mut()?(world, ((now - start) as f32 * per_unit).min(1.0_f32.next_down()));
-            None
+        let (length, fiber) = (wait_length(length), self.fiber());
+        self.current.begin(Reason::Tween);
+        let span = match length {
+            0 if fiber.carries_time() => fiber.begin_span(fiber.home().time_clock(), 0),
+            _ => Timed::Game(length).span(fiber),
         };
-        let skipped = fiber.is_skipping().then(|| progress(self.world(), fiber)).flatten();
-        let mut step = skipped.unwrap_or_else(|| self.run_steps(progress));
-        if fiber.now(clock) < end.at || fiber.is_overtaken(end) {
-            self.wait_for(Described::new("a tween", |waiting| waiting.reached(end).then_some(())));
+        let ramp = Ramp::new(span);
+        match ramp.at(fiber.now(span.clock)) {
+            Some(progress) => {
+                step(self.world(), progress);
+                step = self.wait_in_callback(Middle { ramp, step }).step;
+                self.current.stop_unless_reached(span.end());
+            }
+            None => self.current.pass_without_a_frame(),
         }
+        fiber.end_span(span);
         step(self.world(), 1.0);
     }
 }

@@ -4,8 +4,10 @@
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 #[cfg_attr(target_family = "wasm", path = "web.rs")]
 mod platform;
+mod workers;
 
-pub(crate) use platform::{Instant, Pool, print, print_fatal, print_panic, tick_never_returned};
+pub(crate) use platform::{Instant, print, print_fatal, print_panic, tick_never_returned};
+pub(crate) use workers::Workers;
 
 /// A background job.
 pub(crate) type Work = Box<dyn FnOnce() + Send>;

@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 use std::fmt::Arguments;
 use std::io::Write;
+use std::sync::{Arc, Weak};
 use std::thread;
 pub(crate) use std::time::Instant;
 
 use crossbeam_channel::Sender;
+use parking_lot::Mutex;
 
 use super::Work;
 use crate::error::{Payload, catch, discard};
@@ -26,15 +28,16 @@ pub(crate) fn print_panic(_: &Payload) {}
 /// Only the destructor of a thread-local, run by a fiber's `process::exit`, gets here.
 pub(crate) fn tick_never_returned() {}
 
-/// Threads that start with the first job. They are never joined: they end by
-/// themselves once the pool is closed and the queued jobs are done.
+/// A share in the process's worker threads. They start with the first job, and are
+/// never joined: they end by themselves once every share is closed and the queued
+/// jobs are done.
 #[derive(Default)]
-pub(crate) struct Pool(RefCell<Option<Sender<Work>>>);
+pub(crate) struct Pool(RefCell<Option<Arc<Sender<Work>>>>);
 
 impl Pool {
     pub fn submit(&self, job: Work) {
         // With no worker at all, the send fails and the task is abandoned.
-        let sent = self.0.borrow_mut().get_or_insert_with(start_workers).send(job);
+        let sent = self.0.borrow_mut().get_or_insert_with(share_workers).send(job);
         drop(sent);
     }
 
@@ -45,6 +48,14 @@ impl Pool {
     pub fn close(&self) {
         self.0.take();
     }
+}
+
+fn share_workers() -> Arc<Sender<Work>> {
+    static RUNNING: Mutex<Weak<Sender<Work>>> = Mutex::new(Weak::new());
+    let mut running = RUNNING.lock();
+    let share = running.upgrade().unwrap_or_else(|| Arc::new(start_workers()));
+    *running = Arc::downgrade(&share);
+    share
 }
 
 fn start_workers() -> Sender<Work> {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-use crate::scheduler::{FiberFacts, Group, Reason, Watch};
+use crate::scheduler::{FiberFacts, Group, Watch, backtrace};
 
 /// One fiber, as it was when its [`Snapshot`](crate::Snapshot) was taken.
 pub struct FiberInfo {
@@ -16,7 +16,7 @@ pub struct FiberInfo {
 
 impl FiberInfo {
     pub(super) fn new(watch: Watch) -> Self {
-        Self { facts: watch.fiber().facts(), group: watch.fiber().visible_group(), watch }
+        Self { facts: FiberFacts::of(watch.fiber()), group: watch.fiber().visible_group(), watch }
     }
 
     /// Its name, if it has one. An arm starts with its caller's.
@@ -36,21 +36,12 @@ impl FiberInfo {
 
     /// What it waits for, in words for people; `None` if it is running.
     pub fn waits_for(&self) -> Option<&'static str> {
-        (!self.facts.running).then_some(match self.facts.reason {
-            Reason::Start => "its start",
-            Reason::Frame => "the next frame",
-            Reason::Phase => "a phase",
-            Reason::Condition => "a condition",
-            Reason::Step => "`each_frame`",
-            Reason::Tween => "a tween",
-            Reason::Budget => "the next frame's budget",
-            Reason::Wait => self.facts.awaited,
-        })
+        self.facts.awaited
     }
 
     /// The line at which it waits; `None` if it is running or has not started.
     pub fn wait_site(&self) -> Option<&'static Location<'static>> {
-        self.facts.site.filter(|_| !self.facts.running)
+        self.facts.site
     }
 
     /// What is left of a tween or a wait for seconds, on the fiber's own clock,
@@ -70,7 +61,7 @@ impl FiberInfo {
         self.facts.stack_used
     }
 
-    /// Bytes of stack that it has.
+    /// Bytes of stack that it has: zero if it has [none](crate::Scheduler::spawn_each_frame).
     pub fn stack_size(&self) -> usize {
         self.facts.stack_size
     }
@@ -82,7 +73,7 @@ impl FiberInfo {
     /// of stack left. On the web the limit is 8 KiB, and every backtrace is
     /// [unsupported](std::backtrace::BacktraceStatus::Unsupported).
     pub fn backtrace(&self) -> Option<Backtrace> {
-        self.watch.fiber().backtrace()
+        backtrace(self.watch.fiber())
     }
 }
 

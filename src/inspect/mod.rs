@@ -1,4 +1,7 @@
-//! Read-only views of a scheduler. Nothing here costs a frame until it is called.
+//! Read-only views of a scheduler.
+//!
+//! For their sake, a wait stores its line, its kind and the depth of its stack, and a
+//! switch is counted. Nothing else here costs a frame anything until it is called.
 
 mod fiber_info;
 mod print;
@@ -10,7 +13,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::scheduler::{Core, Cx, Group, GroupFacts, Handle, Scheduler};
+use crate::scheduler::{Cx, Group, GroupFacts, Handle, Kernel, Scheduler, Watch, backtrace};
 use crate::time::{NEVER, Seconds, positive_length};
 pub use fiber_info::FiberInfo;
 pub use stats::Stats;
@@ -44,29 +47,32 @@ enum Item {
 
 impl Snapshot {
     #[track_caller]
-    fn of(core: &Rc<Core>, top: &Group) -> Self {
+    fn of(kernel: &Rc<Kernel>, top: &Group) -> Self {
         let mut rows = Vec::<Row>::new();
         let mut add = |parent: Option<usize>, item| {
             let row = rows.len();
             rows.push(Row { item, children: Vec::new() });
-            parent.into_iter().for_each(|parent| rows[parent].children.push(row));
+            if let Some(parent) = parent {
+                rows[parent].children.push(row);
+            }
             row
         };
         let (mut group_rows, mut fiber_rows) = (HashMap::new(), HashMap::new());
-        core.survey(top, |index, group, members| {
+        for (group, members) in Watch::all_in(kernel, top) {
+            let id = group.id;
             let parent = group.parent.and_then(|parent| group_rows.get(&parent).copied());
             let group_row =
                 parent.filter(|_| group.hidden).unwrap_or_else(|| add(parent, Item::Group(group)));
-            group_rows.insert(index, group_row);
+            group_rows.insert(id, group_row);
             // A child goes under its parent, unless they are in different groups.
-            for info in members.map(FiberInfo::new) {
-                let (index, parent) = (info.facts.index, info.facts.parent);
+            for info in members.into_iter().map(FiberInfo::new) {
+                let (id, parent) = (info.facts.id, info.facts.parent);
                 let parent =
                     parent.and_then(|parent| fiber_rows.get(&(group_row, parent)).copied());
                 fiber_rows
-                    .insert((group_row, index), add(parent.or(Some(group_row)), Item::Fiber(info)));
+                    .insert((group_row, id), add(parent.or(Some(group_row)), Item::Fiber(info)));
             }
-        });
+        }
         Self { rows }
     }
 
@@ -98,7 +104,7 @@ impl<W> Scheduler<W> {
     /// If the group belongs to another scheduler.
     #[track_caller]
     pub fn snapshot_of(&self, group: &Group) -> Snapshot {
-        Snapshot::of(self.core(), group)
+        Snapshot::of(self.runtime().kernel(), group)
     }
 
     /// Tells the error handler of each fiber that holds the frame for longer
@@ -113,7 +119,7 @@ impl<W> Scheduler<W> {
     pub fn report_slow_fibers(&self, limit: impl Seconds) {
         let limit = positive_length(limit, "a limit on a turn");
         let limit = (limit != NEVER).then(|| Duration::from_nanos(limit));
-        self.core().report_turns_over(limit);
+        self.report_turns_over(limit);
     }
 }
 
@@ -126,13 +132,13 @@ impl<W> Cx<'_, W> {
     /// See [`Scheduler::snapshot_of`].
     #[track_caller]
     pub fn snapshot_of(&self, group: &Group) -> Snapshot {
-        Snapshot::of(self.core(), group)
+        Snapshot::of(self.runtime().kernel(), group)
     }
 }
 
 impl<T: 'static> Handle<T> {
     /// See [`FiberInfo::backtrace`].
     pub fn backtrace(&self) -> Option<Backtrace> {
-        self.fiber().backtrace()
+        backtrace(self.fiber())
     }
 }

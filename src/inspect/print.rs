@@ -15,7 +15,7 @@ const MAX_INDENT: usize = 32;
 #[derive(PartialEq, Eq, Hash)]
 enum Likeness {
     Group(String, [bool; 2], u64),
-    Fiber(String, Site, Option<&'static str>, Option<Site>, Phase, [bool; 3]),
+    Fiber(String, Site, Option<&'static str>, Option<Site>, Phase, [bool; 3], Option<&'static str>),
 }
 
 /// The name with `#` for each run of digits.
@@ -47,7 +47,8 @@ impl Item {
                 fiber.waits_for(),
                 fiber.wait_site(),
                 fiber.facts.home,
-                [fiber.facts.paused, fiber.facts.marked, fiber.facts.woken],
+                [fiber.facts.paused, fiber.facts.cancelled, fiber.facts.woken],
+                fiber.facts.awaited_work,
             ),
         }
     }
@@ -120,6 +121,9 @@ fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -
     if let Some(Label { name, site }) = shared(all, |facts| &facts.awaited_fiber) {
         write!(f, " ({}, {})", Escaped(name.as_deref().unwrap_or("unnamed")), line(site))?;
     }
+    if let Some(work) = first.facts.awaited_work {
+        write!(f, " ({work})")?;
+    }
     if let Some(phase) = shared(all, |facts| &facts.awaited_phase) {
         write!(f, " ({phase:?})")?;
     }
@@ -136,15 +140,13 @@ fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -
         write!(f, "; in {:?}", first.facts.home)?;
     }
     let deepest = all.iter().max_by_key(|facts| facts.stack_used).unwrap_or(&all[0]);
-    write!(
-        f,
-        "; stack {:.1}/{} KiB",
-        deepest.stack_used as f64 / 1024.0,
-        deepest.stack_size / 1024
-    )?;
+    match deepest.stack_size / 1024 {
+        0 => f.write_str("; no stack")?,
+        size => write!(f, "; stack {:.1}/{size} KiB", deepest.stack_used as f64 / 1024.0)?,
+    }
     f.write_str(if first.facts.woken { " [woken]" } else { "" })?;
     f.write_str(if first.facts.paused { " [paused]" } else { "" })?;
-    f.write_str(if first.facts.marked { " [cancelled]" } else { "" })
+    f.write_str(if first.facts.cancelled { " [cancelled]" } else { "" })
 }
 
 /// A fact that every fiber of a line has in common.

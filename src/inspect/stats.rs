@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::scheduler::{Core, Cx, Scheduler, Totals};
+use crate::scheduler::{Cx, Kernel, Scheduler, Totals};
 
 /// A scheduler's totals, cheap enough to read every frame. It prints on one line.
 #[derive(Clone, Copy, Debug)]
@@ -12,8 +12,8 @@ pub struct Stats {
 }
 
 impl Stats {
-    fn of(core: &Core) -> Self {
-        Self { totals: core.totals(), pooled_stacks: crate::stack::pooled() }
+    fn of(kernel: &Kernel) -> Self {
+        Self { totals: Totals::of(kernel), pooled_stacks: crate::stack::pooled() }
     }
 
     /// Fibers that are alive.
@@ -50,7 +50,7 @@ impl Stats {
 
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Totals { live, resumed, timers, groups, dropped_steps } = self.totals;
+        let Totals { live, resumed, timers, groups, dropped_steps, .. } = self.totals;
         write!(
             f,
             "{live} live, {resumed} resumed, {timers} timers, {groups} groups, {} pooled stacks, \
@@ -63,13 +63,13 @@ impl fmt::Display for Stats {
 impl<W> Scheduler<W> {
     /// The scheduler's totals.
     pub fn stats(&self) -> Stats {
-        Stats::of(self.core())
+        Stats::of(self.runtime().kernel())
     }
 }
 
 impl<W> Cx<'_, W> {
     /// See [`Scheduler::stats`].
     pub fn stats(&self) -> Stats {
-        Stats::of(self.core())
+        Stats::of(self.runtime().kernel())
     }
 }

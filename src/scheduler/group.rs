@@ -2,18 +2,24 @@
 //! can read it, and the scheduler is told to come and look.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::failure::Failure;
-use super::inbox::{Message, Remote};
-use crate::collections::Index;
-use crate::error::discard;
+use super::ids::GroupId;
+use super::mail::{Address, Message};
+use crate::error::{catch, discard};
 use crate::label::Name;
 use crate::sync::Mutex;
 
-type Handler = Arc<Mutex<Box<dyn FnMut(&Failure) + Send>>>;
+type Handler = Box<dyn FnMut(&Failure) + Send>;
+
+/// How many handlers have been set, on any group.
+static HANDLERS_SET: AtomicU64 = AtomicU64::new(0);
 
 /// Fibers that are cancelled, paused or slowed together.
 ///
@@ -40,12 +46,12 @@ type Handler = Arc<Mutex<Box<dyn FnMut(&Failure) + Send>>>;
 /// assert!(scheduler.is_empty());
 /// ```
 #[derive(Clone)]
-pub struct Group(Arc<Shared>);
+pub struct Group(Arc<GroupState>);
 
-struct Shared {
+struct GroupState {
     name: Name,
     parent: Option<Group>,
-    remote: Remote,
+    address: Address,
     /// Whether it is Sinew's own, and so never handed to the user.
     hidden: bool,
     controls: Mutex<Controls>,
@@ -55,39 +61,40 @@ struct Shared {
 /// A group's own settings, apart from what it inherits.
 #[derive(Clone, Copy)]
 pub(super) struct Controls {
-    pub cancelled: bool,
+    pub is_cancelled: bool,
     pub pauses: u64,
     pub scale: f64,
+    pub is_unscaled: bool,
     /// Where the scheduler keeps it, once it has had to.
-    pub node: Option<Index>,
+    pub id: Option<GroupId>,
 }
 
 impl Default for Controls {
     fn default() -> Self {
-        Self { cancelled: false, pauses: 0, scale: 1.0, node: None }
+        Self { is_cancelled: false, pauses: 0, scale: 1.0, is_unscaled: false, id: None }
     }
 }
 
 impl Group {
-    fn new(name: Name, parent: Option<Self>, remote: Remote, hidden: bool) -> Self {
+    fn new(name: Name, parent: Option<Self>, address: Address, hidden: bool) -> Self {
         let (controls, handler) = Default::default();
-        Self(Arc::new(Shared { name, parent, remote, hidden, controls, handler }))
+        Self(Arc::new(GroupState { name, parent, address, hidden, controls, handler }))
     }
 
-    pub(super) fn root(remote: Remote) -> Self {
-        Self::new("root".into(), None, remote, false)
+    pub(super) fn root(address: Address) -> Self {
+        Self::new("root".into(), None, address, false)
     }
 
     /// Makes a group inside this one. The name is for snapshots.
     pub fn child(&self, name: impl Into<Cow<'static, str>>) -> Self {
-        let child = Self::new(name.into(), Some(self.clone()), self.0.remote.clone(), false);
+        let child = Self::new(name.into(), Some(self.clone()), self.0.address.clone(), false);
         // So that snapshots show it before it has a fiber.
         child.change(|_| ());
         child
     }
 
     pub(crate) fn hidden_child(&self, name: &'static str) -> Self {
-        Self::new(name.into(), Some(self.clone()), self.0.remote.clone(), true)
+        Self::new(name.into(), Some(self.clone()), self.0.address.clone(), true)
     }
 
     /// The name that it was made with.
@@ -102,14 +109,14 @@ impl Group {
     /// Cancelling the root cancels every fiber, and leaves all groups usable.
     pub fn cancel(&self) {
         match self.0.parent {
-            Some(_) => self.change(|controls| controls.cancelled = true),
-            None => self.0.remote.post(Message::CancelAll),
+            Some(_) => self.change(|controls| controls.is_cancelled = true),
+            None => self.0.address.post(Message::CancelAll),
         }
     }
 
     /// Whether it, or a group around it, has been cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.lineage().any(|group| group.controls().cancelled)
+        self.lineage().any(|group| group.controls().is_cancelled)
     }
 
     /// Ties the group to a guard, to keep in the entity that owns its fibers.
@@ -161,14 +168,14 @@ impl Group {
     /// Handles the failures in this group, and in inner groups that have no
     /// handler. See [`Scheduler::on_error`](crate::Scheduler::on_error).
     pub fn on_error(&self, handler: impl FnMut(&Failure) + Send + 'static) {
-        let handler: Handler = Arc::new(Mutex::new(Box::new(handler)));
-        let replaced = self.0.handler.lock().replace(handler);
+        let replaced = self.0.handler.lock().replace(Box::new(handler));
+        HANDLERS_SET.fetch_add(1, Relaxed);
         drop(replaced);
     }
 
     fn change(&self, change: impl FnOnce(&mut Controls)) {
         change(&mut self.0.controls.lock());
-        self.0.remote.post(Message::GroupChanged(self.clone()));
+        self.0.address.post(Message::GroupChanged(self.clone()));
     }
 
     pub(super) fn controls(&self) -> Controls {
@@ -176,9 +183,9 @@ impl Group {
     }
 
     /// Notes the group's node, and gives its settings as of then.
-    pub(super) fn bind(&self, node: Index) -> Controls {
+    pub(super) fn bind(&self, id: GroupId) -> Controls {
         let mut controls = self.0.controls.lock();
-        controls.node = Some(node);
+        controls.id = Some(id);
         *controls
     }
 
@@ -195,10 +202,33 @@ impl Group {
         self.0.name.clone()
     }
 
-    /// Passes the failure to the nearest handler, and says whether there is one.
-    pub(super) fn handle(&self, failure: &Failure) -> bool {
-        let nearest = self.lineage().find_map(|group| group.0.handler.lock().clone());
-        nearest.map(|handler| handler.lock()(failure)).is_some()
+    pub(super) fn address(&self) -> &Address {
+        &self.0.address
+    }
+
+    /// Its scale, times those around it that apply to it.
+    pub(super) fn total_scale(&self) -> f64 {
+        let mut total = 1.0;
+        for controls in self.lineage().map(Self::controls) {
+            total *= controls.scale;
+            if controls.is_unscaled {
+                break;
+            }
+        }
+        total
+    }
+
+    /// The handler is taken out meanwhile, so that it runs under no lock.
+    pub(super) fn call_handler(&self, failure: &Failure) {
+        let mut handler = self.0.handler.lock().take();
+        let called = catch(|| handler.as_mut().map(|handler| handler(failure)));
+        let mut place = self.0.handler.lock();
+        *place = place.take().or_else(|| handler.take());
+        drop(place);
+        discard(handler);
+        if let Err(payload) = called {
+            resume_unwind(payload);
+        }
     }
 
     /// A handler may hold its own group, which would keep both alive.
@@ -208,9 +238,9 @@ impl Group {
     }
 
     #[track_caller]
-    pub(super) fn expect_owner(&self, scheduler: &Remote) {
+    pub(super) fn expect_owner(&self, scheduler: &Address) {
         assert!(
-            self.0.remote == *scheduler,
+            self.0.address == *scheduler,
             "cannot use group {:?} here: it belongs to another scheduler; make one from this \
              scheduler's `root()`",
             self.name()
@@ -218,11 +248,11 @@ impl Group {
     }
 }
 
-impl Drop for Shared {
+impl Drop for GroupState {
     fn drop(&mut self) {
-        let (node, handler) = (self.controls.lock().node, self.handler.lock().take());
+        let (node, handler) = (self.controls.lock().id, self.handler.lock().take());
         if let Some(node) = node {
-            self.remote.post(Message::GroupDropped(node));
+            self.address.post(Message::GroupDropped(node));
         }
         discard(handler);
         // A loop, since recursion down a long chain could overflow the stack.
@@ -244,6 +274,34 @@ impl Eq for Group {}
 impl fmt::Debug for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Group").field(&self.name()).finish()
+    }
+}
+
+/// Finds the handlers of many failures, and passes each group on the way only once.
+#[derive(Default)]
+pub(super) struct HandlerSearch {
+    /// By address: a group, which keeps its address in use, and its nearest with a handler.
+    known: HashMap<usize, (Group, Option<Group>)>,
+    handlers_set: u64,
+}
+
+impl HandlerSearch {
+    pub fn nearest(&mut self, group: &Group) -> Option<Group> {
+        let handlers_set = HANDLERS_SET.load(Relaxed);
+        if std::mem::replace(&mut self.handlers_set, handlers_set) != handlers_set {
+            self.known.clear();
+        }
+        let address = |group: &Group| Arc::as_ptr(&group.0).addr();
+        let answer = |group: &Group| match self.known.get(&address(group)) {
+            Some((_, nearest)) => Some(nearest.clone()),
+            None => group.0.handler.lock().is_some().then(|| Some(group.clone())),
+        };
+        let found = group.lineage().enumerate().find_map(|(up, it)| Some((up, answer(it)?)));
+        let (passed, nearest) = found.unwrap_or((usize::MAX, None));
+        for group in group.lineage().take(passed) {
+            self.known.insert(address(group), (group.clone(), nearest.clone()));
+        }
+        nearest
     }
 }
 

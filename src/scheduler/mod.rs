@@ -1,59 +1,65 @@
-//! The frame-driven scheduler.
+//! The frame-driven scheduler. Each part imports only from the rows above it.
 //!
-//! [`Core`](core::Core) holds all of the state, and knows nothing of the
-//! world's type. Most files here add one group of methods to it. The rules:
+//! | Part | Owns or does |
+//! |---|---|
+//! | `ids`, `phase`, `failure` | names for things |
+//! | `mail`, `group`, `monitor` | what other threads may hold |
+//! | `record`, `fibers` | what is known of each fiber |
+//! | `schedule` | queues, clocks and timers: when each fiber runs next |
+//! | `groups`, `skip`, `reports` | the tree of groups; imagined frames; failures |
+//! | `resume_limit`, `observer`, `turns` | what bounds, watches and counts turns |
+//! | `kernel` | all of those; births, ends and messages |
+//! | `runner`, `run` | a turn and an unwind; a phase |
+//! | `fiber_ref`, `current`, `open_region`, `facts` | a fiber, to the layers above and to itself |
+//! | `api` | `Scheduler`, `Cx`, `Handle`, `Options`, `Spawner` |
 //!
-//! 1. Fiber code is entered only by a caller that holds `&mut W` or `&mut Cx`,
-//!    or while no world is lent. Everything else marks and queues.
+//! The rules:
+//!
+//! 1. Only a `Runner` enters fiber code. Everything else marks and queues.
 //! 2. No `RefCell` is borrowed and no lock is held while user code runs, but
 //!    for a running fiber's own coroutine. A destructor is user code.
 //! 3. A fiber is unwound only when it has no children left, and never while it
 //!    is running. So an arm never outlives the locals that it borrows.
-//! 4. A marked fiber never suspends again.
+//! 4. A cancelled fiber never suspends again.
 
-mod cancel;
-mod core;
-mod cx;
-mod entry;
+mod api;
+mod current;
+mod facts;
 mod failure;
-mod frame;
+mod fiber_ref;
+mod fibers;
 mod group;
-mod group_tree;
-mod handle;
-mod host;
-mod inbox;
-mod launch;
-mod life;
+mod groups;
+mod ids;
+mod kernel;
+mod mail;
 mod monitor;
-mod observe;
-mod options;
-mod order;
+mod observer;
+mod open_region;
 mod phase;
 mod record;
+mod reports;
+mod resume_limit;
 mod run;
-mod scope;
+mod runner;
+mod schedule;
 mod skip;
-mod spawn;
-mod spawner;
-mod step;
-mod strand;
-mod timers;
-mod world;
+mod turns;
 
-pub use cx::Cx;
+pub use api::{Cx, FiberGuard, Handle, Options, Scheduler, Spawner, Watch};
 pub use failure::Failure;
 pub use group::{Group, GroupGuard, Pause};
-pub use handle::{FiberGuard, Handle, Watch};
-pub use host::Scheduler;
-pub use inbox::Waker;
-pub use options::Options;
+pub use mail::Waker;
 pub use phase::Phase;
-pub use spawner::Spawner;
 
-pub(crate) use self::core::{Core, FiberRef};
-pub(crate) use failure::Witness;
-pub(crate) use launch::Nursery;
-pub(crate) use monitor::{Monitor, Sleeper, Watcher};
-pub(crate) use observe::{FiberFacts, GroupFacts, Totals};
-pub(crate) use record::Reason;
-pub(crate) use strand::{Parking, Stop};
+pub(crate) use api::{Frames, Launch, Nursery};
+pub(crate) use current::Stop;
+pub(crate) use facts::{FiberFacts, Totals, backtrace};
+pub(crate) use fiber_ref::FiberRef;
+pub(crate) use groups::GroupFacts;
+pub(crate) use kernel::Kernel;
+pub(crate) use mail::Reporter;
+pub(crate) use monitor::{Monitor, Sleeper, WaiterId, Watcher};
+pub(crate) use open_region::OpenRegion;
+pub(crate) use record::{Again, Moment, Progress, Reason, Subject};
+pub(crate) use schedule::Parking;

@@ -8,10 +8,15 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::inbox::Waker;
-use crate::collections::{Index, Roster};
+use super::mail::Waker;
+use crate::collections::{OrderedSlab, define_id};
 use crate::error::{catch, discard};
 use crate::sync::Mutex;
+
+define_id! {
+    /// One wait's place among those on a monitor or an emitter.
+    pub(crate) WaiterId
+}
 
 pub(crate) enum Sleeper {
     Fiber(Waker),
@@ -28,11 +33,11 @@ impl Sleeper {
     }
 }
 
-pub(crate) struct Monitor<State>(Mutex<(State, Roster<Option<Sleeper>>)>);
+pub(crate) struct Monitor<State>(Mutex<(State, OrderedSlab<WaiterId, Option<Sleeper>>)>);
 
 impl<State> Monitor<State> {
     pub fn new(state: State) -> Arc<Self> {
-        Arc::new(Self(Mutex::new((state, Roster::default()))))
+        Arc::new(Self(Mutex::new((state, OrderedSlab::default()))))
     }
 
     /// Uses the state and wakes nobody.
@@ -52,7 +57,9 @@ impl<State> Monitor<State> {
             }
             change(state)
         };
-        woken.into_iter().for_each(Sleeper::wake);
+        for sleeper in woken {
+            sleeper.wake();
+        }
         result
     }
 }
@@ -60,7 +67,7 @@ impl<State> Monitor<State> {
 /// One wait on a monitor. Dropping it withdraws the wait.
 pub(crate) struct Watcher<State> {
     monitor: Arc<Monitor<State>>,
-    key: Option<Index>,
+    key: Option<WaiterId>,
 }
 
 impl<State> Watcher<State> {

@@ -1,164 +1,296 @@
-//! The run loop.
+//! One run of a phase.
+//!
+//! The loop takes everything that is ready as a batch. Fibers that are woken
+//! meanwhile make the next batch, and each of their turns counts against the
+//! resume limit. When the real queue is empty, the skips have their turn.
+//!
+//! Most turns are *plain*: no arms, nothing pending, nobody watching, and the
+//! same clocks as the turn before. A tight loop takes those, and leaves any other
+//! entry to the general path.
 
-use std::thread::panicking;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::vec::Drain;
 
-use super::core::{Core, FiberRef, Lane};
+use super::kernel::Kernel;
+use super::observer::in_span;
 use super::phase::Phase;
-use super::record::{Flags, State};
-use crate::collections::Index;
-use crate::error::Error;
-use crate::label::Label;
+use super::record::{Again, Fiber, Flags, Record, Request, Resume};
+use super::runner::Runner;
+use super::schedule::{Entry, Queue, Schedule, Timeline};
+use super::skip::{Position, Skip};
 use crate::switch::CoroutineResult;
 
-/// How many turns ahead the loop prefetches.
-const LOOKAHEAD: usize = 8;
-/// How many of its last turns a runaway phase names.
-const SUSPECTS: usize = 32;
+/// How many turns ahead a record is fetched, and then the stack that it points to.
+const RECORD_LOOKAHEAD: usize = 16;
+const STACK_LOOKAHEAD: usize = 8;
 
-/// Marks a phase as running, until it ends or the error handler panics.
-struct Running<'a>(&'a Core);
+/// Why a queue was left with fibers in it.
+#[derive(PartialEq)]
+enum Halt {
+    /// The resume limit is spent, and that is reported.
+    Runaway,
+    /// A skip must wait for real time.
+    Early,
+}
 
-impl Drop for Running<'_> {
+pub(super) struct Run<'a> {
+    kernel: &'a Kernel,
+    /// The real phase.
+    phase: Phase,
+    /// When the run began, in the sequence.
+    began: u64,
+    is_observed: bool,
+}
+
+/// The run is over, even if an error handler panics.
+impl Drop for Run<'_> {
     fn drop(&mut self) {
-        self.0.phase.set(None);
+        self.kernel.turns.set_real_phase(None);
     }
 }
 
-impl Core {
-    /// Runs one phase. The world must be lent.
-    pub(super) fn run(&self, phase: Phase) {
+/// The phase as a whole.
+impl<'a> Run<'a> {
+    /// The world must be lent.
+    pub fn phase(kernel: &'a Kernel, phase: Phase) {
+        let schedule = &kernel.schedule;
+        kernel.receive_mail();
         match phase {
-            Phase::Fixed => self.begin_step(),
-            _ => self.take_in(),
+            Phase::Fixed => schedule.begin_step(schedule.real()),
+            Phase::Update => schedule.serve_without_steps(),
+            Phase::Late | Phase::EndOfFrame => {}
         }
-        self.phase.set(Some(phase));
-        let _running = Running(self);
-        self.run_by_cleanup.set(panicking());
-        self.arm_epoch.update(|epoch| epoch + 1);
-        self.run_queue(phase);
+        kernel.turns.set_real_phase(Some(phase));
+        kernel.skips.set_real_position(Position { phase, is_open: true });
+        kernel.resume_limit.refill();
+        let (began, is_observed) = (schedule.sequence.next(), kernel.observer.is_on());
+        let run = Self { kernel, phase, began, is_observed };
+
+        if run.empty_queue(None, phase, true).is_continue() && !kernel.skips.is_empty() {
+            let _ = run.serve_skips();
+        }
+        let mut skip = None;
+        while let Some(next) = kernel.skips.after(skip.as_deref()) {
+            skip.insert(next).end_real_run(phase, schedule);
+        }
+        kernel.skips.set_real_position(Position { phase, is_open: false });
         if phase == Phase::EndOfFrame {
-            self.report_at_end_of_frame();
-            self.unwind_doomed(self.next_id(), &mut self.resume_limit.get());
+            kernel.end_frame();
+            // What the handlers have cancelled.
+            kernel.resume_limit.refill();
+            Runner(kernel).unwind_cancelled(schedule.sequence.next());
         }
     }
 
-    fn run_queue(&self, phase: Phase) {
-        let lane = self.lane(phase);
-        lane.skipped.begin_run();
-        let (first_id, observed) = (self.next_id(), self.is_observed());
-        let mut allowance = lane.ready.borrow().len().saturating_add(self.resume_limit.get());
-        let mut suspects = Vec::new();
+    fn schedule(&self) -> &'a Schedule {
+        &self.kernel.schedule
+    }
+
+    /// Serves each skip, and goes round again while one's fibers wake another's.
+    #[cold]
+    fn serve_skips(&self) -> ControlFlow<Halt> {
+        let mut is_first_round = true;
         loop {
-            let doomed = !self.doomed.borrow().is_empty();
-            if doomed && !self.unwind_doomed(first_id, &mut allowance) {
-                let next = self.doomed.borrow()[0].index;
-                return self.fiber(next).report_runaway(&suspects);
-            }
-            let Some((index, serial)) = self.pop(lane) else {
-                if self.release_skipped(phase) {
-                    continue;
+            let (mut previous, before) = (None, self.kernel.turns.number());
+            while let Some(next) = self.kernel.skips.after(previous.as_deref()) {
+                let skip = previous.insert(next);
+                self.catch_up(skip, is_first_round)?;
+                if skip.prepare_to_hurry(self.phase, self.schedule()) {
+                    while skip.hurry(self.phase, self.schedule()) {
+                        self.catch_up(skip, true)?;
+                    }
                 }
-                return;
-            };
-            let fiber = self.fiber(index);
-            if fiber.record.serial.get() != serial {
-                continue;
             }
-            if fiber.record.flags.any(Flags::PAUSED | Flags::IS_ARM | Flags::HAS_ARMS)
-                && fiber.gives_up_turn(phase)
-            {
-                continue;
+            if self.kernel.turns.number() == before {
+                return Continue(());
             }
-            if allowance <= SUSPECTS {
-                if allowance == 0 {
-                    lane.ready.borrow_mut().push_front(fiber.entry(fiber.record.stack()));
-                    return fiber.report_runaway(&suspects);
-                }
-                // A short queue with a low limit gets here in an ordinary frame.
-                suspects.extend((allowance <= self.resume_limit.get()).then(|| fiber.label()));
-            }
-            allowance -= 1;
-            if observed {
-                fiber.observe_turn();
-            } else {
-                fiber.take_turn();
-            }
+            is_first_round = false;
         }
     }
 
-    #[inline(always)]
-    fn pop(&self, lane: &Lane) -> Option<(Index, u32)> {
-        let mut ready = lane.ready.borrow_mut();
-        if let Some(later) = ready.get(LOOKAHEAD) {
-            later.prefetch();
+    /// Runs a skip's phases for as far as its timeline may go. The last is not `is_free` to
+    /// start with a free batch if it has had one already.
+    fn catch_up(&self, skip: &Skip, is_free: bool) -> ControlFlow<Halt> {
+        let schedule = self.schedule();
+        while let Some(phase) = skip.open_run(self.phase, schedule) {
+            let mut is_first = is_free || !skip.has_arrived(self.phase, schedule);
+            while skip.timeline().queue(phase).has_ready() {
+                self.kernel.turns.set_phase(phase);
+                let flow = self.empty_queue(Some(skip), phase, std::mem::take(&mut is_first));
+                self.kernel.turns.set_phase(self.phase);
+                if flow == Break(Halt::Runaway) {
+                    return flow;
+                }
+                // Fibers outside the scene answer it before it goes on.
+                self.empty_queue(None, self.phase, false)?;
+                if flow.is_break() {
+                    return Continue(());
+                }
+            }
+            if skip.has_arrived(self.phase, schedule) {
+                break;
+            }
+            skip.close_run();
         }
-        ready.pop_front().map(|entry| (entry.index, entry.serial))
+        Continue(())
     }
 }
 
-impl FiberRef<'_> {
-    #[inline(always)]
-    pub(super) fn take_turn(self) {
-        if !self.record.flags.any(Flags::STEPS) || self.take_step() {
-            self.resume();
+/// One queue.
+impl Run<'_> {
+    /// Runs batches until none is left. The first `is_free` of the resume limit if its
+    /// fibers were ready when the phase began.
+    fn empty_queue(&self, skip: Option<&Skip>, phase: Phase, is_free: bool) -> ControlFlow<Halt> {
+        let timeline = skip.map_or(self.schedule().real(), |skip| skip.timeline());
+        let mut batches = Batches { run: self, skip, timeline, phase, is_free };
+        // What cancelled fibers wake was not ready at the start, so they come after this look.
+        batches.is_free &= batches.queue().has_ready();
+        if !batches.is_free {
+            self.unwind_cancelled()?;
         }
-    }
-
-    #[inline(always)]
-    fn resume(self) {
-        self.core.resumes.update(|resumes| resumes + 1);
-        self.record.state.set(State::Running);
-        self.switch();
-    }
-
-    /// Enters the fiber's stack, and comes back when it suspends or ends.
-    #[inline(always)]
-    pub(super) fn switch(self) {
-        let mut coroutine = self.record.coroutine.borrow_mut();
-        let result = coroutine.as_mut().expect("the fiber is alive").resume(());
-        if let CoroutineResult::Return(outcome) = result {
-            *coroutine = None;
-            drop(coroutine);
-            self.finish(outcome);
+        while batches.queue().has_ready() {
+            batches.serve_next()?;
+            batches.is_free = false;
         }
+        Continue(())
     }
 
-    /// Resumes the fiber from outside the queue: to start an arm, or to unwind.
-    pub(super) fn resume_out_of_turn(self) {
-        let outer = self.core.run_by_cleanup.replace(panicking());
-        self.in_span(|| self.resume());
-        self.core.run_by_cleanup.set(outer);
-    }
-
-    #[inline(never)]
-    fn gives_up_turn(self, phase: Phase) -> bool {
-        if !self.record.flags.any(Flags::PAUSED) {
-            return self.yields_to_earlier_arms(phase);
+    #[inline]
+    fn unwind_cancelled(&self) -> ControlFlow<Halt> {
+        let has_changed = self.schedule().has_changed();
+        match has_changed.then(|| Runner(self.kernel).unwind_cancelled(self.began)).flatten() {
+            Some(next) => self.report_runaway(&next),
+            None => Continue(()),
         }
-        self.record.held_at.set(self.core.next_id());
-        // A pause that cuts a frame short owes the rest of that frame its turns.
-        let frames = phase.frame_clock();
-        let pace = self.core.pace(self.record.group.get(), frames);
-        let owed = pace.last_rate(self.core.clocks.now(frames)) > 0.0;
-        self.record.state.update(|state| match state {
-            State::Framed(phase) if !owed => State::HeldFramed(phase),
-            _ => State::HeldReady(phase),
-        });
-        true
     }
 
     #[cold]
-    fn report_runaway(self, suspects: &[Label]) {
-        let mut involved: Vec<_> = suspects.iter().map(Label::to_string).collect();
-        involved.push(self.label().to_string());
-        involved.sort();
-        involved.dedup();
-        self.report(Error::Limit(format!(
-            "one phase made {} more resumes than were ready at its start, so the rest carry over. \
-             Involved: {}. Put a frame wait in the loop, or raise the limit with \
-             `Scheduler::set_resume_limit`",
-            self.core.resume_limit.get(),
-            involved.join("; "),
-        )));
+    fn report_runaway(&self, next: &Fiber) -> ControlFlow<Halt> {
+        self.kernel.report(next, self.kernel.resume_limit.error(next));
+        Break(Halt::Runaway)
+    }
+}
+
+/// The batches of one phase on one timeline.
+struct Batches<'a> {
+    run: &'a Run<'a>,
+    skip: Option<&'a Skip>,
+    timeline: &'a Timeline,
+    phase: Phase,
+    is_free: bool,
+}
+
+impl Batches<'_> {
+    fn queue(&self) -> &Queue {
+        self.timeline.queue(self.phase)
+    }
+
+    fn serve_next(&self) -> ControlFlow<Halt> {
+        let (mut batch, mut ahead) = self.queue().take_batch();
+        let mut entries = batch.drain(..);
+        let flow = self.serve(&mut entries, &mut ahead);
+        ahead.reverse();
+        ahead.extend(entries);
+        self.queue().give_back(batch, ahead);
+        flow
+    }
+
+    /// `ahead` has the entries that go before the rest of the batch, the first of them last.
+    fn serve(&self, entries: &mut Drain<'_, Entry>, ahead: &mut Vec<Entry>) -> ControlFlow<Halt> {
+        let (kernel, schedule) = (self.run.kernel, self.run.schedule());
+        let may_be_plain = self.is_free && self.skip.is_none() && !self.run.is_observed;
+        loop {
+            if may_be_plain && ahead.is_empty() {
+                self.take_plain_turns(entries);
+            }
+            self.run.unwind_cancelled()?;
+            prefetch(entries.as_slice());
+            let Some(entry) = ahead.pop().or_else(|| entries.next()) else { return Continue(()) };
+            if !entry.is_current() {
+                continue;
+            }
+            if schedule.timing.is_paused(entry.clocks()) {
+                schedule.hold(entry.with_tag(()), self.phase);
+                continue;
+            }
+            if entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS)
+                && schedule.put_earlier_arms_ahead(&entry, self.queue(), self.phase, ahead)
+            {
+                continue;
+            }
+            if self.skip.is_some_and(|skip| !skip.admit_turn(&entry, schedule)) {
+                ahead.push(entry);
+                return Break(Halt::Early);
+            }
+            if !self.is_free && !kernel.resume_limit.spend(&entry) {
+                ahead.push(entry.clone());
+                return self.run.report_runaway(&entry.with_tag(()));
+            }
+            self.take_turn(&entry.with_tag(()));
+        }
+    }
+
+    fn take_turn(&self, fiber: &Fiber) {
+        let (runner, population) = (Runner(self.run.kernel), self.timeline.population());
+        let is_poll = fiber.reason().is_polling();
+        match self.run.is_observed {
+            true => runner.timed(fiber, || in_span(fiber, || runner.take_turn(fiber, self.phase))),
+            false => runner.take_turn(fiber, self.phase),
+        }
+        if let Some(skip) = self.skip.filter(|_| is_poll && self.timeline.population() > population)
+        {
+            skip.note_new_fibers();
+        }
+    }
+
+    /// Takes turns from the front for as long as they are plain.
+    #[inline(never)]
+    fn take_plain_turns(&self, entries: &mut Drain<'_, Entry>) {
+        let (runner, schedule) = (Runner(self.run.kernel), self.run.schedule());
+        let (phase, queue, stamp) = (self.phase, self.queue(), self.timeline.stamp(self.phase));
+        let Some(first) = entries.as_slice().first().filter(|it| it.is_current()) else { return };
+        let clocks = first.clocks();
+        let is_plain = |fiber: &Record| {
+            fiber.is_plain(clocks, phase) && !fiber.stops.any() && !schedule.has_changed()
+        };
+        if !is_plain(first) || schedule.timing.is_paused(clocks) {
+            return;
+        }
+        let moment = schedule.timing.moment(first);
+        while let Some(entry) = entries.as_slice().first()
+            && entry.is_current()
+            && is_plain(entry)
+        {
+            prefetch(entries.as_slice());
+            let Some(fiber) = entries.next().map(|entry| entry.with_tag(())) else { return };
+            if fiber.callback.is_set() {
+                match Runner::call(&fiber, &moment) {
+                    Ok(Again::NextFrame) if !fiber.stops.any() && !schedule.has_changed() => {
+                        schedule.list_again(fiber, phase, queue, stamp);
+                    }
+                    result => runner.after_call(&fiber, result),
+                }
+            } else {
+                fiber.status.run();
+                match runner.switch(&fiber, Resume::Run) {
+                    CoroutineResult::Yield(Request::ListForNextFrame)
+                        if fiber.home() == phase && !schedule.has_changed() =>
+                    {
+                        schedule.list_again(fiber, phase, queue, stamp);
+                    }
+                    result => runner.after_switch(&fiber, result),
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch(upcoming: &[Entry]) {
+    if let Some(entry) = upcoming.get(RECORD_LOOKAHEAD) {
+        entry.prefetch();
+    }
+    if let Some(entry) = upcoming.get(STACK_LOOKAHEAD) {
+        entry.prefetch_stack();
     }
 }

@@ -45,6 +45,14 @@ pub(crate) fn prefetch(address: usize) {
     let _ = address;
 }
 
+/// Starts to load every line of `value`.
+#[inline(always)]
+pub(crate) fn prefetch_value<T>(value: &T) {
+    for offset in (0..size_of::<T>()).step_by(64) {
+        prefetch(std::ptr::from_ref(value).addr() + offset);
+    }
+}
+
 /// Tells valgrind that a range may be written and holds nothing yet. Outside
 /// valgrind it does nothing.
 #[inline(always)]

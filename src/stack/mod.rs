@@ -21,7 +21,7 @@ mod slot;
 #[cfg_attr(target_family = "wasm", path = "web.rs")]
 mod sys;
 
-pub(crate) use cpu::{prefetch, stack_pointer};
+pub(crate) use cpu::{prefetch, prefetch_value, stack_pointer};
 pub(crate) use pool::{MIN_SIZE, Stack, age_pool, pooled};
 pub(crate) use slot::Bounds;
 #[cfg(target_family = "wasm")]

@@ -177,6 +177,13 @@ impl Stack {
         self.entry.slot.size
     }
 
+    /// Changes the label of the stack that covers `address`.
+    pub fn relabel(address: usize, label: &Label) {
+        if let Some(slot) = Slot::at(address) {
+            slot.label.borrow_mut().clone_from(label);
+        }
+    }
+
     /// The label of the fiber whose stack covers `address`.
     pub fn label_at(address: usize) -> Label {
         Slot::at(address).map_or_else(Label::default, |slot| slot.label.borrow().clone())

@@ -92,7 +92,7 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
     /// Spawns a fiber that ends with the visit, if not before.
     #[track_caller]
     pub fn spawn<T: 'static>(&self, body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static) -> Handle<T> {
-        self.cx.spawn_with(self.group, body)
+        self.cx.spawn_with(Options::from(self.group).guest(), body)
     }
 
     /// Spawns the state's body: a fiber that [stops](Control::stop) the state
@@ -109,7 +109,7 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
     ) {
         let mut end = BodyEnd { control: self.control.clone(), departure: Departure::Fail };
         let options = Options::new().name(format!("{:?}", self.key)).group(self.group);
-        self.cx.spawn_with(options.spawn_site(site), move |cx| {
+        self.cx.spawn_with(options.spawn_site(site).guest(), move |cx| {
             body(cx, &end.control);
             end.departure = Departure::Stop;
             drop(end);

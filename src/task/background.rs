@@ -1,7 +1,6 @@
 //! Jobs on other threads.
 
-use std::rc::Rc;
-
+use super::job::Place;
 use super::{Job, Task};
 use crate::error::{Error, Fallible, catch};
 use crate::scheduler::{Cx, Scheduler};
@@ -9,8 +8,8 @@ use crate::scheduler::{Cx, Scheduler};
 impl<W> Scheduler<W> {
     /// Sends background jobs to the engine's threads instead of Sinew's.
     ///
-    /// By default the first job starts a pool with a thread for each core but
-    /// one, and at least two. A job that `run` drops gives [`Error::Abandoned`].
+    /// By default the first job starts a pool that every scheduler in the process
+    /// shares, with a thread for each core but one, and at least two. A job that `run` drops gives [`Error::Abandoned`].
     ///
     /// ```
     /// # mod rayon { pub fn spawn(job: impl FnOnce() + Send + 'static) {} }
@@ -18,7 +17,7 @@ impl<W> Scheduler<W> {
     /// scheduler.set_workers(|job| rayon::spawn(job));
     /// ```
     pub fn set_workers(&self, run: impl Fn(Box<dyn FnOnce() + Send>) + 'static) {
-        self.core().workers.replace(Some(Rc::new(run)));
+        self.runtime().workers.replace(run);
     }
 }
 
@@ -60,16 +59,14 @@ impl<W> Cx<'_, W> {
         &self,
         work: impl FnOnce(&Job) -> Fallible<T> + Send + 'static,
     ) -> Task<T> {
-        let (task, mut completer) = Task::witnessed_by(Some(self.fiber().witness()));
+        let (task, mut completer) = Task::reported_by(Some(self.fiber().reporter()));
+        completer.set_place(Place::Queue);
         let job = Box::new(move || {
+            completer.set_place(Place::Worker);
             let result = catch(|| Ok(work(&completer)?));
             completer.finish(result.unwrap_or_else(|payload| Err(Error::panicked(payload))));
         });
-        let workers = self.core().workers.borrow().clone();
-        match workers {
-            Some(workers) => workers(job),
-            None => self.core().pool.submit(job),
-        }
+        self.runtime().workers.submit(job);
         task
     }
 }

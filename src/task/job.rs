@@ -3,27 +3,46 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::scheduler::{FiberRef, Progress, Subject};
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, Ordering};
 
 /// The working side of a [`Task`](crate::Task): progress goes out, and word
 /// comes back when nobody wants the value any more.
-pub struct Job(Arc<Shared>);
+pub struct Job(Arc<JobState>);
 
-struct Shared {
+struct JobState {
     abandoned: AtomicBool,
     /// Whether the working side has seen that it is abandoned.
     told: AtomicBool,
-    progress: Mutex<Progress>,
+    progress: Mutex<Fraction>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct Fraction {
     /// The weight of the stages before this one.
     before: f64,
     /// `None` until a stage begins, when the job is one stage.
     weight: Option<f64>,
     total: f64,
+    /// `None` unless it is a background job.
+    place: Option<Place>,
+}
+
+/// Where a background job is.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Queue,
+    Worker,
+}
+
+impl Progress for JobState {
+    fn describe(&self) -> Option<&'static str> {
+        self.progress.lock().place.map(|place| match place {
+            Place::Queue => "queued for a worker",
+            Place::Worker => "running",
+        })
+    }
 }
 
 /// NaN, as from 0 of 0 files, counts as 0.
@@ -34,7 +53,7 @@ fn unit(value: f64) -> f64 {
 impl Job {
     pub(super) fn new() -> Self {
         let (abandoned, told) = (AtomicBool::new(false), AtomicBool::new(false));
-        Self(Arc::new(Shared { abandoned, told, progress: Mutex::default() }))
+        Self(Arc::new(JobState { abandoned, told, progress: Mutex::default() }))
     }
 
     pub(super) fn share(&self) -> Self {
@@ -50,6 +69,15 @@ impl Job {
             self.0.told.store(true, Ordering::Relaxed);
         }
         abandoned
+    }
+
+    pub(super) fn set_place(&self, place: Place) {
+        self.0.progress.lock().place = Some(place);
+    }
+
+    /// Has snapshots of a fiber that waits for it say where it is.
+    pub(super) fn note_as_subject(&self, fiber: FiberRef<'_>) {
+        fiber.note_subject(Subject::Work(self.0.clone()));
     }
 
     pub(super) fn was_told(&self) -> bool {

@@ -9,7 +9,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::scheduler::{Monitor, Sleeper, Watcher, Witness};
+use crate::scheduler::{Monitor, Reporter, Sleeper, Watcher};
 use crate::wait::items::{Wait, Waiting};
 pub use job::Job;
 
@@ -18,13 +18,13 @@ struct Slot<T> {
     /// Empty before it is finished, and once it is taken.
     result: Option<Result<T, Error>>,
     /// Where an error goes if nobody takes it.
-    witness: Option<Witness>,
+    reporter: Option<Reporter>,
 }
 
 impl<T> Drop for Slot<T> {
     fn drop(&mut self) {
-        if let (Some(witness), Some(Err(error))) = (self.witness.take(), self.result.take()) {
-            witness.report(error);
+        if let (Some(reporter), Some(Err(error))) = (self.reporter.take(), self.result.take()) {
+            reporter.report(error);
         }
     }
 }
@@ -59,12 +59,12 @@ impl<T: Send> Task<T> {
     /// }
     /// ```
     pub fn pending() -> (Self, Completer<T>) {
-        Self::witnessed_by(None)
+        Self::reported_by(None)
     }
 
-    fn witnessed_by(witness: Option<Witness>) -> (Self, Completer<T>) {
+    fn reported_by(reporter: Option<Reporter>) -> (Self, Completer<T>) {
         let (slot, job) =
-            (Monitor::new(Slot { finished: false, result: None, witness }), Job::new());
+            (Monitor::new(Slot { finished: false, result: None, reporter }), Job::new());
         let completer = Completer { slot: Some(slot.clone()), job: job.share() };
         (Self { polled: Watcher::new(slot.clone()), slot, job }, completer)
     }
@@ -100,6 +100,7 @@ impl<W, T> Wait<W> for Task<T> {
     fn begin(mut self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
         move |waiting| {
             let task = &mut self;
+            task.job.note_as_subject(waiting.fiber);
             Self::check(&mut task.polled, waiting.sleeper())
         }
     }
@@ -114,7 +115,10 @@ impl<W, T> Wait<W> for &Task<T> {
 
     fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
         let mut watcher = Watcher::new(self.slot.clone());
-        move |waiting| Task::check(&mut watcher, waiting.sleeper())
+        move |waiting| {
+            self.job.note_as_subject(waiting.fiber);
+            Task::check(&mut watcher, waiting.sleeper())
+        }
     }
 
     fn describe(&self) -> &'static str {
@@ -126,7 +130,7 @@ impl<T> Drop for Task<T> {
     fn drop(&mut self) {
         // Its fiber is being cancelled, so what the job makes of that is no news.
         if std::thread::panicking() {
-            drop(self.slot.with(|slot| slot.witness.take()));
+            drop(self.slot.with(|slot| slot.reporter.take()));
         }
         self.job.abandon();
     }
@@ -164,7 +168,7 @@ impl<T> Completer<T> {
             self.job.complete();
         }
         if self.job.was_told() {
-            drop(slot.with(|slot| slot.witness.take()));
+            drop(slot.with(|slot| slot.reporter.take()));
         }
         slot.update(|slot| (slot.finished, slot.result) = (true, Some(result)));
     }

@@ -43,7 +43,7 @@ impl Default for Budget {
 /// What this frame has spent.
 #[derive(Default)]
 pub(crate) struct Meter {
-    pub budget: Budget,
+    budget: Budget,
     time: Duration,
     work: u64,
     /// The turn that spent last, and when.
@@ -51,6 +51,20 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
+    pub fn set_budget(&mut self, budget: Budget) {
+        self.budget = budget;
+    }
+
+    /// If this turn's time is being counted, counts it up to now and says so.
+    #[inline]
+    pub fn pause(&mut self, turn: u64) -> bool {
+        let is_timing = self.last.is_some_and(|(last, _)| last == turn);
+        if is_timing {
+            self.spend(0, turn);
+        }
+        is_timing
+    }
+
     pub fn reset(&mut self) {
         *self = Self { budget: self.budget, ..Self::default() };
     }

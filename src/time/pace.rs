@@ -61,6 +61,16 @@ impl Pace {
         self.earlier_rate = None;
     }
 
+    #[inline]
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+
+    /// This pace on another base clock, which reads `base` and may be behind its own.
+    pub fn transplanted(self, base: u64) -> Self {
+        Self { base: self.base.min(base), ..self }
+    }
+
     pub fn set_rate(&mut self, base: u64, rate: f64) {
         if base != self.base {
             (self.local, self.earlier_rate) = (self.local(base), Some(self.rate));

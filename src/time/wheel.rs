@@ -6,14 +6,18 @@
 //! in it, not the timers that exist.
 //!
 //! A bucket is a list of blocks, so timers that fire together lie together in
-//! memory. All buckets draw on one store of blocks, which is soon warm.
+//! memory. A wheel with few timers has no buckets yet, and is only its heap.
+
+use std::num::NonZeroU32;
 
 use super::NEVER;
-use super::heap::Heap;
-use crate::collections::{Index, Links, List};
+use super::heap::{Heap, HeapId};
+use crate::collections::{Id, Links, List, Slab, define_id};
 
 const BUCKETS: u64 = 2048;
-const SEATS: usize = u16::BITS as usize;
+const BLOCK: usize = u16::BITS as usize;
+/// The buckets take 32 KiB, which fewer timers than this do not repay.
+const MOST_WITHOUT_BUCKETS: usize = 128;
 
 /// Timers sort by deadline, then by when they began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,21 +29,45 @@ pub(crate) struct Timer<T> {
 
 /// Where a timer is. It is good until the timer fires or is removed.
 #[derive(Clone, Copy)]
-pub(crate) enum TimerKey {
-    Block { block: Index, seat: u8 },
-    Heap(Index),
+pub(crate) struct TimerId(NonZeroU32);
+
+enum Location {
+    Block(BlockId, usize),
+    Heap(HeapId),
 }
 
+impl TimerId {
+    #[inline]
+    fn new(location: Location) -> Self {
+        let packed = match location {
+            Location::Block(block, place) => (block.index() * BLOCK + place) << 1,
+            Location::Heap(id) => id.index() << 1 | 1,
+        };
+        Self(NonZeroU32::MIN.saturating_add(packed as u32))
+    }
+
+    #[inline]
+    fn location(self) -> Location {
+        let packed = self.0.get() as usize - 1;
+        match (packed & 1, packed >> 1) {
+            (0, index) => Location::Block(BlockId::at(index / BLOCK), index % BLOCK),
+            (_, index) => Location::Heap(HeapId::at(index)),
+        }
+    }
+}
+
+define_id!(BlockId);
+
 struct Block<T> {
-    /// A bit for each seat that holds a timer. An empty block leaves its bucket.
+    /// A bit for each place that holds a timer. An empty block leaves its bucket.
     taken: u16,
     bucket: u16,
-    links: Links,
-    seats: [Timer<T>; SEATS],
+    links: Links<BlockId>,
+    timers: [Timer<T>; BLOCK],
 }
 
 struct Bucket {
-    blocks: List,
+    blocks: List<BlockId>,
     /// No deadline in the bucket is earlier.
     floor: u64,
 }
@@ -50,71 +78,104 @@ pub(crate) struct Wheel<T> {
     /// The time of the last expiry, in buckets.
     cursor: u64,
     len: usize,
-    /// Empty until the first timer.
     buckets: Vec<Bucket>,
-    blocks: Vec<Block<T>>,
-    free: Vec<Index>,
-    later: Heap<Timer<T>>,
+    blocks: Slab<BlockId, Block<T>>,
+    heap: Heap<Timer<T>>,
 }
 
 impl<T: Copy + Ord> Wheel<T> {
     pub fn new(shift: u32) -> Self {
-        let (buckets, blocks, free) = Default::default();
-        Self { shift, cursor: 0, len: 0, buckets, blocks, free, later: Heap::new() }
+        let (buckets, blocks) = Default::default();
+        Self { shift, cursor: 0, len: 0, buckets, blocks, heap: Heap::new() }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
     #[inline]
-    pub fn insert(&mut self, timer: Timer<T>) -> TimerKey {
+    pub fn insert(&mut self, timer: Timer<T>) -> TimerId {
         self.len += 1;
-        if self.buckets.is_empty() {
+        let slot = (timer.deadline >> self.shift).max(self.cursor);
+        let position = (slot % BUCKETS) as usize;
+        let is_near = slot - self.cursor < BUCKETS;
+        let Some(bucket) = self.buckets.get_mut(position).filter(|_| is_near) else {
+            return self.insert_in_heap(timer);
+        };
+        bucket.floor = bucket.floor.min(timer.deadline);
+        let open = bucket.blocks.last().filter(|&last| self.blocks[last].taken != u16::MAX);
+        let id = open.unwrap_or_else(|| self.add_block(position, timer));
+
+        let block = &mut self.blocks[id];
+        let place = block.taken.trailing_ones() as usize % BLOCK;
+        block.taken |= 1 << place;
+        block.timers[place] = timer;
+        TimerId::new(Location::Block(id, place))
+    }
+
+    #[inline(never)]
+    fn insert_in_heap(&mut self, timer: Timer<T>) -> TimerId {
+        if self.len > MOST_WITHOUT_BUCKETS {
             let empty = || Bucket { blocks: List::default(), floor: NEVER };
             self.buckets.resize_with(BUCKETS as usize, empty);
         }
-        let slot = (timer.deadline >> self.shift).max(self.cursor);
-        if slot - self.cursor >= BUCKETS {
-            return TimerKey::Heap(self.later.insert(timer));
-        }
-        let position = (slot % BUCKETS) as usize;
-        let bucket = &mut self.buckets[position];
-        bucket.floor = bucket.floor.min(timer.deadline);
-        let open =
-            bucket.blocks.last().filter(|&last| self.blocks[last as usize].taken != u16::MAX);
-        let index = open.unwrap_or_else(|| self.add_block(position, timer));
+        TimerId::new(Location::Heap(self.heap.insert(timer)))
+    }
 
-        let block = &mut self.blocks[index as usize];
-        let seat = block.taken.trailing_ones() as u8;
-        block.taken |= 1 << seat;
-        block.seats[usize::from(seat)] = timer;
-        TimerKey::Block { block: index, seat }
+    pub fn get(&self, id: TimerId) -> Timer<T> {
+        match id.location() {
+            Location::Block(block, place) => self.blocks[block].timers[place],
+            Location::Heap(id) => self.heap.get(id),
+        }
     }
 
     #[inline]
-    pub fn remove(&mut self, key: TimerKey) {
-        match key {
-            TimerKey::Block { block, seat } => self.vacate(block, 1 << seat),
-            TimerKey::Heap(key) => {
+    pub fn remove(&mut self, id: TimerId) -> Timer<T> {
+        match id.location() {
+            Location::Block(block, place) => {
+                let timer = self.blocks[block].timers[place];
+                self.vacate(block, 1 << place);
+                timer
+            }
+            Location::Heap(id) => {
                 self.len -= 1;
-                self.later.remove(key);
+                self.heap.remove(id)
             }
         }
     }
 
-    /// Fills `due`, which must be empty, with the timers due at `now`, in order.
+    /// A time that no deadline is before. `None` if there are no timers.
+    pub fn earliest(&self) -> Option<u64> {
+        let in_heap = self.heap.least().map(|(timer, _)| timer.deadline);
+        if self.blocks.len() == 0 {
+            return in_heap;
+        }
+        let bucket = |slot| &self.buckets[(slot % BUCKETS) as usize];
+        let slot = (self.cursor..).find(|&slot| !bucket(slot).blocks.is_empty())?;
+        Some(bucket(slot).floor.max(slot << self.shift).min(in_heap.unwrap_or(NEVER)))
+    }
+
+    /// Adds the timers that are due at `now` to `due`, in order.
     pub fn expire(&mut self, now: u64, due: &mut Vec<Timer<T>>) {
-        let first = std::mem::replace(&mut self.cursor, now >> self.shift);
+        let (first, start) = (std::mem::replace(&mut self.cursor, now >> self.shift), due.len());
+        while let Some((_, id)) = self.heap.least().filter(|(timer, _)| timer.deadline <= now) {
+            due.push(self.heap.remove(id));
+            self.len -= 1;
+        }
+        if self.blocks.len() > 0 {
+            for slot in first..=self.cursor.min(first.saturating_add(BUCKETS - 1)) {
+                self.expire_bucket((slot % BUCKETS) as usize, now, due);
+            }
+            due[start..].sort_unstable();
+        }
+    }
+
+    /// Gives the memory of an empty wheel back.
+    pub fn shrink(&mut self) {
         if self.len == 0 {
-            return;
+            *self = Self { cursor: self.cursor, ..Self::new(self.shift) };
         }
-        due.extend(std::iter::from_fn(|| self.later.pop_if(|timer| timer.deadline <= now)));
-        self.len -= due.len();
-        for slot in first..=self.cursor.min(first.saturating_add(BUCKETS - 1)) {
-            self.expire_bucket((slot % BUCKETS) as usize, now, due);
-        }
-        due.sort_unstable();
     }
 
     fn expire_bucket(&mut self, bucket: usize, now: u64, due: &mut Vec<Timer<T>>) {
@@ -123,45 +184,43 @@ impl<T: Copy + Ord> Wheel<T> {
         }
         let mut floor = NEVER;
         let mut next = self.buckets[bucket].blocks.first();
-        while let Some(index) = next {
-            let (block, mut fired) = (&self.blocks[index as usize], 0);
+        while let Some(id) = next {
+            let (block, mut fired) = (&self.blocks[id], 0);
             next = block.links.next();
-            for seat in (0..SEATS).filter(|seat| block.taken >> seat & 1 == 1) {
-                let timer = block.seats[seat];
+            if let Some(next) = next {
+                crate::stack::prefetch_value(&self.blocks[next]);
+            }
+            for place in (0..BLOCK).filter(|place| block.taken >> place & 1 == 1) {
+                let timer = block.timers[place];
                 if timer.deadline <= now {
                     due.push(timer);
-                    fired |= 1 << seat;
+                    fired |= 1 << place;
                 } else {
                     floor = floor.min(timer.deadline);
                 }
             }
-            self.vacate(index, fired);
+            self.vacate(id, fired);
         }
         self.buckets[bucket].floor = floor;
     }
 
-    fn add_block(&mut self, bucket: usize, filler: Timer<T>) -> Index {
-        let index = self.free.pop().unwrap_or_else(|| {
-            let links = Links::default();
-            self.blocks.push(Block { taken: 0, bucket: 0, links, seats: [filler; SEATS] });
-            // So that removing timers never allocates.
-            self.free.reserve(self.blocks.len());
-            self.blocks.len() as Index - 1
-        });
-        self.blocks[index as usize].bucket = bucket as u16;
-        self.buckets[bucket].blocks.push(index, |index| &self.blocks[index as usize].links);
-        index
+    #[inline(never)]
+    fn add_block(&mut self, bucket: usize, filler: Timer<T>) -> BlockId {
+        let (links, timers) = (Links::default(), [filler; BLOCK]);
+        let id = self.blocks.insert(Block { taken: 0, bucket: bucket as u16, links, timers });
+        self.buckets[bucket].blocks.push(id, &self.blocks[id].links, |id| &self.blocks[id].links);
+        id
     }
 
     #[inline]
-    fn vacate(&mut self, index: Index, seats: u16) {
-        self.len -= seats.count_ones() as usize;
-        let block = &mut self.blocks[index as usize];
-        block.taken &= !seats;
+    fn vacate(&mut self, id: BlockId, places: u16) {
+        self.len -= places.count_ones() as usize;
+        self.blocks[id].taken &= !places;
+        let block = &self.blocks[id];
         if block.taken == 0 {
             let bucket = &self.buckets[usize::from(block.bucket)];
-            bucket.blocks.remove(index, |index| &self.blocks[index as usize].links);
-            self.free.push(index);
+            bucket.blocks.remove(&block.links, |id| &self.blocks[id].links);
+            self.blocks.remove(id);
         }
     }
 }
@@ -217,7 +276,7 @@ mod tests {
                     },
                     Move::Remove(pick) => {
                         let timer = map.keys().nth(pick % map.len().max(1)).copied();
-                        timer.and_then(|timer| map.remove(&timer)).inspect(|&key| wheel.remove(key));
+                        timer.and_then(|timer| map.remove(&timer)).inspect(|&key| _ = wheel.remove(key));
                     }
                     Move::Advance(length) => {
                         now += length;
@@ -228,6 +287,8 @@ mod tests {
                     }
                 }
                 prop_assert_eq!(wheel.len(), map.len());
+                let first = map.keys().next().map(|timer| timer.deadline);
+                prop_assert!(wheel.earliest() <= first && wheel.earliest().is_some() == first.is_some());
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::protocol::{Described, Wait};
 use super::timed::Timed;
-use crate::scheduler::{Cx, FiberRef, Reason};
+use crate::scheduler::{Again, Cx, Moment, Reason};
 use crate::time::{Seconds, wait_length};
 
 /// The wait of [`Cx::wait_until`], as a value. Its fiber is resumed each frame
@@ -27,7 +27,7 @@ pub fn until<W>(mut condition: impl FnMut(&W) -> bool) -> impl Wait<W, Output = 
 /// }
 /// ```
 pub fn skipped<W>() -> impl Wait<W, Output = ()> {
-    Described::new("a skip", |waiting| waiting.fiber.is_skipping().then_some(()))
+    Described::new("a skip", |waiting| waiting.is_skipped().then_some(()))
 }
 
 impl<W> Cx<'_, W> {
@@ -36,7 +36,7 @@ impl<W> Cx<'_, W> {
     ///
     /// This is cheaper than a loop around [`next_frame`](Self::next_frame),
     /// because the scheduler calls `step` without switching to the fiber's
-    /// stack. It is cheapest for a `move` closure of up to 64 bytes. A panic in
+    /// stack. It is cheapest for a `move` closure of up to 56 bytes. A panic in
     /// `step` continues in this fiber.
     ///
     /// When one `each_frame` follows another, both are called in the frame where
@@ -52,7 +52,7 @@ impl<W> Cx<'_, W> {
     #[inline]
     #[track_caller]
     pub fn each_frame<T>(&mut self, mut step: impl FnMut(&mut W, f32) -> Option<T>) -> T {
-        self.every_frame(Reason::Step, move |world, fiber| step(world, fiber.delta() as f32))
+        self.every_frame(Reason::EachFrame, move |world, moment| step(world, moment.delta))
     }
 
     /// Like [`each_frame`](Self::each_frame), but gives `None` once `length` of
@@ -78,11 +78,18 @@ impl<W> Cx<'_, W> {
         length: impl Seconds,
         mut step: impl FnMut(&mut W, f32) -> Option<T>,
     ) -> Option<T> {
-        let end = Timed::Game(wait_length(length)).deadline(self.fiber());
-        self.every_frame(Reason::Step, move |world, fiber| match fiber.now(end.clock) < end.at {
-            true => step(world, fiber.delta() as f32).map(Some),
-            false => Some(None),
-        })
+        let span = Timed::Game(wait_length(length)).span(self.fiber());
+        let end = span.end();
+        let value = self.every_frame(Reason::EachFrame, move |world, moment| {
+            match moment.now(end.clock) < end.at {
+                true => step(world, moment.delta).map(Some),
+                false => Some(None),
+            }
+        });
+        if value.is_none() {
+            self.fiber().end_span(span);
+        }
+        value
     }
 
     /// Tests `condition` now and then once a frame, until it holds. Nothing
@@ -105,13 +112,20 @@ impl<W> Cx<'_, W> {
     fn every_frame<T>(
         &mut self,
         reason: Reason,
-        mut step: impl FnMut(&mut W, FiberRef<'_>) -> Option<T>,
+        mut call: impl FnMut(&mut W, &Moment) -> Option<T>,
     ) -> T {
-        self.strand.begin(reason);
-        let fiber = self.fiber();
-        match step(self.world(), fiber) {
-            Some(value) => value,
-            None => self.run_steps(step),
+        self.current.begin(reason);
+        let moment = self.fiber().moment();
+        let mut value = call(self.world(), &moment);
+        if value.is_none() {
+            let place = &mut value;
+            _ = self.wait_in_callback(move |world: &mut W, moment: &Moment| {
+                // The place is on the cold stack, so leave it alone until the end.
+                let Some(value) = call(world, moment) else { return Again::NextFrame };
+                *place = Some(value);
+                Again::Never
+            });
         }
+        value.expect("the callback was done")
     }
 }

@@ -101,7 +101,17 @@ impl<W> Waiting<'_, W> {
 
     #[inline]
     pub(crate) fn reached(&mut self, deadline: Deadline) -> bool {
-        self.parking.reached(self.fiber, deadline)
+        let is_reached = self.fiber.has_reached(deadline);
+        if !is_reached {
+            self.parking.resume_at(deadline);
+        }
+        is_reached
+    }
+
+    /// Whether the fiber is being skipped. If not, has this wait checked again when it is.
+    pub(crate) fn is_skipped(&mut self) -> bool {
+        self.parking.awaits_skip = true;
+        self.fiber.is_skipping()
     }
 
     pub(crate) fn sleeper(&self) -> Sleeper {
@@ -148,14 +158,14 @@ impl<W> Cx<'_, W> {
     #[inline]
     #[track_caller]
     pub fn wait_for<T: Wait<W>>(&mut self, wait: T) -> T::Output {
-        self.strand.begin_wait(wait.describe());
+        self.current.begin_wait(wait.describe());
         self.drive(wait)
     }
 
     /// Like `wait_for`, where a closure has cut off the user's line.
     pub(crate) fn wait_at<T: Wait<W>>(&mut self, site: Site, wait: T) -> T::Output {
-        self.strand.begin_wait(wait.describe());
-        self.strand.set_site(site);
+        self.current.begin_wait(wait.describe());
+        self.current.set_site(site);
         self.drive(wait)
     }
 
@@ -164,12 +174,17 @@ impl<W> Cx<'_, W> {
         let fiber = self.fiber();
         let mut check = wait.begin();
         loop {
-            let mut parking = Parking::new(fiber);
+            let mut parking = self.current.prepare_to_park();
             let mut waiting = Waiting { world: self.world(), parking: &mut parking, fiber };
             if let Some(output) = check(&mut waiting) {
                 return output;
             }
-            self.strand.park(&parking);
+            // A piece of work goes on being timed on the far side of a wait.
+            let was_timed = self.runtime().meter.borrow_mut().pause(fiber.turn());
+            self.current.park(&parking);
+            if was_timed {
+                self.runtime().meter.borrow_mut().spend(0, fiber.turn());
+            }
         }
     }
 }

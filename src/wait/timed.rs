@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use super::protocol::{Wait, Waiting};
 use crate::scheduler::{Cx, FiberRef, Phase, Reason};
-use crate::time::{Clock, Deadline, NEVER, Nanos, Seconds, wait_length};
+use crate::time::{Clock, NEVER, Nanos, Seconds, Span, wait_length};
 
 /// A length on one of a fiber's clocks.
 #[derive(Clone, Copy)]
@@ -26,19 +26,29 @@ impl Timed {
 
     /// The clock and the length on it. No time at all still takes a frame.
     #[inline]
-    pub fn resolve(self, fiber: FiberRef<'_>) -> (Clock, u64) {
+    pub fn resolve(self, home: Phase) -> (Clock, u64) {
         match self {
-            Self::Frames(count) => (fiber.home().frame_clock(), count),
-            Self::Game(0) | Self::Real(0) => (fiber.home().frame_clock(), 1),
-            Self::Game(nanos) => (fiber.home().time_clock(), nanos),
+            Self::Frames(count) => (home.frame_clock(), count),
+            Self::Game(0) | Self::Real(0) => (home.frame_clock(), 1),
+            Self::Game(nanos) => (home.time_clock(), nanos),
             Self::Real(nanos) => (Clock::Real, nanos),
         }
     }
 
     #[inline]
-    pub fn deadline(self, fiber: FiberRef<'_>) -> Deadline {
-        let (clock, length) = self.resolve(fiber);
-        Deadline::after(clock, fiber.now(clock), length)
+    pub fn span(self, fiber: FiberRef<'_>) -> Span {
+        let (clock, length) = self.resolve(fiber.home());
+        fiber.begin_span(clock, length)
+    }
+
+    #[inline]
+    pub fn reason(self) -> Reason {
+        match self {
+            Self::Frames(NEVER) | Self::Game(NEVER) | Self::Real(NEVER) => Reason::Ever,
+            Self::Frames(_) => Reason::Frames,
+            Self::Game(_) => Reason::Time,
+            Self::Real(_) => Reason::RealTime,
+        }
     }
 }
 
@@ -47,20 +57,15 @@ impl<W> Wait<W> for Timed {
 
     #[inline]
     fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<()> {
-        let mut deadline = None;
+        let mut span = None;
         move |waiting| {
-            let deadline = *deadline.get_or_insert_with(|| self.deadline(waiting.fiber));
-            waiting.reached(deadline).then_some(())
+            let span = *span.get_or_insert_with(|| self.span(waiting.fiber));
+            waiting.reached(span.end()).then(|| waiting.fiber.end_span(span))
         }
     }
 
     fn describe(&self) -> &'static str {
-        match self {
-            Self::Frames(NEVER) | Self::Game(NEVER) | Self::Real(NEVER) => "ever",
-            Self::Frames(_) => "frames",
-            Self::Game(_) => "time",
-            Self::Real(_) => "real time",
-        }
+        self.reason().describe()
     }
 }
 
@@ -88,7 +93,7 @@ impl<W> Cx<'_, W> {
     #[inline(always)]
     #[track_caller]
     pub fn next_frame(&mut self) {
-        self.strand.next_frame();
+        self.current.next_frame(Reason::Frame);
     }
 
     /// Called in frame `k`, returns in frame `k + count`. Any integer type will do.
@@ -132,9 +137,12 @@ impl<W> Cx<'_, W> {
     #[track_caller]
     fn wait_timed(&mut self, wait: Timed) {
         match wait {
-            Timed::Frames(0) => self.strand.begin(Reason::Frame),
+            Timed::Frames(0) => self.current.begin(Reason::Frame),
             Timed::Frames(1) | Timed::Game(0) | Timed::Real(0) => self.next_frame(),
-            _ => self.wait_for(wait),
+            _ => {
+                self.current.begin(wait.reason());
+                self.current.sleep_through(wait.span(self.fiber()));
+            }
         }
     }
 
@@ -143,14 +151,14 @@ impl<W> Cx<'_, W> {
     /// For a physics loop, use [`move_to`](Self::move_to).
     #[track_caller]
     pub fn wait_phase(&mut self, phase: Phase) {
-        self.strand.wait_for_phase(phase);
+        self.current.wait_for_phase(phase);
     }
 
     /// Makes `phase` the fiber's home, and waits for it unless it is running.
     #[track_caller]
     pub fn move_to(&mut self, phase: Phase) {
         let elsewhere = self.phase() != phase;
-        self.strand.set_home(phase);
+        self.current.set_home(phase);
         if elsewhere {
             self.wait_phase(phase);
         }

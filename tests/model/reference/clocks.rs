@@ -134,13 +134,22 @@ impl State {
         self.advance(REAL, dt, |_| false);
         self.gather(&PHASES[1..], &[GAME, REAL]);
 
+        self.stepless += dt;
+        self.is_frozen = dt > 0.0 && self.groups[0].scale == 0.0;
         self.unstepped += dt * self.groups[0].scale;
         let steps = (self.unstepped / f64::from(STEP)) as u32;
         self.unstepped -= f64::from(steps * STEP);
         steps
     }
 
+    pub fn have_steps_stopped(&self) -> bool {
+        self.is_frozen || self.stepless > f64::from(16 * STEP)
+    }
+
     pub fn begin_step(&mut self) {
+        self.stepless = 0.0;
+        let in_fixed = self.ready.iter_mut().filter(|listed| listed.phase == Phase::Fixed);
+        in_fixed.for_each(|listed| listed.rang = None);
         self.advance(STEPS, 1.0, |_| false);
         // The root's scale has set how often steps come.
         self.advance(FIXED, STEP.into(), |group| group != 0);

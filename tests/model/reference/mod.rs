@@ -66,6 +66,7 @@ impl Model {
             self.state().begin_step();
             self.run(Phase::Fixed);
         }
+        self.state().serve_without_steps();
         PHASES[1..].iter().for_each(|&phase| self.run(phase));
         self.state().report_failures();
     }
@@ -127,6 +128,7 @@ impl Model {
                 let children = self.state().children(id);
                 self.state().reach_if(!children.is_empty(), Case::BranchOutlivedParent);
                 self.cancel_now(&children);
+                self.state().follow_without_steps(id);
                 self.state().finish(id, outcome);
             }
         }

@@ -1,7 +1,7 @@
 //! Who is ready, and in which order.
 
 use super::Code;
-use super::clocks::frame_clock;
+use super::clocks::{REAL, frame_clock};
 use super::state::State;
 use crate::coverage::Case;
 use crate::program::Phase;
@@ -15,6 +15,8 @@ pub struct Listed {
     pub wants_frame: bool,
     /// Whether it was ready before the frame or step that is beginning.
     pub is_old: bool,
+    /// In `Fixed`, when its real time came. In `Update`, that it is here for want of a step.
+    pub rang: Option<usize>,
 }
 
 fn has(list: &[Listed], id: FiberId, phase: Phase) -> bool {
@@ -25,7 +27,8 @@ impl State {
     /// Queues a suspended fiber at home. One that is queued there keeps its place.
     pub fn wake(&mut self, id: FiberId) {
         let home = self.fibers[id].home;
-        if self.fibers[id].code.is_none() || has(&self.ready, id, home) {
+        let has_no_step = self.ready.iter().any(|listed| listed.id == id && listed.rang.is_some());
+        if self.fibers[id].code.is_none() || has(&self.ready, id, home) || has_no_step {
             return;
         }
         self.reach_if(self.phase.is_some_and(|phase| phase != home), Case::WokenForAnotherPhase);
@@ -37,11 +40,11 @@ impl State {
 
     pub fn make_ready(&mut self, id: FiberId, phase: Phase) {
         self.unlist(id);
-        self.ready.push(Listed { id, phase, wants_frame: false, is_old: false });
+        self.ready.push(Listed { id, phase, wants_frame: false, is_old: false, rang: None });
     }
 
     pub fn wake_next_frame(&mut self, id: FiberId, phase: Phase) {
-        self.next_frame.push(Listed { id, phase, wants_frame: true, is_old: false });
+        self.next_frame.push(Listed { id, phase, wants_frame: true, is_old: false, rang: None });
     }
 
     /// Queues frame waits, then timers on each of `times`, ahead of those that were ready.
@@ -57,9 +60,32 @@ impl State {
         }
         self.ready.extend(self.next_frame.extract_if(.., |next| phases.contains(&next.phase)));
         for &clock in times {
-            self.due(clock).into_iter().for_each(|id| self.wake(id));
+            for id in self.due(clock) {
+                self.wake(id);
+                self.rings += 1;
+                let is_own = |it: &&mut Listed| (it.id, it.phase) == (id, Phase::Fixed);
+                if let Some(listed) = self.ready.iter_mut().find(is_own).filter(|_| clock == REAL) {
+                    listed.rang.get_or_insert(self.rings);
+                }
+            }
         }
         self.ready.sort_by_key(|listed| listed.is_old);
+    }
+
+    /// While no steps come, `Update` resumes the fibers in `Fixed` whose real time has.
+    pub fn serve_without_steps(&mut self) {
+        let in_fixed = self.ready.iter().filter(|listed| listed.phase == Phase::Fixed);
+        let mut rung: Vec<_> = in_fixed.filter_map(|it| Some((it.rang?, it.id))).collect();
+        rung.sort_unstable();
+        rung.into_iter().for_each(|(_, id)| self.bring_to_update(id));
+    }
+
+    pub fn bring_to_update(&mut self, id: FiberId) {
+        if self.have_steps_stopped() && has(&self.ready, id, Phase::Fixed) {
+            self.reach(Case::ResumedWithoutSteps);
+            self.make_ready(id, Phase::Update);
+            self.ready.last_mut().unwrap().rang = Some(0);
+        }
     }
 
     pub fn next_turn(&mut self, phase: Phase) -> Option<FiberId> {
@@ -71,7 +97,7 @@ impl State {
                 // If its group's clock counted this frame, then its wait is over.
                 head.wants_frame &= !self.groups[group].has_moved(frame_clock(phase));
                 self.ready.remove(position);
-                self.held.push(head);
+                self.held.push(Listed { rang: None, ..head });
                 continue;
             }
             let mut first = self.listed_order(self.owner(head.id));

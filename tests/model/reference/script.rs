@@ -154,7 +154,9 @@ impl Script {
         self.stop_if_asked()?;
         let home = self.home();
         self.state().wake_next_frame(self.id, home);
-        self.suspend().await
+        self.suspend().await?;
+        // A timeout has run out while no steps came.
+        if self.phase() != home { Err(self.stop()) } else { Ok(()) }
     }
 
     pub async fn wait_phase(&self, phase: Phase) -> Flow {

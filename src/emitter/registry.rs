@@ -1,0 +1,156 @@
+//! Who is waiting on an emitter or listening to it.
+//!
+//! All of this runs under the emitter's lock. So it moves users' values in and
+//! out, and never calls, clones or drops one.
+//!
+//! Firings are numbered from 1. Whoever joins notes how many there have been,
+//! and gets only later ones.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::backlog::Backlog;
+use crate::collections::OrderedSlab;
+use crate::scheduler::{WaiterId, Waker};
+
+/// Names a listener, to [remove](crate::Emitter::remove_listener) it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ListenerId(u64);
+
+/// Returns whether it stays.
+type Callback<T> = Box<dyn FnMut(&T) -> bool + Send>;
+
+pub(super) type LentListener<T> = (ListenerId, Callback<T>);
+
+#[derive(PartialEq)]
+pub(super) enum Owner {
+    User,
+    Sinew,
+}
+
+pub(super) struct Listener<T> {
+    /// `None` while it is being called.
+    callback: Option<Callback<T>>,
+    since: u64,
+    owner: Owner,
+}
+
+enum Waiter<T> {
+    Waiting { waker: Waker, since: u64 },
+    Served(T),
+}
+
+pub(super) struct Registry<T> {
+    pub backlog: Backlog<T>,
+    /// The served come before the waiting.
+    waiters: OrderedSlab<WaiterId, Waiter<T>>,
+    first_waiting: Option<WaiterId>,
+    listeners: BTreeMap<ListenerId, Listener<T>>,
+}
+
+impl<T> Default for Registry<T> {
+    fn default() -> Self {
+        Self {
+            backlog: Backlog::default(),
+            waiters: OrderedSlab::default(),
+            first_waiting: None,
+            listeners: BTreeMap::new(),
+        }
+    }
+}
+
+impl<T> Registry<T> {
+    pub fn is_heard(&self) -> bool {
+        self.first_waiting.is_some() || !self.listeners.is_empty()
+    }
+}
+
+/// Fibers.
+impl<T> Registry<T> {
+    pub fn add_waiter(&mut self, waker: Waker) -> WaiterId {
+        let key = self.waiters.push(Waiter::Waiting { waker, since: self.backlog.firings() });
+        self.first_waiting.get_or_insert(key);
+        key
+    }
+
+    pub fn has_waiter_for(&mut self, firing: u64) -> bool {
+        self.first_waiting.is_some_and(
+            |key| matches!(self.waiters.get_mut(key), Waiter::Waiting { since, .. } if *since < firing),
+        )
+    }
+
+    /// Moves `copy` to the first waiter that this firing is for.
+    pub fn serve_waiter(&mut self, firing: u64, copy: &mut Option<T>) -> Option<Waker> {
+        let key = self.first_waiting.filter(|_| self.has_waiter_for(firing))?;
+        self.first_waiting = self.waiters.after(key);
+        match std::mem::replace(self.waiters.get_mut(key), Waiter::Served(copy.take()?)) {
+            Waiter::Waiting { waker, .. } => Some(waker),
+            Waiter::Served(_) => unreachable!("it was waiting"),
+        }
+    }
+
+    pub fn is_served(&mut self, key: WaiterId) -> bool {
+        matches!(self.waiters.get_mut(key), Waiter::Served(_))
+    }
+
+    /// Gives the payload, if the waiter has been served.
+    pub fn remove_waiter(&mut self, key: WaiterId) -> Option<T> {
+        if self.first_waiting == Some(key) {
+            self.first_waiting = self.waiters.after(key);
+        }
+        match self.waiters.remove(key) {
+            Waiter::Served(payload) => Some(payload),
+            Waiter::Waiting { .. } => None,
+        }
+    }
+}
+
+/// Listeners.
+impl<T> Registry<T> {
+    pub fn add_listener(&mut self, owner: Owner, callback: Callback<T>) -> ListenerId {
+        // One sequence for all emitters, so that an id never matches on the wrong one.
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let id = ListenerId(NEXT.fetch_add(1, Relaxed));
+        self.listeners.insert(
+            id,
+            Listener { callback: Some(callback), since: self.backlog.firings(), owner },
+        );
+        id
+    }
+
+    pub fn remove_listener(&mut self, id: ListenerId) -> Option<Listener<T>> {
+        self.listeners.remove(&id)
+    }
+
+    pub fn remove_user_listeners(&mut self) -> Vec<(ListenerId, Listener<T>)> {
+        self.listeners.extract_if(.., |_, listener| listener.owner == Owner::User).collect()
+    }
+
+    /// Takes out the next listener that this firing is for.
+    pub fn lend_listener(
+        &mut self,
+        firing: u64,
+        after: Option<ListenerId>,
+    ) -> Option<LentListener<T>> {
+        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
+        let (&id, listener) = self.listeners.range_mut(range).next()?;
+        listener.callback.take_if(|_| listener.since < firing).map(|callback| (id, callback))
+    }
+
+    /// Gives the callback back if it has no place any more.
+    pub fn return_listener(
+        &mut self,
+        id: ListenerId,
+        callback: Callback<T>,
+        stays: bool,
+    ) -> Option<Callback<T>> {
+        match self.listeners.get_mut(&id) {
+            Some(listener) if stays => listener.callback.replace(callback),
+            _ => {
+                self.listeners.remove(&id);
+                Some(callback)
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What `race`, `all` and `interruptible` share: arms that run until one of
+//! them decides the matter, or all have returned.
+
+use std::cell::Cell;
+use std::panic::resume_unwind;
+
+use crate::error::{Error, Payload, catch};
+use crate::scheduler::{Cx, FiberRef, Group, Nursery, Stop, Waker};
+use crate::wait::Described;
+use crate::wait::items::Wait;
+
+/// What an arm's return means for the others.
+pub(super) enum Verdict {
+    GoOn,
+    Decided,
+}
+
+pub(super) struct Join<'fiber> {
+    caller: FiberRef<'fiber>,
+    running: Cell<usize>,
+    decided: Cell<bool>,
+    /// The first panic in an arm, which continues in the caller.
+    panic: Cell<Option<Payload>>,
+    waker: Cell<Option<Waker>>,
+}
+
+/// Starts the arms of a join, and waits for them.
+pub(super) struct Starter<'a, 'fiber, 'env, W> {
+    pub cx: &'a mut Cx<'fiber, W>,
+    nursery: &'a Nursery<'fiber, 'env>,
+    join: &'env Join<'fiber>,
+}
+
+impl<'fiber> Join<'fiber> {
+    pub fn new<W>(cx: &Cx<'fiber, W>) -> Self {
+        Self {
+            caller: cx.fiber(),
+            running: Cell::new(0),
+            decided: Cell::new(false),
+            panic: Cell::new(None),
+            waker: Cell::new(None),
+        }
+    }
+
+    /// Runs `body`, unwinds the arms that it leaves, and then continues any arm's panic.
+    #[track_caller]
+    pub fn run<'env, W: 'static>(
+        &'env self,
+        cx: &mut Cx<'fiber, W>,
+        body: impl FnOnce(&mut Starter<'_, 'fiber, 'env, W>),
+    ) {
+        Nursery::open(cx, |cx, nursery| body(&mut Starter { cx, nursery, join: self }));
+        if let Some(payload) = self.panic.take() {
+            resume_unwind(payload);
+        }
+    }
+
+    /// Waits until it is decided, or every arm has returned.
+    pub fn over<W>(&self) -> impl Wait<W, Output = ()> {
+        Described::new("its arms", |waiting| {
+            self.waker.set(Some(waiting.waker()));
+            self.is_over().then_some(())
+        })
+    }
+
+    fn is_over(&self) -> bool {
+        self.decided.get() || self.running.get() == 0
+    }
+
+    /// An arm is stopped only as a loser, or along with its caller.
+    fn note_unwind(&self, payload: Payload) {
+        if !payload.is::<Stop>()
+            && let Some(first) = self.panic.replace(Some(payload))
+        {
+            self.report(self.panic.replace(Some(first)));
+        }
+    }
+
+    /// For a panic that the caller will never get.
+    fn report(&self, panic: Option<Payload>) {
+        if let Some(payload) = panic {
+            self.caller.report(Error::panicked(payload));
+        }
+    }
+}
+
+impl Drop for Join<'_> {
+    fn drop(&mut self) {
+        self.report(self.panic.take());
+    }
+}
+
+impl<'env, W: 'static> Starter<'_, '_, 'env, W> {
+    /// Runs an arm up to its first wait, unless the matter is decided.
+    pub fn start(&mut self, arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env) {
+        self.start_in(None, arm);
+    }
+
+    pub fn start_in(
+        &mut self,
+        group: Option<&Group>,
+        arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env,
+    ) {
+        let (join, siblings) = (self.join, self.nursery.siblings());
+        if join.decided.get() {
+            return;
+        }
+        join.running.update(|running| running + 1);
+        let started = self.nursery.start(self.cx, group, move |cx| {
+            let verdict = catch(|| arm(cx)).unwrap_or_else(|payload| {
+                // A stop that was caught elsewhere and thrown here counts as `exit`.
+                if payload.is::<Stop>() && !join.decided.get() && !cx.fiber().is_cancelled() {
+                    drop(catch(|| cx.exit()));
+                }
+                join.note_unwind(payload);
+                Verdict::Decided
+            });
+            join.running.update(|running| running - 1);
+            if matches!(verdict, Verdict::Decided) && !join.decided.replace(true) {
+                siblings.cancel_all_but(cx.fiber());
+            }
+            if join.is_over()
+                && let Some(waker) = join.waker.take()
+            {
+                waker.wake();
+            }
+        });
+        if let Err(refusal) = started {
+            if refusal != Error::Cancelled {
+                join.note_unwind(Box::new(format!("cannot start an arm: {refusal}")));
+            }
+            join.decided.set(true);
+        }
+    }
+
+    /// Waits until the join is over.
+    pub fn wait(&mut self) {
+        let site = self.nursery.site();
+        self.cx.wait_at(site, self.join.over());
+    }
+}

@@ -1,0 +1,253 @@
+//! Fibers that are one closure, and so need no stack.
+
+use crate::scheduler::{
+    Again, Cx, Frames, Handle, Launch, Moment, Options, Reason, Scheduler, Spawner,
+};
+use crate::time::{Deadline, Nanos, Ramp, Seconds, Span, wait_length};
+use crate::wait::Timed;
+
+fn each_frame<W: 'static, T: 'static>(
+    launch: Launch<'_, W>,
+    mut call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+) -> Handle<T> {
+    launch.without_stack(Reason::EachFrame, |mailbox| {
+        move |world: &mut W, moment: &Moment| {
+            let Some(value) = call(world, moment.delta) else { return Again::NextFrame };
+            mailbox.put(value);
+            Again::Never
+        }
+    })
+}
+
+/// A length that begins at the first call.
+enum Timing<Begun> {
+    NotBegun(Nanos),
+    Begun(Begun),
+}
+
+fn span_from(moment: &Moment, length: Nanos) -> Span {
+    let (clock, length) = Timed::Game(length).resolve(moment.home);
+    Span { clock, start: moment.now(clock), length }
+}
+
+struct Tween<F> {
+    timing: Timing<Ramp>,
+    call: F,
+}
+
+impl<W, F: FnMut(&mut W, f32)> Frames<W> for Tween<F> {
+    #[inline(always)]
+    fn call(&mut self, world: &mut W, moment: &Moment) -> Again {
+        let progress = match &self.timing {
+            Timing::Begun(ramp) => ramp.at(moment.now(ramp.end().clock)),
+            &Timing::NotBegun(length) => {
+                self.timing = Timing::Begun(Ramp::new(span_from(moment, length)));
+                Some(0.0)
+            }
+        };
+        (self.call)(world, progress.unwrap_or(1.0));
+        if progress.is_some() { Again::NextFrame } else { Again::Never }
+    }
+
+    fn end(&self) -> Option<Deadline> {
+        let Timing::Begun(ramp) = &self.timing else { return None };
+        Some(ramp.end())
+    }
+}
+
+fn tween<W: 'static>(
+    launch: Launch<'_, W>,
+    length: Nanos,
+    call: impl FnMut(&mut W, f32) + 'static,
+) -> Handle<()> {
+    launch.without_stack(Reason::Tween, |_| Tween { timing: Timing::NotBegun(length), call })
+}
+
+struct Delay<F> {
+    timing: Timing<Deadline>,
+    call: Option<F>,
+}
+
+impl<W, F: FnOnce(&mut W)> Frames<W> for Delay<F> {
+    fn call(&mut self, world: &mut W, moment: &Moment) -> Again {
+        if let Timing::NotBegun(length) = self.timing {
+            self.timing = Timing::Begun(span_from(moment, length).end());
+            return if length == 0 { Again::NextFrame } else { Again::AtItsEnd };
+        }
+        self.call.take().expect("it is called once at its end")(world);
+        Again::Never
+    }
+
+    fn end(&self) -> Option<Deadline> {
+        let Timing::Begun(end) = self.timing else { return None };
+        Some(end)
+    }
+}
+
+fn after<W: 'static, T: 'static>(
+    launch: Launch<'_, W>,
+    length: Nanos,
+    call: impl FnOnce(&mut W) -> T + 'static,
+) -> Handle<T> {
+    launch.without_stack(Timed::Game(length).reason(), |mailbox| Delay {
+        timing: Timing::NotBegun(length),
+        call: Some(move |world: &mut W| mailbox.put(call(world))),
+    })
+}
+
+macro_rules! spawns_without_a_stack {
+    ($host:ty) => {
+        /// Fibers with no stack.
+        impl<W: 'static> $host {
+            /// Spawns a fiber that only does [`each_frame(call)`](Cx::each_frame).
+            ///
+            /// It has no stack, so it takes a twentieth of the memory and has nothing to
+            /// unwind: cancelling it drops `call`. In every other way it is a fiber. A closure
+            /// of over 56 bytes is boxed.
+            ///
+            /// ```
+            /// # let scheduler = sinew::Scheduler::<Vec<f32>>::new();
+            /// # let (bullet, speed) = (0, 30.0);
+            /// scheduler.spawn_each_frame(move |positions, dt| {
+            ///     positions[bullet] += speed * dt;
+            ///     (positions[bullet] > 100.0).then_some(())
+            /// });
+            /// ```
+            #[inline]
+            #[track_caller]
+            pub fn spawn_each_frame<T: 'static>(
+                &self,
+                call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+            ) -> Handle<T> {
+                self.spawn_each_frame_with(Options::new(), call)
+            }
+
+            /// Like [`spawn_each_frame`](Self::spawn_each_frame), with [`Options`].
+            #[inline]
+            #[track_caller]
+            pub fn spawn_each_frame_with<T: 'static>(
+                &self,
+                options: impl Into<Options>,
+                call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+            ) -> Handle<T> {
+                each_frame(self.launch(options.into()), call)
+            }
+
+            /// Spawns a fiber with [no stack](Self::spawn_each_frame) that only does
+            /// [`tween(length, call)`](Cx::tween).
+            ///
+            /// # Panics
+            ///
+            /// If `length` is NaN.
+            #[track_caller]
+            pub fn spawn_tween(
+                &self,
+                length: impl Seconds,
+                call: impl FnMut(&mut W, f32) + 'static,
+            ) -> Handle<()> {
+                self.spawn_tween_with(Options::new(), length, call)
+            }
+
+            /// Like [`spawn_tween`](Self::spawn_tween), with [`Options`].
+            #[track_caller]
+            pub fn spawn_tween_with(
+                &self,
+                options: impl Into<Options>,
+                length: impl Seconds,
+                call: impl FnMut(&mut W, f32) + 'static,
+            ) -> Handle<()> {
+                let length = wait_length(length);
+                tween(self.launch(options.into()), length, call)
+            }
+
+            /// Spawns a fiber with [no stack](Self::spawn_each_frame) that does
+            /// [`wait_seconds(delay)`](Cx::wait_seconds), and then calls `call`.
+            ///
+            /// # Panics
+            ///
+            /// If `delay` is NaN.
+            #[track_caller]
+            pub fn spawn_after<T: 'static>(
+                &self,
+                delay: impl Seconds,
+                call: impl FnOnce(&mut W) -> T + 'static,
+            ) -> Handle<T> {
+                self.spawn_after_with(Options::new(), delay, call)
+            }
+
+            /// Like [`spawn_after`](Self::spawn_after), with [`Options`].
+            #[track_caller]
+            pub fn spawn_after_with<T: 'static>(
+                &self,
+                options: impl Into<Options>,
+                delay: impl Seconds,
+                call: impl FnOnce(&mut W) -> T + 'static,
+            ) -> Handle<T> {
+                let delay = wait_length(delay);
+                after(self.launch(options.into()), delay, call)
+            }
+        }
+    };
+}
+
+spawns_without_a_stack!(Scheduler<W>);
+spawns_without_a_stack!(Cx<'_, W>);
+
+/// Fibers with no stack.
+impl<W: 'static> Spawner<W> {
+    /// See [`Scheduler::spawn_each_frame`].
+    #[track_caller]
+    pub fn spawn_each_frame(&self, call: impl FnMut(&mut W, f32) -> Option<()> + Send + 'static) {
+        self.spawn_each_frame_with(Options::new(), call);
+    }
+
+    /// Like [`spawn_each_frame`](Self::spawn_each_frame), with [`Options`].
+    #[track_caller]
+    pub fn spawn_each_frame_with(
+        &self,
+        options: impl Into<Options>,
+        call: impl FnMut(&mut W, f32) -> Option<()> + Send + 'static,
+    ) {
+        self.request(options.into(), |launch| drop(each_frame(launch, call)));
+    }
+
+    /// See [`Scheduler::spawn_tween`].
+    #[track_caller]
+    pub fn spawn_tween(
+        &self,
+        length: impl Seconds,
+        call: impl FnMut(&mut W, f32) + Send + 'static,
+    ) {
+        self.spawn_tween_with(Options::new(), length, call);
+    }
+
+    /// Like [`spawn_tween`](Self::spawn_tween), with [`Options`].
+    #[track_caller]
+    pub fn spawn_tween_with(
+        &self,
+        options: impl Into<Options>,
+        length: impl Seconds,
+        call: impl FnMut(&mut W, f32) + Send + 'static,
+    ) {
+        let length = wait_length(length);
+        self.request(options.into(), move |launch| drop(tween(launch, length, call)));
+    }
+
+    /// See [`Scheduler::spawn_after`].
+    #[track_caller]
+    pub fn spawn_after(&self, delay: impl Seconds, call: impl FnOnce(&mut W) + Send + 'static) {
+        self.spawn_after_with(Options::new(), delay, call);
+    }
+
+    /// Like [`spawn_after`](Self::spawn_after), with [`Options`].
+    #[track_caller]
+    pub fn spawn_after_with(
+        &self,
+        options: impl Into<Options>,
+        delay: impl Seconds,
+        call: impl FnOnce(&mut W) + Send + 'static,
+    ) {
+        let delay = wait_length(delay);
+        self.request(options.into(), move |launch| drop(after(launch, delay, call)));
+    }
+}

@@ -1,0 +1,243 @@
+//! The context that a scheduled fiber is given. Its waits are in the layers
+//! above, each beside the rest of its feature.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::panic::Location;
+use std::rc::Rc;
+
+use super::handle::Handle;
+use super::launch::{Launch, Origin};
+use super::options::Options;
+use super::runtime::Runtime;
+use super::spawner::Spawner;
+use super::world::{Frames, WithWorld, WorldSlot};
+use crate::error::Fallible;
+use crate::scheduler::current::Current;
+use crate::scheduler::fiber_ref::FiberRef;
+use crate::scheduler::group::Group;
+use crate::scheduler::phase::Phase;
+use crate::time::{Clock, to_seconds};
+
+/// A fiber's way to the world `W`, the clocks, and every wait.
+///
+/// Pass it down to helpers as `&mut Cx<W>`. A borrow of the world is a borrow
+/// of the `Cx`, and each wait takes `&mut self`, so no borrow can cross a wait.
+///
+/// # Cancellation
+///
+/// Any wait may unwind instead of returning: when the fiber is cancelled, or a
+/// [`timeout`](Self::timeout) or [`cancel_on`](Self::cancel_on) around it
+/// fires. Locals are dropped and [`defer`](Self::defer) closures run.
+///
+/// # Panics
+///
+/// A wait panics on any stack but its own fiber's. In a destructor, while the
+/// fiber is unwinding, it aborts the process.
+#[repr(C)]
+pub struct Cx<'fiber, W> {
+    world: &'fiber WorldSlot<W>,
+    pub(crate) current: Current<'fiber>,
+    runtime: &'fiber Rc<Runtime<W>>,
+}
+
+impl<'fiber, W> Cx<'fiber, W> {
+    #[inline]
+    pub(super) fn new(current: Current<'fiber>, runtime: &'fiber Rc<Runtime<W>>) -> Self {
+        Self { world: &runtime.world, current, runtime }
+    }
+
+    #[inline(always)]
+    pub(crate) fn fiber(&self) -> FiberRef<'fiber> {
+        self.current.fiber()
+    }
+
+    #[inline(always)]
+    pub(crate) fn runtime(&self) -> &'fiber Rc<Runtime<W>> {
+        self.runtime
+    }
+
+    /// Has the run loop call `frames` from the next frame on, and gives it back when it
+    /// is done. The wait must have begun.
+    #[inline(always)]
+    pub(crate) fn wait_in_callback<F: Frames<W>>(&mut self, frames: F) -> F {
+        self.current.wait_in_callback(WithWorld::new(&**self.runtime, frames)).into_inner()
+    }
+
+    /// The world, to change. The borrow cannot cross a wait.
+    ///
+    /// # Panics
+    ///
+    /// In a destructor that runs because the scheduler is being dropped.
+    #[inline(always)]
+    pub fn world(&mut self) -> &mut W {
+        self.world.borrow_mut(&mut self.current)
+    }
+
+    /// The world, to read. It takes `&self`, so it can supply the argument of
+    /// a wait: `cx.wait_frames(cx.peek().delay)`.
+    ///
+    /// # Panics
+    ///
+    /// As [`world`](Self::world) does.
+    #[inline(always)]
+    pub fn peek(&self) -> &W {
+        self.world.borrow(&self.current)
+    }
+
+    /// The world, or `None` if the scheduler is being dropped. For destructors.
+    #[inline]
+    pub fn try_world(&mut self) -> Option<&mut W> {
+        self.world.is_lent().then(|| self.world())
+    }
+
+    /// The number of the tick: 1 during the first.
+    #[inline]
+    pub fn frame(&self) -> u64 {
+        self.fiber().kernel.frame()
+    }
+
+    /// Seconds on this fiber's clock: game time (fixed time if its home is
+    /// [`Phase::Fixed`]) as its group has scaled and paused it, plus what the
+    /// fiber has skipped.
+    #[inline]
+    pub fn time(&self) -> f64 {
+        to_seconds(self.fiber().now(self.fiber().home().time_clock()))
+    }
+
+    /// Like [`time`](Self::time), but no time scale applies.
+    #[inline]
+    pub fn real_time(&self) -> f64 {
+        to_seconds(self.fiber().now(Clock::Real))
+    }
+
+    /// How many seconds this frame took on the fiber's clock; this step, if its
+    /// home is [`Phase::Fixed`].
+    #[inline]
+    pub fn delta(&self) -> f32 {
+        self.fiber().delta()
+    }
+
+    /// The phase that is running.
+    pub fn phase(&self) -> Phase {
+        self.current.phase()
+    }
+
+    /// Names this fiber or arm in failures, snapshots and traces from here on.
+    pub fn set_name(&self, name: impl Into<Cow<'static, str>>) {
+        self.current.set_name(name.into());
+    }
+
+    /// The group that this fiber is in.
+    pub fn group(&self) -> Group {
+        self.fiber().visible_group()
+    }
+
+    /// The outermost group, whose time scale is the game's.
+    pub fn root(&self) -> &Group {
+        self.fiber().kernel.groups.root()
+    }
+
+    /// A way to spawn that can be kept in the world or sent to another thread.
+    pub fn spawner(&self) -> Spawner<W> {
+        Spawner::new(self.runtime)
+    }
+
+    /// Cancels this fiber and unwinds it from here. In an arm, it also ends
+    /// the fiber that the arm belongs to.
+    #[track_caller]
+    pub fn exit(&mut self) -> ! {
+        self.current.exit()
+    }
+
+    /// Cancels a group, and unwinds its fibers before returning. A destructor
+    /// that holds the `Cx` may call it while the fiber unwinds.
+    ///
+    /// A fiber that is running cannot be unwound. So if the caller is in the
+    /// group, it stops at its next wait, and its ancestors after it.
+    ///
+    /// # Panics
+    ///
+    /// If the group belongs to another scheduler.
+    #[track_caller]
+    pub fn cancel_now(&mut self, group: &Group) {
+        self.current.cancel_now(group);
+    }
+}
+
+impl<W: 'static> Cx<'_, W> {
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn launch(&self, options: Options) -> Launch<'_, W> {
+        Launch::new(self.runtime, Origin::Spawner(self.fiber()), options, Location::caller())
+    }
+
+    /// Spawns a fiber, in this one's group and phase, that may outlive it. It
+    /// starts later in this run of the phase.
+    #[inline]
+    #[track_caller]
+    pub fn spawn<T: 'static>(&self, body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static) -> Handle<T> {
+        self.spawn_with(Options::new(), body)
+    }
+
+    /// Like [`spawn`](Self::spawn), with [`Options`].
+    #[inline]
+    #[track_caller]
+    pub fn spawn_with<T: 'static>(
+        &self,
+        options: impl Into<Options>,
+        body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
+    ) -> Handle<T> {
+        self.launch(options.into()).with_stack(|cx| Ok(body(cx)))
+    }
+
+    /// Spawns a fiber that can use `?`. Its `Err` goes to whoever waits for the
+    /// handle, or else to the error handler.
+    ///
+    /// ```
+    /// # sinew::Scheduler::<u32>::new().spawn(|cx| {
+    /// cx.try_spawn("settings", |cx| {
+    ///     *cx.world() = std::fs::read_to_string("volume.txt")?.trim().parse()?;
+    ///     Ok(())
+    /// });
+    /// # });
+    /// ```
+    #[track_caller]
+    pub fn try_spawn<T: 'static>(
+        &self,
+        options: impl Into<Options>,
+        body: impl FnOnce(&mut Cx<'_, W>) -> Fallible<T> + 'static,
+    ) -> Handle<T> {
+        self.launch(options.into()).with_stack(|cx| Ok(body(cx)?))
+    }
+
+    /// Spawns a child, which is cancelled when this fiber ends or is cancelled.
+    ///
+    /// On cancellation the child unwinds first. On a return or a panic, this
+    /// fiber's locals have gone by the time it does.
+    #[track_caller]
+    pub fn branch<T: 'static>(
+        &self,
+        body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
+    ) -> Handle<T> {
+        self.branch_with(Options::new(), body)
+    }
+
+    /// Like [`branch`](Self::branch), with [`Options`].
+    #[track_caller]
+    pub fn branch_with<T: 'static>(
+        &self,
+        options: impl Into<Options>,
+        body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
+    ) -> Handle<T> {
+        let origin = Origin::Parent(self.fiber());
+        Launch::new(self.runtime, origin, options.into(), Location::caller())
+            .with_stack(|cx| Ok(body(cx)))
+    }
+}
+
+impl<W> fmt::Debug for Cx<'_, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Cx({})", self.fiber().label())
+    }
+}

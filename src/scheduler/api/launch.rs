@@ -1,0 +1,177 @@
+//! Turns a user's options and closure into a fiber.
+#![allow(unsafe_code)]
+
+use std::rc::Rc;
+
+use super::cx::Cx;
+use super::handle::{Handle, Mailbox, Watch};
+use super::options::Options;
+use super::runtime::Runtime;
+use super::world::{Frames, WithWorld};
+use crate::error::{Error, catch, discard};
+use crate::fiber::rules;
+use crate::label::{Label, Site};
+use crate::scheduler::current::{Current, Stop};
+use crate::scheduler::fiber_ref::FiberRef;
+use crate::scheduler::ids::GroupId;
+use crate::scheduler::kernel::{Birth, Relation};
+use crate::scheduler::phase::Phase;
+use crate::scheduler::record::{Cause, Coroutine, Ending, Fiber, Reason, Resume, Yielder};
+use crate::stack::Stack;
+use crate::stack::controls::DEFAULT_SIZE;
+
+/// Who asks for a new fiber.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Outside,
+    Spawner(FiberRef<'a>),
+    Parent(FiberRef<'a>),
+}
+
+/// A fiber that is about to be spawned.
+pub(crate) struct Launch<'a, W> {
+    runtime: &'a Rc<Runtime<W>>,
+    birth: Birth<'a>,
+    /// The phase of its first turn.
+    start: Phase,
+}
+
+impl<'a, W> Launch<'a, W> {
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn new(
+        runtime: &'a Rc<Runtime<W>>,
+        origin: Origin<'a>,
+        options: Options,
+        site: Site,
+    ) -> Self {
+        let kernel = &runtime.kernel;
+        kernel.catch_up();
+        let (maker, relation) = match origin {
+            Origin::Outside => (None, Relation::Free),
+            Origin::Spawner(it) if options.is_guest => (Some(it), Relation::Guest(it.fiber)),
+            Origin::Spawner(it) => (Some(it), Relation::Free),
+            Origin::Parent(it) => (Some(it), Relation::Branch(it.fiber)),
+        };
+        let group = match (&options.group, origin) {
+            (Some(group), _) => {
+                group.expect_owner(kernel.inbox.address());
+                kernel.groups.hold(group, &kernel.schedule)
+            }
+            (None, Origin::Outside) => GroupId::default(),
+            (None, Origin::Parent(parent)) => parent.fiber.group(),
+            (None, Origin::Spawner(spawner)) => spawner.hold_visible_group(),
+        };
+        let home = options.phase.or(maker.map(FiberRef::home)).unwrap_or_default();
+        // A fiber's child starts later in the same run, unless it has been told where.
+        let start = options.phase.or(maker.and(kernel.turns.phase())).unwrap_or(home);
+        let label = Label { name: options.name, site: options.site.unwrap_or(site) };
+        let stack_size = Some(options.stack_size.unwrap_or(DEFAULT_SIZE));
+        let carries_time = matches!(origin, Origin::Parent(it) if it.carries_time());
+        let birth = Birth { label, stack_size, home, carries_time, group, relation };
+        Self { runtime, birth, start }
+    }
+
+    #[inline(always)]
+    pub fn with_stack<T: 'static>(
+        self,
+        body: impl FnOnce(&mut Cx<'_, W>) -> Result<T, Error> + 'static,
+    ) -> Handle<T> {
+        let (sender, receiver) = Mailbox::pair();
+        let body = move |cx: &mut Cx<'_, W>| body(cx).map(|value| sender.put(value));
+        // SAFETY: the body borrows nothing.
+        let watch = unsafe { create(self.runtime, self.birth, body) };
+        Handle::new(queue(watch, self.start), receiver)
+    }
+
+    /// Spawns a fiber that is only a callback. That puts its value in the mailbox.
+    #[inline(always)]
+    pub fn without_stack<T: 'static, F: Frames<W> + 'static>(
+        self,
+        reason: Reason,
+        callback: impl FnOnce(Mailbox<T>) -> F,
+    ) -> Handle<T>
+    where
+        W: 'static,
+    {
+        let (kernel, site) = (&self.runtime.kernel, self.birth.label.site);
+        let (sender, receiver) = Mailbox::pair();
+        let callback = WithWorld::new(self.runtime.clone(), callback(sender));
+        let (fiber, _) = kernel.create(Birth { stack_size: None, ..self.birth });
+        if fiber.status.has_ended() {
+            discard(callback);
+        } else {
+            fiber.execution.start_without_stack();
+            fiber.note_wait(reason, site);
+            fiber.callback.keep(callback);
+        }
+        Handle::new(queue(Watch::adopt(kernel.clone(), fiber), self.start), receiver)
+    }
+}
+
+#[inline(always)]
+fn queue(watch: Watch, start: Phase) -> Watch {
+    let FiberRef { kernel, fiber } = watch.fiber();
+    if !fiber.status.has_ended() {
+        kernel.schedule.make_ready(fiber, start, Cause::Wake);
+    }
+    watch
+}
+
+/// Makes a fiber with a stack, and leaves it to the caller to list or start it.
+///
+/// # Safety
+///
+/// The fiber must end before anything that `body` borrows does.
+#[inline(always)]
+pub(super) unsafe fn create<W, Body>(runtime: &Rc<Runtime<W>>, birth: Birth, body: Body) -> Watch
+where
+    Body: FnOnce(&mut Cx<'_, W>) -> Result<(), Error>,
+{
+    let (fiber, stack) = runtime.kernel.create(birth);
+    match stack {
+        // SAFETY: the caller's promise is the one that `start` needs.
+        Some(stack) => unsafe {
+            match rules::needs_box::<Body>() {
+                true => start(runtime, &fiber, stack, Box::new(body)),
+                false => start(runtime, &fiber, stack, body),
+            }
+        },
+        None => discard(body),
+    }
+    Watch::adopt(runtime.kernel.clone(), fiber)
+}
+
+/// # Safety
+///
+/// The fiber must end before anything that `body` borrows does.
+#[inline(always)]
+unsafe fn start<W>(
+    runtime: &Rc<Runtime<W>>,
+    fiber: &Fiber,
+    stack: Stack,
+    body: impl FnOnce(&mut Cx<'_, W>) -> Result<(), Error>,
+) {
+    // These shares keep the coroutine's own record alive, so one that has not ended
+    // is never dropped.
+    let (runtime, own) = (runtime.clone(), fiber.clone());
+    let (bounds, size) = (stack.bounds(), stack.size());
+    let root = move |yielder: &Yielder, why: Resume| {
+        if why != Resume::Run {
+            discard(body);
+            return Ending::Cancelled;
+        }
+        let view = FiberRef { kernel: &runtime.kernel, fiber: &own };
+        let mut cx = Cx::new(Current::new(view, yielder, bounds), &runtime);
+        match catch(|| body(&mut cx)) {
+            Ok(Ok(())) if cx.current.was_stopped() => Ending::Cancelled,
+            Ok(Ok(())) => Ending::Returned,
+            Ok(Err(error)) => own.fail(error),
+            Err(payload) if payload.is::<Stop>() => Ending::Cancelled,
+            Err(payload) => own.fail(Error::panicked(payload)),
+        }
+    };
+    // SAFETY: by the caller's promise, the borrows outlive the coroutine.
+    let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, root) };
+    fiber.execution.start(coroutine, bounds.top(), size);
+}

@@ -1,0 +1,22 @@
+//! What users hold. Only this part of the scheduler knows the world's type.
+
+mod cx;
+mod handle;
+mod launch;
+mod nursery;
+mod options;
+mod requests;
+mod runtime;
+mod scheduler;
+mod spawner;
+mod world;
+
+pub use cx::Cx;
+pub use handle::{FiberGuard, Handle, Watch};
+pub use options::Options;
+pub use scheduler::Scheduler;
+pub use spawner::Spawner;
+
+pub(crate) use launch::Launch;
+pub(crate) use nursery::Nursery;
+pub(crate) use world::Frames;

@@ -1,0 +1,47 @@
+//! The kernel, and the parts of a scheduler that it need not know of.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::requests::Requests;
+use super::world::{HasWorld, WorldSlot};
+use crate::host::Workers;
+use crate::scheduler::kernel::Kernel;
+use crate::time::Meter;
+
+pub(crate) struct Runtime<W> {
+    pub(super) world: WorldSlot<W>,
+    pub(super) kernel: Rc<Kernel>,
+    pub(super) requests: Requests<Rc<Self>>,
+    pub meter: RefCell<Meter>,
+    pub workers: Workers,
+}
+
+impl<W: 'static> Runtime<W> {
+    pub(super) fn new() -> Rc<Self> {
+        let (world, requests, meter, workers) = Default::default();
+        let runtime = Rc::new(Self { world, kernel: Kernel::new(), requests, meter, workers });
+        let weak = Rc::downgrade(&runtime);
+        runtime.kernel.on_spawn_request(move |ticket| {
+            if let Some(runtime) = weak.upgrade() {
+                runtime.requests.serve(ticket, &runtime);
+            }
+        });
+        runtime
+    }
+}
+
+impl<W> Runtime<W> {
+    pub fn kernel(&self) -> &Rc<Kernel> {
+        &self.kernel
+    }
+}
+
+impl<W> HasWorld for Runtime<W> {
+    type World = W;
+
+    #[inline(always)]
+    fn slot(&self) -> &WorldSlot<W> {
+        &self.world
+    }
+}

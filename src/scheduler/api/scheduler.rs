@@ -1,0 +1,308 @@
+//! The scheduler as the game loop holds it.
+
+use std::fmt;
+use std::panic::Location;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::cx::Cx;
+use super::handle::Handle;
+use super::launch::{Launch, Origin};
+use super::options::Options;
+use super::runtime::Runtime;
+use super::spawner::Spawner;
+use crate::error::{Fallible, catch, discard};
+use crate::scheduler::failure::Failure;
+use crate::scheduler::group::Group;
+use crate::scheduler::kernel::Kernel;
+use crate::scheduler::phase::Phase;
+use crate::scheduler::run::Run;
+use crate::scheduler::runner::Runner;
+use crate::time::{
+    Budget, Clock, Clocks, FrameLength, Seconds, frame_length, positive_length, to_seconds,
+};
+
+/// Runs fibers against a world `W`, a frame at a time.
+///
+/// ```
+/// use sinew::Scheduler;
+///
+/// let mut lamp_is_on = false;
+/// let mut scheduler = Scheduler::<bool>::new();
+/// scheduler.spawn(|cx| {
+///     cx.wait_seconds(1.0);
+///     *cx.world() = true;
+/// });
+/// while !scheduler.is_empty() {
+///     scheduler.tick(&mut lamp_is_on, 1.0 / 60.0);
+/// }
+/// assert!(lamp_is_on);
+/// assert_eq!(scheduler.frame(), 61);
+/// ```
+///
+/// Dropping it unwinds its fibers without the world: destructors run, and
+/// [`defer`](Cx::defer) closures do not. Call [`shutdown`](Self::shutdown)
+/// first to have both.
+pub struct Scheduler<W> {
+    runtime: Rc<Runtime<W>>,
+}
+
+impl<W: 'static> Scheduler<W> {
+    /// A scheduler with no fibers, before its first frame.
+    pub fn new() -> Self {
+        Self { runtime: Runtime::new() }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn launch(&self, options: Options) -> Launch<'_, W> {
+        Launch::new(&self.runtime, Origin::Outside, options, Location::caller())
+    }
+
+    /// Spawns a fiber. It starts in the next run of `Update`.
+    ///
+    /// A fiber that is past the limit, or can get no stack, fails with
+    /// [`Error::Limit`](crate::Error::Limit).
+    #[inline]
+    #[track_caller]
+    pub fn spawn<T: 'static>(&self, body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static) -> Handle<T> {
+        self.spawn_with(Options::new(), body)
+    }
+
+    /// Like [`spawn`](Self::spawn), with [`Options`].
+    #[inline]
+    #[track_caller]
+    pub fn spawn_with<T: 'static>(
+        &self,
+        options: impl Into<Options>,
+        body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
+    ) -> Handle<T> {
+        self.launch(options.into()).with_stack(|cx| Ok(body(cx)))
+    }
+
+    /// Spawns a fiber that can use `?`. See [`Cx::try_spawn`].
+    #[track_caller]
+    pub fn try_spawn<T: 'static>(
+        &self,
+        options: impl Into<Options>,
+        body: impl FnOnce(&mut Cx<'_, W>) -> Fallible<T> + 'static,
+    ) -> Handle<T> {
+        self.launch(options.into()).with_stack(|cx| Ok(body(cx)?))
+    }
+}
+
+/// Running frames.
+impl<W> Scheduler<W> {
+    /// Runs one frame: advances the clocks by `dt`, then runs each [`Phase`].
+    ///
+    /// # Panics
+    ///
+    /// If `dt` is negative, infinite or NaN, before anything has changed. A
+    /// panic in an error handler continues here; one in a fiber does not.
+    #[track_caller]
+    pub fn tick(&mut self, world: &mut W, dt: impl Seconds) {
+        for _ in 0..self.advance(dt) {
+            self.run(world, Phase::Fixed);
+        }
+        for phase in Phase::ONCE_A_FRAME {
+            self.run(world, phase);
+        }
+    }
+
+    /// Begins a frame, for a loop that runs the phases one by one, and returns
+    /// how many fixed steps are due. This is what [`tick`](Self::tick) does:
+    ///
+    /// ```
+    /// # use sinew::{Phase, Scheduler};
+    /// # let (mut scheduler, mut world, dt) = (Scheduler::new(), (), 0.1);
+    /// for _ in 0..scheduler.advance(dt) {
+    ///     scheduler.run(&mut world, Phase::Fixed);
+    /// }
+    /// scheduler.run(&mut world, Phase::Update);
+    /// scheduler.run(&mut world, Phase::Late);
+    /// scheduler.run(&mut world, Phase::EndOfFrame);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// As `tick` does.
+    #[track_caller]
+    pub fn advance(&mut self, dt: impl Seconds) -> u32 {
+        let dt = frame_length(dt);
+        self.begin_frame(FrameLength { real: dt, game: dt });
+        self.clocks().take_steps()
+    }
+
+    /// Like [`advance`](Self::advance), for an engine that scales game time and
+    /// counts fixed steps itself.
+    ///
+    /// # Panics
+    ///
+    /// As `tick` does.
+    #[track_caller]
+    pub fn advance_with(&mut self, real_dt: impl Seconds, game_dt: impl Seconds) {
+        self.begin_frame(FrameLength { real: frame_length(real_dt), game: frame_length(game_dt) });
+        self.clocks().waive_steps();
+    }
+
+    /// Runs one phase. Each run of [`Phase::Fixed`] is one fixed step.
+    pub fn run(&mut self, world: &mut W, phase: Phase) {
+        self.runtime.world.lend(world, || Run::phase(self.kernel(), phase));
+        self.runtime.workers.between_phases();
+    }
+
+    /// Cancels and unwinds every fiber, with the world at hand. Fibers spawned
+    /// meanwhile never start. The scheduler can be used again afterwards.
+    pub fn shutdown(&mut self, world: &mut W) {
+        self.runtime.world.lend(world, || Runner(self.kernel()).shut_down());
+        self.runtime.workers.between_phases();
+        self.deliver_reports();
+    }
+
+    fn begin_frame(&mut self, length: FrameLength) {
+        self.kernel().begin_frame(length);
+        self.runtime.meter.borrow_mut().reset();
+    }
+
+    fn deliver_reports(&self) {
+        self.kernel().reports.deliver(&self.kernel().schedule.fibers);
+    }
+
+    pub(crate) fn runtime(&self) -> &Runtime<W> {
+        &self.runtime
+    }
+
+    fn kernel(&self) -> &Kernel {
+        &self.runtime.kernel
+    }
+
+    fn clocks(&self) -> &Clocks {
+        self.kernel().schedule.real().clocks()
+    }
+}
+
+/// Questions.
+impl<W> Scheduler<W> {
+    /// How many fibers are alive, arms and branches included.
+    pub fn len(&self) -> usize {
+        self.kernel().live()
+    }
+
+    /// Whether no fiber is alive.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many frames have begun.
+    pub fn frame(&self) -> u64 {
+        self.clocks().now(Clock::Frames)
+    }
+
+    /// Seconds of game time so far.
+    pub fn time(&self) -> f64 {
+        to_seconds(self.clocks().now(Clock::Game))
+    }
+
+    /// The outermost group. Make others from it, and set the game's time scale
+    /// on it: `scheduler.root().set_time_scale(0.5)`.
+    pub fn root(&self) -> &Group {
+        self.kernel().groups.root()
+    }
+
+    /// A way to spawn that can be kept in the world or sent to another thread.
+    pub fn spawner(&self) -> Spawner<W> {
+        Spawner::new(&self.runtime)
+    }
+}
+
+/// Settings.
+impl<W> Scheduler<W> {
+    /// Handles each failure that nobody has received by the end of its frame,
+    /// unless a [group's handler](Group::on_error) does. The default handler
+    /// prints to standard error.
+    pub fn on_error(&self, handler: impl FnMut(&Failure) + 'static) {
+        self.kernel().reports.set_handler(handler);
+    }
+
+    /// Sets the length of a fixed step. The default is 0.02 s.
+    ///
+    /// # Panics
+    ///
+    /// Unless `step` is positive.
+    #[track_caller]
+    pub fn set_fixed_step(&self, step: impl Seconds) {
+        self.clocks().set_fixed_step(positive_length(step, "a fixed step"));
+    }
+
+    /// Sets how many fixed steps one frame may run. The default is 16. The rest
+    /// are dropped, and counted in [`stats`](Self::stats).
+    pub fn set_max_fixed_steps(&self, steps: u32) {
+        self.clocks().set_max_steps(steps);
+    }
+
+    /// Caps how much one frame adds to game time, before the time scale. Real
+    /// time has no cap. The default is infinity; Unity's is 1/3 s.
+    ///
+    /// # Panics
+    ///
+    /// Unless `cap` is positive.
+    #[track_caller]
+    pub fn set_max_delta(&self, cap: impl Seconds) {
+        self.clocks().set_max_delta(positive_length(cap, "a cap on `dt`"));
+    }
+
+    /// Sets how many fibers may be alive at once. The default is 1,048,576.
+    pub fn set_fiber_limit(&self, fibers: usize) {
+        self.kernel().set_fiber_limit(fibers);
+    }
+
+    /// Sets how many resumes one run of a phase may make beyond those that were
+    /// ready at its start. The default is 1,048,576. The rest carry over, and
+    /// the error handler is told which fibers were involved.
+    pub fn set_resume_limit(&self, resumes: usize) {
+        self.kernel().resume_limit.set(resumes);
+    }
+
+    /// Sets the budget that [`Cx::spend`] draws on in each frame.
+    pub fn set_budget(&self, budget: Budget) {
+        self.runtime.meter.borrow_mut().set_budget(budget);
+    }
+
+    pub(crate) fn report_turns_over(&self, limit: Option<Duration>) {
+        self.kernel().observer.report_turns_over(limit);
+    }
+}
+
+impl<W: 'static> Default for Scheduler<W> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<W> Drop for Scheduler<W> {
+    fn drop(&mut self) {
+        // `process::exit` drops a thread-local scheduler in the middle of its
+        // tick, and may have dropped the world before it.
+        if self.runtime.world.is_lent() {
+            return;
+        }
+        let kernel = self.kernel();
+        self.runtime.requests.close();
+        Runner(kernel).shut_down();
+        kernel.inbox.close();
+        // A handler that panics must not keep the rest from being heard.
+        while let Err(payload) = catch(|| self.deliver_reports()) {
+            discard(payload);
+        }
+        // Handles keep the kernel alive, and any of these may hold a handle.
+        kernel.reports.forget_handler();
+        self.root().forget_handler();
+        self.runtime.workers.close();
+    }
+}
+
+impl<W> fmt::Debug for Scheduler<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scheduler").field("frame", &self.frame()).field("len", &self.len()).finish()
+    }
+}

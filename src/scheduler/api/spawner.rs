@@ -1,0 +1,105 @@
+//! Spawning from code that has no scheduler at hand.
+
+use std::fmt;
+use std::panic::Location;
+use std::rc::Rc;
+
+use super::cx::Cx;
+use super::launch::{Launch, Origin};
+use super::options::Options;
+use super::requests::Requests;
+use super::runtime::Runtime;
+use crate::error::Fallible;
+use crate::scheduler::group::Group;
+use crate::scheduler::mail::Message;
+
+/// Spawns fibers from the world or from another thread.
+///
+/// There is no [`Handle`](crate::Handle), since that would have to cross
+/// threads: cancel through a [`Group`], and return values through a
+/// [`Task`](crate::Task). Once the scheduler is gone, spawning drops the closure.
+///
+/// ```
+/// # let mut scheduler = sinew::Scheduler::<u32>::new();
+/// # let mut score = 0;
+/// let spawner = scheduler.spawner();
+/// std::thread::spawn(move || spawner.spawn(|cx| *cx.world() += 1)).join().unwrap();
+/// scheduler.tick(&mut score, 0.016);
+/// assert_eq!(score, 1);
+/// ```
+pub struct Spawner<W> {
+    root: Group,
+    requests: Requests<Rc<Runtime<W>>>,
+}
+
+impl<W> Spawner<W> {
+    pub(super) fn new(runtime: &Runtime<W>) -> Self {
+        Self { root: runtime.kernel.groups.root().clone(), requests: runtime.requests.clone() }
+    }
+
+    /// Spawns a fiber in the root group. It starts in the next run of `Update`,
+    /// or later in this one if a fiber made the call.
+    #[track_caller]
+    pub fn spawn(&self, body: impl FnOnce(&mut Cx<'_, W>) + Send + 'static) {
+        self.spawn_with(Options::new(), body);
+    }
+
+    /// Like [`spawn`](Self::spawn), with [`Options`].
+    #[track_caller]
+    pub fn spawn_with(
+        &self,
+        options: impl Into<Options>,
+        body: impl FnOnce(&mut Cx<'_, W>) + Send + 'static,
+    ) {
+        self.try_spawn(options, |cx| {
+            body(cx);
+            Ok(())
+        });
+    }
+
+    /// Spawns a fiber that can use `?`. Its error goes to the error handler.
+    #[track_caller]
+    pub fn try_spawn(
+        &self,
+        options: impl Into<Options>,
+        body: impl FnOnce(&mut Cx<'_, W>) -> Fallible + Send + 'static,
+    ) {
+        self.request(options.into(), |launch| drop(launch.with_stack(|cx| Ok(body(cx)?))));
+    }
+
+    /// Has the scheduler's thread call `spawn`.
+    #[track_caller]
+    pub(crate) fn request(
+        &self,
+        options: Options,
+        spawn: impl FnOnce(Launch<'_, W>) + Send + 'static,
+    ) {
+        let (address, site) = (self.root.address(), Location::caller());
+        if let Some(group) = &options.group {
+            group.expect_owner(address);
+        }
+        let request = move |runtime: &Rc<Runtime<W>>| {
+            spawn(Launch::new(runtime, Origin::Outside, options, site));
+        };
+        if let Some(ticket) = self.requests.add(Box::new(request)) {
+            address.post(Message::Spawn(ticket));
+        }
+    }
+
+    /// The scheduler's outermost group.
+    pub fn root(&self) -> &Group {
+        &self.root
+    }
+}
+
+impl<W> Clone for Spawner<W> {
+    fn clone(&self) -> Self {
+        Self { root: self.root.clone(), requests: self.requests.clone() }
+    }
+}
+
+impl<W> fmt::Debug for Spawner<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Spawner").finish_non_exhaustive()
+    }
+}

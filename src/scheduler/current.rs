@@ -1,0 +1,352 @@
+//! The fiber's side of a wait. Every wait is `begin`, then some way to get
+//! listed, then `suspend`.
+
+use std::backtrace::Backtrace;
+use std::marker::PhantomData;
+use std::panic::{Location, resume_unwind};
+use std::thread::panicking;
+
+use super::fiber_ref::FiberRef;
+use super::group::Group;
+use super::mail::Trigger;
+use super::phase::Phase;
+use super::record::{Callback, Cause, Reason, Record, Request, Resume, ScopeKind, Yielder};
+use super::runner::Runner;
+use super::schedule::{Parking, Schedule};
+use crate::error::{Payload, discard};
+use crate::fiber::rules;
+use crate::label::{Name, Site};
+use crate::stack::{Bounds, Stack, stack_pointer};
+use crate::time::{Clock, Deadline, Nanos, Span};
+
+/// The payload of the unwind that stops a fiber or a scope.
+pub(crate) struct Stop;
+
+/// The fiber that is running. Its methods that take `&mut self` may let others run.
+#[repr(C)]
+pub(crate) struct Current<'fiber> {
+    // A frame wait reads only these three.
+    record: &'fiber Record,
+    yielder: &'fiber Yielder,
+    bounds: Bounds,
+    fiber: FiberRef<'fiber>,
+    /// How often it has been told to unwind for the stop now pending.
+    throws: u32,
+    /// Invariant, so that two contexts cannot be swapped.
+    _brand: PhantomData<*mut &'fiber ()>,
+}
+
+impl<'fiber> Current<'fiber> {
+    #[inline]
+    pub(super) fn new(fiber: FiberRef<'fiber>, yielder: &'fiber Yielder, bounds: Bounds) -> Self {
+        Self { record: fiber.fiber, yielder, bounds, fiber, throws: 0, _brand: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn fiber(&self) -> FiberRef<'fiber> {
+        self.fiber
+    }
+
+    #[inline(always)]
+    fn schedule(&self) -> &'fiber Schedule {
+        &self.fiber.kernel.schedule
+    }
+
+    /// The phase that is running. Shutdown counts as the fiber's home.
+    pub fn phase(&self) -> Phase {
+        self.fiber.kernel.turns.phase().unwrap_or(self.record.home())
+    }
+
+    pub fn set_home(&mut self, phase: Phase) {
+        self.record.set_home(phase);
+    }
+
+    pub(super) fn set_name(&self, name: Name) {
+        self.record.set_name(name);
+        Stack::relabel(self.bounds.limit, &self.record.label());
+    }
+}
+
+/// Waits.
+impl Current<'_> {
+    /// Checks that the fiber may wait, and notes where and why it does.
+    #[inline(always)]
+    #[track_caller]
+    pub fn begin(&mut self, reason: Reason) {
+        if !self.bounds.contains(stack_pointer()) {
+            rules::wrong_stack("wait", "Cx", self.bounds);
+        }
+        if panicking() && !self.fiber.kernel.turns.is_run_by_cleanup() {
+            rules::suspended_while_unwinding(self.bounds);
+        }
+        self.record.note_wait(reason, Location::caller());
+        self.stop_if_asked();
+    }
+
+    /// Begins a wait that wakers can end, and makes all older wakers stale.
+    #[inline(always)]
+    #[track_caller]
+    pub fn begin_wait(&mut self, description: &'static str) {
+        self.begin(Reason::Wait);
+        self.record.extras().wait.begin(description);
+    }
+
+    /// Attributes the present `Wait` to another line.
+    pub fn set_site(&mut self, site: Site) {
+        self.record.note_wait(Reason::Wait, site);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn next_frame(&mut self, reason: Reason) {
+        self.begin(reason);
+        self.suspend(Request::ListForNextFrame);
+    }
+
+    /// The wait must have begun.
+    #[inline(always)]
+    pub fn sleep_through(&mut self, span: Span) {
+        let end = span.end();
+        if self.fiber.carries_time() && self.fiber.has_reached(end) {
+            self.pass_without_a_frame();
+        } else {
+            self.schedule().sleep(self.fiber.fiber, end);
+            self.suspend(Request::Nothing);
+            // Nothing but its alarm and a timeout wakes it.
+            if self.record.stops.any() {
+                self.stop_unless_reached(end);
+            }
+        }
+        self.fiber.end_span(span);
+    }
+
+    /// For a wait that the time left over from the last one covers. It counts as a
+    /// resume, so that a loop of them cannot hang the frame.
+    #[cold]
+    pub fn pass_without_a_frame(&mut self) {
+        self.fiber.kernel.resume_limit.spend(self.record);
+        self.obey_resume_limit();
+    }
+
+    pub fn stop_unless_reached(&mut self, deadline: Deadline) {
+        self.schedule().timing.clear_alarms(self.record);
+        if !self.fiber.has_reached(deadline) {
+            self.stop();
+        }
+    }
+
+    /// Waits for the next run of `phase`.
+    #[track_caller]
+    pub fn wait_for_phase(&mut self, phase: Phase) {
+        self.begin(Reason::Phase);
+        match self.phase() == phase {
+            true => self.schedule().list_for_next_frame(self.fiber.fiber, phase),
+            false => self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake),
+        }
+        self.suspend_until(phase);
+    }
+
+    /// For a fiber that has left a skip's timeline in an imagined phase.
+    #[track_caller]
+    pub fn rejoin_real_phase(&mut self) {
+        let (phase, timing) = (self.phase(), &self.schedule().timing);
+        let is_imagined = self.fiber.kernel.turns.real_phase().is_some_and(|real| real != phase);
+        if is_imagined && timing.placement(self.record).skip().is_none() {
+            self.begin(Reason::Phase);
+            self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake);
+            self.suspend_until(phase);
+        }
+    }
+
+    fn suspend_until(&mut self, phase: Phase) {
+        self.suspend(Request::Nothing);
+        if self.phase() != phase {
+            // Only a timeout resumes it anywhere else.
+            self.stop();
+        }
+    }
+
+    /// If the phase has no resumes left, lets the run loop have its say.
+    #[inline]
+    pub(super) fn obey_resume_limit(&mut self) {
+        if self.fiber.kernel.resume_limit.is_spent() {
+            self.schedule().make_ready(self.fiber.fiber, self.phase(), Cause::Wake);
+            self.suspend(Request::Nothing);
+        }
+    }
+
+    /// For before a `Wait` is checked: it forgets the wake-ups that came earlier.
+    #[inline]
+    pub fn prepare_to_park(&mut self) -> Parking {
+        self.record.status.set_woken(false);
+        Parking::new()
+    }
+
+    /// Suspends until a waker is used or something that `parking` asks for
+    /// happens. It may return sooner.
+    #[inline(always)]
+    pub fn park(&mut self, parking: &Parking) {
+        self.stop_if_asked();
+        self.schedule().park(self.fiber.fiber, parking);
+        self.suspend(Request::Nothing);
+        self.schedule().timing.clear_alarms(self.record);
+    }
+
+    /// Has the run loop call `callback` once a frame, from the next one on, and gives
+    /// it back when it is done. The wait must have begun.
+    #[inline(always)]
+    pub(super) fn wait_in_callback<C: Callback>(&mut self, callback: C) -> C {
+        self.stop_if_asked();
+        let mut why = Resume::Run;
+        let callback = self.record.callback.lend(callback, || {
+            why = self.switch_out(Request::ListForNextFrame);
+        });
+        if why != Resume::Run {
+            self.schedule().timing.clear_alarms(self.record);
+            match self.record.extras_if_any().and_then(|it| it.outcome.replace_panic(None)) {
+                Some(payload) => resume_unwind(payload),
+                None => self.stop(),
+            }
+        }
+        callback
+    }
+
+    #[inline(always)]
+    fn suspend(&mut self, request: Request) {
+        if self.switch_out(request) != Resume::Run {
+            self.stop();
+        }
+    }
+
+    /// Switches to whoever resumed the fiber.
+    #[inline(always)]
+    fn switch_out(&mut self, request: Request) -> Resume {
+        self.record.execution.note_depth(self.bounds.top() - stack_pointer());
+        match self.yielder.suspend(request) {
+            Resume::Backtrace => self.give_backtraces(),
+            why => why,
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn give_backtraces(&mut self) -> Resume {
+        loop {
+            self.fiber.kernel.turns.replace_backtrace(Some(Backtrace::force_capture()));
+            match self.yielder.suspend(Request::Nothing) {
+                Resume::Backtrace => {}
+                why => return why,
+            }
+        }
+    }
+}
+
+/// Stops.
+impl Current<'_> {
+    /// Whether it has been told to unwind. Catching the unwind does not undo that.
+    #[inline]
+    pub(super) fn was_stopped(&self) -> bool {
+        self.throws > 0
+    }
+
+    #[inline(always)]
+    fn stop_if_asked(&mut self) {
+        if self.record.stops.any() {
+            self.stop();
+        }
+    }
+
+    /// Cancels the fiber, or the one that this arm is part of, and unwinds from here.
+    #[track_caller]
+    pub fn exit(&mut self) -> ! {
+        if !self.bounds.contains(stack_pointer()) {
+            rules::wrong_stack("exit", "Cx", self.bounds);
+        }
+        let mut owner = self.fiber.fiber.clone();
+        while let Some(caller) = self.schedule().fibers.parent(&owner).filter(|_| owner.is_arm()) {
+            owner = caller;
+        }
+        self.schedule().cancel(&owner);
+        drop(owner);
+        self.stop()
+    }
+
+    /// Cancels a group, and unwinds those of its fibers that are not running.
+    #[track_caller]
+    pub(super) fn cancel_now(&mut self, group: &Group) {
+        let (kernel, schedule) = (self.fiber.kernel, self.schedule());
+        group.expect_owner(kernel.inbox.address());
+        group.cancel();
+        kernel.groups.refresh(group, schedule);
+        let id = kernel.groups.id(group, schedule);
+        Runner(kernel).cancel_now(kernel.groups.members_inner_first(id, schedule));
+    }
+
+    /// Inlined, because each frame between here and the catch slows the unwind.
+    #[inline(always)]
+    fn stop(&mut self) -> ! {
+        self.prepare_to_stop();
+        resume_unwind(Box::new(Stop))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn prepare_to_stop(&mut self) {
+        self.schedule().timing.clear_alarms(self.record);
+        self.throws += 1;
+        rules::limit_catches(self.throws, self.bounds);
+        self.unwind_stopped_children();
+    }
+
+    /// Unwinds the children that the pending stop takes with it.
+    fn unwind_stopped_children(&mut self) {
+        if self.record.first_child().is_some() {
+            let since = self.record.extras().scopes.opened(self.record.stops.outermost());
+            Runner(self.fiber.kernel).cancel_children_since(self.fiber.fiber, since);
+        }
+    }
+}
+
+/// Scopes. The caller runs the body under `catch`, and gives `close_scope` the result.
+impl Current<'_> {
+    pub fn open_timeout(&mut self, clock: Clock, length: Nanos) {
+        let (schedule, opened) = (self.schedule(), self.schedule().sequence.next());
+        let timeout = schedule.timing.start_timeout(self.fiber.fiber, clock, length, opened);
+        self.record.extras().scopes.open(opened, ScopeKind::Timeout(timeout));
+    }
+
+    pub fn open_cancel_scope(&mut self) -> Trigger {
+        let opened = self.schedule().sequence.next();
+        self.record.extras().scopes.open(opened, ScopeKind::Cancel);
+        Trigger::new(self.fiber.kernel.inbox.address().clone(), self.fiber.fiber.key(), opened)
+    }
+
+    /// Gives `None` if the scope was stopped. Any other unwind goes on.
+    pub fn close_scope<T>(&mut self, result: Result<T, Payload>) -> Option<T> {
+        let (scopes, stops) = (&self.record.extras().scopes, &self.record.stops);
+        stops.close(scopes.depth());
+        let scope = scopes.close();
+        if let ScopeKind::Timeout(timeout) = scope.kind {
+            self.schedule().timing.stop_timeout(self.record, timeout);
+        }
+        let (is_stopped, is_still_stopping) = (scope.has_fired && self.was_stopped(), stops.any());
+        if !is_still_stopping {
+            self.throws = 0;
+        }
+        match result {
+            // Catching the unwind does not undo the stop.
+            Ok(value) => (!is_stopped).then_some(value),
+            Err(payload) if !payload.is::<Stop>() => resume_unwind(payload),
+            Err(payload) if is_stopped && !is_still_stopping => {
+                discard(payload);
+                None
+            }
+            Err(payload) => {
+                if is_still_stopping {
+                    self.unwind_stopped_children();
+                }
+                resume_unwind(payload)
+            }
+        }
+    }
+}

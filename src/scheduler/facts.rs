@@ -1,0 +1,145 @@
+//! Read-only views of a scheduler, for snapshots.
+
+use std::backtrace::Backtrace;
+
+use super::fiber_ref::FiberRef;
+use super::group::Group;
+use super::groups::GroupFacts;
+use super::ids::FiberId;
+use super::kernel::Kernel;
+use super::phase::Phase;
+use super::record::{Fiber, Reason, Resume, Status, Subject};
+use crate::label::{Label, Site};
+use crate::time::{Clock, Deadline, NEVER};
+
+/// The stack that a capture needs.
+const ROOM_FOR_BACKTRACE: usize = crate::stack::MIN_SIZE / 2;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Totals {
+    pub live: usize,
+    pub resumed: u64,
+    pub timers: usize,
+    pub groups: usize,
+    pub dropped_steps: u64,
+    /// Entries in queues, stale ones included.
+    #[expect(dead_code, reason = "only `Debug` shows it")]
+    queued: usize,
+    /// Skips that are under way, and sets of local clocks apart from the root's.
+    #[expect(dead_code, reason = "only `Debug` shows it")]
+    clocks: usize,
+}
+
+impl Totals {
+    pub fn of(kernel: &Kernel) -> Self {
+        let schedule = &kernel.schedule;
+        Self {
+            live: kernel.live(),
+            resumed: kernel.turns.switches_this_frame(),
+            timers: schedule.real().timers() + kernel.skips.timers(),
+            groups: kernel.groups.len(),
+            dropped_steps: schedule.real().clocks().dropped_steps(),
+            queued: schedule.queued(),
+            clocks: schedule.timing.local_clocks() + kernel.skips.len(),
+        }
+    }
+}
+
+/// `top` and each group in it, parents first, with its fibers, oldest first.
+#[track_caller]
+pub(super) fn survey(kernel: &Kernel, top: &Group) -> Vec<(GroupFacts, Vec<Fiber>)> {
+    let (groups, schedule) = (&kernel.groups, &kernel.schedule);
+    top.expect_owner(kernel.inbox.address());
+    let mut all = groups.facts(groups.id(top, schedule), schedule);
+    let pauser = top.lineage().skip(1).find(|group| group.controls().pauses > 0);
+    all[0].paused_by = pauser.map(Group::shared_name);
+    all[0].scale = top.total_scale();
+    let with_members = |facts: GroupFacts| {
+        let members = groups.members(facts.id, schedule).collect();
+        (facts, members)
+    };
+    all.into_iter().map(with_members).collect()
+}
+
+pub(crate) struct FiberFacts {
+    pub id: FiberId,
+    pub parent: Option<FiberId>,
+    pub label: Label,
+    pub home: Phase,
+    /// Completes "waits for ...". `None` if it is running.
+    pub awaited: Option<&'static str>,
+    pub awaited_fiber: Option<Label>,
+    pub awaited_phase: Option<Phase>,
+    /// How the job that it waits for stands.
+    pub awaited_work: Option<&'static str>,
+    /// An arm that has only its caller's name.
+    pub is_nameless_arm: bool,
+    /// Its wait has been woken, and it has not had its turn.
+    pub woken: bool,
+    pub site: Option<Site>,
+    pub cancelled: bool,
+    pub paused: bool,
+    /// What is left of its wait.
+    pub remaining: Option<(Clock, u64)>,
+    /// What is left of its soonest timeout.
+    pub timeout: Option<(Clock, u64)>,
+    pub stack_used: usize,
+    /// Zero if it has no stack.
+    pub stack_size: usize,
+}
+
+impl FiberFacts {
+    pub fn of(view: FiberRef<'_>) -> Self {
+        let (fiber, schedule) = (view.fiber, &view.kernel.schedule);
+        let (reason, status, label) = (fiber.reason(), fiber.status.get(), fiber.label());
+        let wait = (reason == Reason::Wait).then(|| &fiber.extras().wait);
+        let (awaited_fiber, awaited_work) = match wait.and_then(|wait| wait.subject()) {
+            Some(Subject::Fiber(key)) => (schedule.fibers.find(key).map(|it| it.label()), None),
+            Some(Subject::Work(work)) => (None, work.describe()),
+            None => (None, None),
+        };
+        let listed_in = match status {
+            Status::Ready(it, _) | Status::NextFrame(it, _) | Status::Held { phase: it, .. } => {
+                Some(it)
+            }
+            _ => None,
+        };
+        let [alarm, timeout] = schedule.timing.remaining(fiber);
+        let end = fiber.callback.end().filter(|end| end.at != NEVER);
+        let left = |Deadline { clock, at }| (clock, at.saturating_sub(view.now(clock)));
+        let caller = schedule.fibers.parent(fiber).filter(|_| fiber.is_arm());
+        let is_suspended = !fiber.status.is_running();
+        Self {
+            id: fiber.id(),
+            parent: fiber.parent(),
+            home: fiber.home(),
+            awaited: is_suspended.then(|| wait.map_or(reason.describe(), |it| it.description())),
+            awaited_fiber,
+            awaited_phase: listed_in.filter(|_| reason == Reason::Phase),
+            awaited_work,
+            is_nameless_arm: caller.is_some_and(|caller| caller.label().name == label.name),
+            label,
+            woken: reason.parks()
+                && matches!(status, Status::Ready(..) | Status::Held { is_owed: true, .. }),
+            site: fiber.site().filter(|_| is_suspended),
+            cancelled: fiber.stops.is_cancelled(),
+            paused: schedule.timing.is_paused(fiber.clocks()),
+            remaining: end.map(left).or(alarm),
+            timeout,
+            stack_used: fiber.execution.stack_used(),
+            stack_size: fiber.execution.stack_size(),
+        }
+    }
+}
+
+/// Has a suspended fiber capture its own backtrace and suspend again. None of the
+/// user's code runs, so this needs no right to the world.
+pub(crate) fn backtrace(FiberRef { kernel, fiber }: FiberRef<'_>) -> Option<Backtrace> {
+    let is_suspended = !fiber.status.is_running() && !fiber.status.has_ended();
+    let room = fiber.execution.stack_size().saturating_sub(fiber.execution.stack_used());
+    if !is_suspended || fiber.reason() == Reason::Start || room < ROOM_FOR_BACKTRACE {
+        return None;
+    }
+    fiber.execution.resume(Resume::Backtrace);
+    kernel.turns.replace_backtrace(None)
+}

@@ -1,0 +1,150 @@
+//! A fiber and its scheduler, for the layers above. Nothing here runs or suspends one.
+
+use super::group::Group;
+use super::ids::GroupId;
+use super::kernel::Kernel;
+use super::mail::{Reporter, Waker};
+use super::phase::Phase;
+use super::record::{Fiber, Flags, Leftover, Moment, Placement, Subject};
+use super::schedule::Timing;
+use crate::error::Error;
+use crate::label::Label;
+use crate::time::{Clock, Deadline, Span};
+
+#[derive(Clone, Copy)]
+pub(crate) struct FiberRef<'a> {
+    pub(super) kernel: &'a Kernel,
+    pub(super) fiber: &'a Fiber,
+}
+
+/// Time.
+impl<'a> FiberRef<'a> {
+    #[inline(always)]
+    fn timing(self) -> &'a Timing {
+        &self.kernel.schedule.timing
+    }
+
+    #[inline(always)]
+    pub fn home(self) -> Phase {
+        self.fiber.home()
+    }
+
+    #[inline]
+    pub fn now(self, clock: Clock) -> u64 {
+        self.timing().now(self.fiber, clock)
+    }
+
+    /// How many seconds the fiber's last frame took on its clock.
+    #[inline]
+    pub fn delta(self) -> f32 {
+        self.timing().delta(self.fiber)
+    }
+
+    #[inline]
+    pub fn moment(self) -> Moment {
+        self.timing().moment(self.fiber)
+    }
+
+    #[inline]
+    pub fn has_reached(self, deadline: Deadline) -> bool {
+        self.timing().has_reached(self.fiber, deadline)
+    }
+
+    #[inline(always)]
+    pub fn carries_time(self) -> bool {
+        self.fiber.flags().contains(Flags::CARRIES_TIME)
+    }
+
+    /// It starts now, or where the last one should have ended if the fiber carries time.
+    #[inline]
+    pub fn begin_span(self, clock: Clock, length: u64) -> Span {
+        let now = self.now(clock);
+        let leftover = self.carries_time().then(|| self.fiber.extras().leftover.get()).flatten();
+        let leftover = leftover.filter(|it| (it.clock, it.ended) == (clock, now));
+        Span { clock, start: leftover.map_or(now, |it| it.due), length }
+    }
+
+    #[inline]
+    pub fn end_span(self, Span { clock, start, length }: Span) {
+        if self.carries_time() && !clock.counts() {
+            let leftover = Leftover { clock, ended: self.now(clock), due: start + length };
+            self.fiber.extras().leftover.set(Some(leftover));
+        }
+    }
+
+    pub fn is_skipping(self) -> bool {
+        matches!(self.timing().placement(self.fiber), Placement::Skipped(_))
+    }
+
+    /// Differs from turn to turn.
+    #[inline]
+    pub fn turn(self) -> u64 {
+        self.kernel.turns.number()
+    }
+}
+
+/// Waits.
+impl FiberRef<'_> {
+    #[inline]
+    pub fn waker(self) -> Waker {
+        let address = self.kernel.inbox.address().clone();
+        Waker::new(address, self.fiber.key(), self.fiber.extras().wait.token())
+    }
+
+    /// Tells snapshots more about the present wait.
+    pub fn note_subject(self, subject: Subject) {
+        self.fiber.extras().wait.set_subject(subject);
+    }
+
+    pub fn note_awaited(self, other: FiberRef<'_>) {
+        if std::ptr::eq(self.kernel, other.kernel) {
+            self.note_subject(Subject::Fiber(other.fiber.key()));
+        }
+    }
+}
+
+/// Who and where it is.
+impl FiberRef<'_> {
+    pub fn label(self) -> Label {
+        self.fiber.label()
+    }
+
+    pub fn is_cancelled(self) -> bool {
+        self.fiber.stops.is_cancelled()
+    }
+
+    /// Sends an error to the handler at the end of the frame.
+    pub fn report(self, error: Error) {
+        self.kernel.report(self.fiber, error);
+    }
+
+    pub fn reporter(self) -> Reporter {
+        Reporter::new(self.label(), self.own_group())
+    }
+
+    /// The group that runs the fiber's clocks, which may be a hidden one.
+    pub fn own_group(self) -> Group {
+        self.kernel.groups.handle(self.fiber.group())
+    }
+
+    /// The group that the user put the fiber in.
+    pub fn visible_group(self) -> Group {
+        let own = self.own_group();
+        own.lineage().find(|group| !group.is_hidden()).expect("the root is visible").clone()
+    }
+
+    /// The same, held for a new member.
+    #[inline]
+    pub(super) fn hold_visible_group(self) -> GroupId {
+        let (groups, own) = (&self.kernel.groups, self.fiber.group());
+        match groups.is_hidden(own) {
+            true => groups.hold(&self.visible_group(), &self.kernel.schedule),
+            false => own,
+        }
+    }
+
+    /// Applies a change to a group now, though the thread that made it is another.
+    pub fn refresh_group(self, group: &Group) {
+        self.kernel.groups.refresh(group, &self.kernel.schedule);
+    }
+}

@@ -1,0 +1,100 @@
+//! The table of records, and the families that fibers form.
+
+use std::cell::Ref;
+
+use super::ids::{FiberId, FiberKey};
+use super::record::{Fiber, Record};
+use crate::collections::{Links, Table, Tree};
+use crate::error::discard;
+
+#[derive(Default)]
+pub(super) struct Fibers {
+    table: Table<Record>,
+}
+
+/// Records.
+impl Fibers {
+    #[inline]
+    pub fn claim(&self) -> Fiber {
+        self.table.claim()
+    }
+
+    /// Gives up one hold on a record. The last frees it, and may run user code.
+    #[inline]
+    pub fn release(&self, fiber: &Fiber) {
+        if fiber.remove_holder() {
+            self.table.release(fiber.id());
+            if let Some(error) = fiber.extras_if_any().and_then(|it| it.outcome.replace_error(None))
+            {
+                discard(error);
+            }
+        }
+    }
+
+    /// A record that is held.
+    #[inline]
+    pub fn get(&self, id: FiberId) -> Fiber {
+        self.table.row(id).expect("the record is held")
+    }
+
+    /// The same for a moment, in which no fiber may be made or released.
+    #[inline]
+    pub fn peek(&self, id: FiberId) -> Ref<'_, Record> {
+        self.table.get(id)
+    }
+
+    /// A fiber's neighbours in its group.
+    #[inline]
+    pub fn members(&self, id: FiberId) -> Ref<'_, Links<FiberId>> {
+        Ref::map(self.peek(id), |record| &record.members)
+    }
+
+    /// The fiber, unless it has ended.
+    #[inline]
+    pub fn find(&self, key: FiberKey) -> Option<Fiber> {
+        self.table.row(key.id).filter(|it| it.birth() == key.birth && !it.status.has_ended())
+    }
+
+    /// Counts a frame. If records are given back, gives the number that stay.
+    pub fn age(&self) -> Option<usize> {
+        self.table.age()
+    }
+}
+
+/// Families.
+impl Fibers {
+    fn tree(&self, id: FiberId) -> Ref<'_, Tree<FiberId>> {
+        Ref::map(self.peek(id), |record| &record.extras().family.tree)
+    }
+
+    pub fn parent(&self, fiber: &Record) -> Option<Fiber> {
+        fiber.parent().map(|id| self.get(id))
+    }
+
+    pub fn attach(&self, child: &Fiber, parent: &Fiber) {
+        Tree::attach(child.id(), parent.id(), |id| self.tree(id));
+    }
+
+    pub fn detach(&self, child: &Fiber) {
+        child.extras().family.tree.detach(|id| self.tree(id));
+    }
+
+    /// The children that were born after the sequence gave `since`, oldest first.
+    pub fn children_since(&self, fiber: &Record, since: u64) -> impl Iterator<Item = Fiber> {
+        let youngest = fiber.extras_if_any().and_then(|extras| extras.family.tree.last_child());
+        let oldest = std::iter::successors(youngest, |&id| self.tree(id).older_sibling())
+            .take_while(|&id| self.peek(id).birth() > since)
+            .last();
+        std::iter::successors(oldest, |&id| self.tree(id).younger_sibling()).map(|id| self.get(id))
+    }
+
+    /// Visits a fiber and its descendants, parents first. Where `visit` returns
+    /// false, that fiber's descendants are left out.
+    #[inline]
+    pub fn walk(&self, top: &Fiber, mut visit: impl FnMut(&Fiber) -> bool) {
+        match top.first_child() {
+            Some(_) => Tree::walk(top.id(), |id| self.tree(id), |id| visit(&self.get(id))),
+            None => _ = visit(top),
+        }
+    }
+}

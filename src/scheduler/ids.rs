@@ -1,0 +1,58 @@
+//! The names by which the scheduler's parts refer to each other's things.
+
+use std::cell::Cell;
+
+use crate::collections::define_id;
+
+define_id! {
+    /// A record. It is reused once its fiber has ended and nothing holds it.
+    pub(crate) FiberId
+}
+
+define_id! {
+    /// A group. The default is the root.
+    pub(crate) GroupId
+}
+
+define_id! {
+    /// A set of local clocks. The default is the root group's.
+    pub(crate) ClocksId
+}
+
+/// A skip. It is never reused, and older skips sort first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct SkipId(u64);
+
+impl SkipId {
+    pub fn new(began: u64) -> Self {
+        Self(began)
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+/// One fiber, and never a later one that has its record. Older fibers sort first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FiberKey {
+    pub birth: u64,
+    pub id: FiberId,
+}
+
+/// Numbers births, scopes, timers and places in queues, so that any two can be put in order.
+#[derive(Default)]
+pub(super) struct Sequence(Cell<u64>);
+
+impl Sequence {
+    #[inline(always)]
+    pub fn next(&self) -> u64 {
+        self.0.update(|last| last + 1);
+        self.0.get()
+    }
+
+    /// The latest number that had these low bits.
+    pub fn widen(&self, low: u32) -> u64 {
+        self.0.get() - u64::from((self.0.get() as u32).wrapping_sub(low))
+    }
+}

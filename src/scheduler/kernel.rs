@@ -1,0 +1,326 @@
+//! A scheduler's parts, and what concerns several of them at once: a fiber's birth
+//! and end, a message, the start of a frame. Nothing here enters a fiber.
+
+use std::cell::{Cell, OnceCell};
+use std::rc::{Rc, Weak};
+
+use super::failure::Failure;
+use super::group::Group;
+use super::groups::Groups;
+use super::ids::{FiberKey, GroupId};
+use super::mail::{Inbox, Message, Recipient};
+use super::observer::Observer;
+use super::phase::Phase;
+use super::record::{Cause, Ending, Fiber, Flags, Reason, ScopeKind};
+use super::reports::Reports;
+use super::resume_limit::ResumeLimit;
+use super::schedule::Schedule;
+use super::skip::{Position, Skips};
+use super::turns::Turns;
+use crate::error::{Error, discard};
+use crate::label::Label;
+use crate::stack::Stack;
+use crate::time::{Clock, FrameLength};
+
+/// What a new fiber is to the one that made it.
+#[derive(Clone, Copy)]
+pub(super) enum Relation<'a> {
+    Free,
+    /// It is skipped along with its maker, and is otherwise free.
+    Guest(&'a Fiber),
+    Branch(&'a Fiber),
+    Arm {
+        caller: &'a Fiber,
+        nursery: u64,
+    },
+}
+
+pub(super) struct Birth<'a> {
+    pub label: Label,
+    /// `None` for a fiber that is only a callback.
+    pub stack_size: Option<usize>,
+    pub home: Phase,
+    pub carries_time: bool,
+    /// It must be held.
+    pub group: GroupId,
+    pub relation: Relation<'a>,
+}
+
+pub(crate) struct Kernel {
+    pub(super) schedule: Schedule,
+    pub(super) groups: Groups,
+    pub(super) skips: Skips,
+    pub(super) reports: Reports,
+    pub(super) inbox: Inbox,
+    pub(super) observer: Observer,
+    pub(super) resume_limit: ResumeLimit,
+    pub(super) turns: Turns,
+    live: Cell<usize>,
+    fiber_limit: Cell<usize>,
+    /// Set during shutdown, when new fibers are cancelled at birth.
+    is_closing: Cell<bool>,
+    /// Spawns the request with a given ticket. Only the host knows its type.
+    spawn_request: OnceCell<Box<dyn Fn(u64)>>,
+}
+
+/// Frames.
+impl Kernel {
+    pub(super) fn new() -> Rc<Self> {
+        Rc::new_cyclic(|own: &Weak<Self>| {
+            let (inbox, schedule) = (Inbox::open(own.clone()), Schedule::new());
+            Self {
+                groups: Groups::new(Group::root(inbox.address().clone()), &schedule),
+                schedule,
+                inbox,
+                skips: Skips::default(),
+                reports: Reports::default(),
+                observer: Observer::default(),
+                resume_limit: ResumeLimit::default(),
+                turns: Turns::default(),
+                live: Cell::new(0),
+                fiber_limit: Cell::new(1 << 20),
+                is_closing: Cell::new(false),
+                spawn_request: OnceCell::new(),
+            }
+        })
+    }
+
+    #[inline]
+    pub(super) fn frame(&self) -> u64 {
+        self.schedule.real().clocks().now(Clock::Frames)
+    }
+
+    pub(super) fn begin_frame(&self, length: FrameLength) {
+        // A host may run some phases and not the last.
+        if !self.reports.has_ended(self.frame()) {
+            self.end_frame();
+        }
+        self.receive_mail();
+        self.turns.begin_frame();
+        self.schedule.begin_frame(self.schedule.real(), length);
+        self.skips.set_real_position(Position { phase: Phase::Fixed, is_open: false });
+        if let Some(records) = self.schedule.fibers.age() {
+            self.schedule.shrink(records);
+        }
+        crate::stack::age_pool();
+    }
+
+    pub(super) fn end_frame(&self) {
+        self.reports.end_frame(self.frame(), &self.schedule.fibers);
+    }
+
+    pub(super) fn is_closing(&self) -> bool {
+        self.is_closing.get()
+    }
+
+    pub(super) fn set_closing(&self, is_closing: bool) {
+        self.is_closing.set(is_closing);
+    }
+}
+
+/// Births and ends.
+impl Kernel {
+    pub(super) fn live(&self) -> usize {
+        self.live.get()
+    }
+
+    pub(super) fn set_fiber_limit(&self, limit: usize) {
+        self.fiber_limit.set(limit);
+    }
+
+    /// The one way to make a fiber. The caller holds its record. If it is refused, it
+    /// has ended already, and has no stack.
+    #[inline(always)]
+    pub(super) fn create(&self, birth: Birth<'_>) -> (Fiber, Option<Stack>) {
+        let (schedule, admitted) = (&self.schedule, self.admit(&birth));
+        let fiber = schedule.fibers.claim();
+        fiber.begin(schedule.sequence.next(), birth.label, birth.home);
+        let stack = match admitted {
+            Ok(stack) => stack,
+            Err(refusal) => {
+                self.refuse(&fiber, birth.group, refusal);
+                return (fiber, None);
+            }
+        };
+        fiber.add_holder();
+        fiber.set_flag(Flags::CARRIES_TIME, birth.carries_time);
+        self.live.update(|live| live + 1);
+        fiber.set_clocks(self.groups.add_member(birth.group, &fiber, schedule));
+        if !matches!(birth.relation, Relation::Free) {
+            self.relate(&fiber, birth.relation);
+        }
+        (fiber, stack)
+    }
+
+    #[inline(always)]
+    fn admit(&self, birth: &Birth<'_>) -> Result<Option<Stack>, Error> {
+        let is_orphan = match birth.relation {
+            Relation::Branch(it) | Relation::Arm { caller: it, .. } => it.stops.must_stop(),
+            Relation::Free | Relation::Guest(_) => false,
+        };
+        if is_orphan || self.is_closing() || self.groups.is_cancelled(birth.group) {
+            return Err(Error::Cancelled);
+        }
+        if self.live() >= self.fiber_limit.get() {
+            return Err(too_many_fibers(self.fiber_limit.get()));
+        }
+        birth.stack_size.map(|size| Stack::new(size, &birth.label)).transpose()
+    }
+
+    #[cold]
+    fn refuse(&self, fiber: &Fiber, group: GroupId, refusal: Error) {
+        fiber.set_group(group);
+        fiber.execution.start_without_stack();
+        match refusal {
+            Error::Cancelled => self.settle(fiber, Ending::Cancelled),
+            error => self.settle(fiber, fiber.fail(error)),
+        }
+        discard(self.groups.release_if_empty(group));
+    }
+
+    fn relate(&self, fiber: &Fiber, relation: Relation<'_>) {
+        let schedule = &self.schedule;
+        let (Relation::Guest(maker)
+        | Relation::Branch(maker)
+        | Relation::Arm { caller: maker, .. }) = relation
+        else {
+            return;
+        };
+        let region = maker.extras_if_any().and_then(|extras| extras.skip.region());
+        match (relation, &region) {
+            (Relation::Guest(_), None) => return,
+            (Relation::Guest(_), Some(region)) => {
+                region.add_guest(fiber.key(), |key| schedule.fibers.find(key).is_some());
+            }
+            _ => schedule.fibers.attach(fiber, maker),
+        }
+        if let Relation::Arm { nursery, .. } = relation {
+            fiber.set_flag(Flags::ARM, true);
+            fiber.extras().family.become_arm(nursery);
+        }
+        fiber.extras().skip.begin(region);
+        fiber.extras().leftover.set(maker.extras().leftover.get());
+        fiber.set_clocks(schedule.enter_clocks_beside(maker, fiber.clocks()));
+        fiber.set_offsets(maker.offsets().unwrap_or_default());
+    }
+
+    /// Ends a fiber that has no children, and none of whose code is left to run.
+    #[inline]
+    pub(super) fn retire(&self, fiber: &Fiber, ending: Ending) {
+        let schedule = &self.schedule;
+        let mut watchers = None;
+        if let Some(extras) = fiber.extras_if_any() {
+            self.skips.note_turn(fiber, true, schedule);
+            if let Some(caller) = schedule.fibers.parent(fiber).filter(|_| fiber.is_arm()) {
+                if ending == Ending::Returned {
+                    schedule.timing.pass_skipped_time(fiber, &caller);
+                    caller.extras().leftover.update(|own| own.max(extras.leftover.get()));
+                }
+                schedule.follow_without_steps(&caller, self.turns.phase());
+            }
+            schedule.fibers.detach(fiber);
+            schedule.leave_clocks(fiber.clocks());
+            watchers = extras.clear();
+        }
+        self.live.update(|live| live - 1);
+        self.settle(fiber, ending);
+        self.groups.remove_member(fiber, schedule);
+        let group = self.groups.release_if_empty(fiber.group());
+
+        // Each of these may run user code, so they come last.
+        schedule.fibers.release(fiber);
+        drop(group);
+        if let Some(watchers) = watchers {
+            watchers.update(|()| ());
+        }
+    }
+
+    #[inline]
+    fn settle(&self, fiber: &Fiber, ending: Ending) {
+        fiber.status.end(ending, self.schedule.sequence.next() as u32);
+        if ending == Ending::Failed {
+            self.reports.push_ending(fiber, self.groups.handle(fiber.group()));
+        }
+    }
+
+    /// Sends an error to the handler at the end of the frame.
+    pub(super) fn report(&self, fiber: &Fiber, error: Error) {
+        self.reports.push(Failure::new(fiber.label(), error), self.groups.handle(fiber.group()));
+    }
+}
+
+#[cold]
+fn too_many_fibers(limit: usize) -> Error {
+    Error::Limit(format!(
+        "the limit of {limit} fibers is reached; raise it with `Scheduler::set_fiber_limit`, or \
+         look for a fiber that spawns without end"
+    ))
+}
+
+/// Messages.
+impl Kernel {
+    pub(super) fn on_spawn_request(&self, spawn: impl Fn(u64) + 'static) {
+        self.spawn_request.get_or_init(|| Box::new(spawn));
+    }
+
+    #[inline]
+    pub(super) fn receive_mail(&self) {
+        self.inbox.drain(|message| self.receive(message));
+    }
+
+    /// Between phases, puts what other threads have sent before what this one is about to do.
+    #[inline]
+    pub(super) fn catch_up(&self) {
+        if self.turns.phase().is_none() {
+            self.receive_mail();
+        }
+    }
+
+    fn receive(&self, message: Message) {
+        let schedule = &self.schedule;
+        match message {
+            Message::Wake(key, token) => {
+                if let Some(fiber) = schedule.fibers.find(key)
+                    && fiber.reason() == Reason::Wait
+                    && fiber.extras().wait.token() == token
+                {
+                    schedule.wake(&fiber, Cause::Wake);
+                }
+            }
+            Message::Fire(key, opened) => self.fire_scope(key, opened),
+            Message::Cancel(key) => {
+                if let Some(fiber) = schedule.fibers.find(key) {
+                    schedule.cancel(&fiber);
+                }
+            }
+            Message::CancelAll => self.groups.cancel_members(GroupId::default(), schedule),
+            Message::Spawn(ticket) => self.spawn_request.get().expect("the host set it")(ticket),
+            Message::Report(report) => self.reports.push(report.0, report.1),
+            Message::GroupChanged(group) => self.groups.refresh(&group, schedule),
+            Message::GroupDropped(id) => self.groups.remove(id, schedule),
+        }
+    }
+
+    fn fire_scope(&self, key: FiberKey, opened: u64) {
+        let schedule = &self.schedule;
+        let Some(fiber) = schedule.fibers.find(key) else { return };
+        match fiber.extras().scopes.fire(opened) {
+            Some((_, ScopeKind::Skip(region))) => self.skips.begin(&region, schedule),
+            Some((depth, _)) => {
+                fiber.stops.cancel(depth);
+                for child in schedule.fibers.children_since(&fiber, opened) {
+                    schedule.cancel(&child);
+                }
+                schedule.wake(&fiber, Cause::Wake);
+            }
+            None => {}
+        }
+    }
+}
+
+impl Recipient for Kernel {
+    fn receive_local(&self, message: Message) {
+        self.catch_up();
+        self.receive(message);
+    }
+}

@@ -1,0 +1,175 @@
+//! How wake-ups, cancels and spawns reach a scheduler from any thread.
+//!
+//! A message from another thread crosses by a channel, and is received when
+//! the next phase starts. One from the scheduler's own thread is received at
+//! once, with no allocation. Receiving a message only marks and queues.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Weak;
+use std::sync::Arc;
+
+use super::failure::Failure;
+use super::group::Group;
+use super::ids::{FiberKey, GroupId};
+use crate::error::Error;
+use crate::label::Label;
+use crate::sync::{Receiver, Sender, thread_local, unbounded};
+
+pub(super) enum Message {
+    /// For the wait that bears this token.
+    Wake(FiberKey, u32),
+    /// For the scope that opened then.
+    Fire(FiberKey, u64),
+    Cancel(FiberKey),
+    CancelAll,
+    /// A spawner has left a request under this ticket.
+    Spawn(u64),
+    Report(Box<(Failure, Group)>),
+    GroupChanged(Group),
+    /// The last handle to the group is gone.
+    GroupDropped(GroupId),
+}
+
+pub(super) trait Recipient {
+    /// Takes a message from its own thread.
+    fn receive_local(&self, message: Message);
+}
+
+thread_local! {
+    /// The schedulers that live on this thread, by address.
+    #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro takes no `const`")]
+    static LOCAL: RefCell<BTreeMap<usize, Weak<dyn Recipient>>> = RefCell::new(BTreeMap::new());
+}
+
+/// Where a scheduler's messages go.
+#[derive(Clone)]
+pub(super) struct Address(Arc<Sender<Message>>);
+
+impl PartialEq for Address {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Address {
+    fn key(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// Does nothing if the scheduler is gone.
+    pub fn post(&self, message: Message) {
+        match LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()) {
+            Ok(Some(recipient)) => recipient.receive_local(message),
+            _ => drop(self.0.send(message)),
+        }
+    }
+}
+
+pub(super) struct Inbox {
+    address: Address,
+    /// `None` once it is closed.
+    receiver: RefCell<Option<Receiver<Message>>>,
+    is_draining: Cell<bool>,
+}
+
+impl Inbox {
+    pub fn open(recipient: Weak<dyn Recipient>) -> Self {
+        let (sender, receiver) = unbounded();
+        let address = Address(Arc::new(sender));
+        let _ = LOCAL.try_with(|local| local.borrow_mut().insert(address.key(), recipient));
+        Self { address, receiver: RefCell::new(Some(receiver)), is_draining: Cell::new(false) }
+    }
+
+    pub fn close(&self) {
+        let _ = LOCAL.try_with(|local| local.borrow_mut().remove(&self.address.key()));
+        drop(self.receiver.take());
+    }
+
+    #[inline]
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// Passes on the messages that other threads have sent so far. Later ones wait,
+    /// so that a busy sender cannot hold up the frame.
+    #[inline]
+    pub fn drain(&self, receive: impl Fn(Message)) {
+        let is_empty = self.receiver.borrow().as_ref().is_none_or(Receiver::is_empty);
+        // Receiving a message can drop a value whose destructor posts another.
+        if is_empty || self.is_draining.replace(true) {
+            return;
+        }
+        let waiting = self.receiver.borrow().as_ref().map_or(0, Receiver::len);
+        let next = || self.receiver.borrow().as_ref()?.try_recv().ok();
+        for message in std::iter::from_fn(next).take(waiting) {
+            receive(message);
+        }
+        self.is_draining.set(false);
+    }
+}
+
+/// Tells a fiber to check its [`Wait`](crate::Wait) again.
+///
+/// It works from any thread and only queues. Once that wait is over, it does
+/// nothing.
+#[derive(Clone)]
+pub struct Waker {
+    address: Address,
+    fiber: FiberKey,
+    token: u32,
+}
+
+impl Waker {
+    #[inline]
+    pub(super) fn new(address: Address, fiber: FiberKey, token: u32) -> Self {
+        Self { address, fiber, token }
+    }
+
+    /// Queues the fiber in its home phase.
+    #[inline]
+    pub fn wake(&self) {
+        self.address.post(Message::Wake(self.fiber, self.token));
+    }
+}
+
+impl fmt::Debug for Waker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Waker").finish_non_exhaustive()
+    }
+}
+
+/// Fires a scope from any thread. Does nothing once the scope has closed.
+pub(crate) struct Trigger {
+    address: Address,
+    fiber: FiberKey,
+    opened: u64,
+}
+
+impl Trigger {
+    pub(super) fn new(address: Address, fiber: FiberKey, opened: u64) -> Self {
+        Self { address, fiber, opened }
+    }
+
+    pub fn fire(self) {
+        self.address.post(Message::Fire(self.fiber, self.opened));
+    }
+}
+
+/// Reports an error in a fiber's name, from any thread and even after its end.
+pub(crate) struct Reporter {
+    label: Label,
+    group: Group,
+}
+
+impl Reporter {
+    pub(super) fn new(label: Label, group: Group) -> Self {
+        Self { label, group }
+    }
+
+    pub fn report(self, error: Error) {
+        let report = Box::new((Failure::new(self.label, error), self.group.clone()));
+        self.group.address().post(Message::Report(report));
+    }
+}

@@ -1,0 +1,113 @@
+//! A fiber's coroutine, and what passes through its switch: one byte each way.
+
+use std::cell::{Cell, RefCell};
+
+use super::status::Ending;
+use crate::stack::prefetch;
+use crate::switch::{self, CoroutineResult};
+
+/// Why a fiber is resumed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Resume {
+    Run,
+    /// It is cancelled, or a scope around its wait is.
+    Stop,
+    /// Only to capture a backtrace, and to suspend again.
+    Backtrace,
+}
+
+/// What a fiber leaves for whoever resumed it to do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Request {
+    ListForNextFrame,
+    Nothing,
+}
+
+pub(crate) type Coroutine = switch::Coroutine<Resume, Request, Ending>;
+pub(crate) type Yielder = switch::Yielder<Resume, Request>;
+
+// These are measured on x86-64. A wrong one costs speed and nothing else.
+const LINE: usize = 64;
+/// A switch pushes this much below the innermost frame.
+const SWITCH: usize = 24;
+/// The `Cx` starts about this far below the top of its stack.
+const CX: usize = 176;
+
+#[derive(Default)]
+pub(crate) struct Execution {
+    /// Borrowed while the fiber runs.
+    coroutine: RefCell<Option<Coroutine>>,
+    top: Cell<usize>,
+    /// Bytes of stack in use at the last wait.
+    depth: Cell<u32>,
+    /// Zero for a fiber that has no stack.
+    size: Cell<u32>,
+}
+
+impl Execution {
+    #[inline]
+    pub fn start(&self, coroutine: Coroutine, top: usize, size: usize) {
+        self.coroutine.replace(Some(coroutine));
+        self.top.set(top);
+        self.depth.set(0);
+        self.size.set(size as u32);
+    }
+
+    pub fn start_without_stack(&self) {
+        self.depth.set(0);
+        self.size.set(0);
+    }
+
+    #[inline(always)]
+    pub fn has_stack(&self) -> bool {
+        self.size.get() != 0
+    }
+
+    #[inline]
+    pub fn stack_size(&self) -> usize {
+        self.size.get() as usize
+    }
+
+    pub fn stack_used(&self) -> usize {
+        self.depth.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn note_depth(&self, depth: usize) {
+        self.depth.set(depth as u32);
+    }
+
+    /// Enters the fiber's stack, and comes back when it suspends or ends.
+    #[inline(always)]
+    pub fn resume(&self, why: Resume) -> CoroutineResult<Request, Ending> {
+        self.coroutine.borrow_mut().as_mut().expect("the fiber has a stack").resume(why)
+    }
+
+    /// Gives the stack of a fiber that has ended back to the pool.
+    #[inline]
+    pub fn release_stack(&self) {
+        *self.coroutine.borrow_mut() = None;
+    }
+
+    /// Starts to load the two ends of the stack in use, which every turn touches.
+    #[inline(always)]
+    pub fn prefetch_stack(&self) {
+        let top = self.top.get();
+        let innermost = top.wrapping_sub(self.depth.get() as usize + SWITCH);
+        let cx = top.wrapping_sub(CX);
+        for line in [innermost, innermost.wrapping_add(LINE), cx, cx.wrapping_add(LINE)] {
+            prefetch(line);
+        }
+        prefetch(top.wrapping_sub(1));
+    }
+
+    /// Starts to load what a wait that is not for a frame touches besides: the
+    /// frames in between, and those of the calls that it makes.
+    #[inline]
+    pub fn prefetch_more_stack(&self) {
+        let innermost = self.top.get().wrapping_sub(self.depth.get() as usize + SWITCH);
+        for line in (-3..0).chain(2..(self.depth.get() as usize / LINE).min(12) as isize) {
+            prefetch(innermost.wrapping_add_signed(line * LINE as isize));
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! What the scheduler knows of one fiber. Each part keeps its own data.
+//!
+//! With many fibers, each cache line that a turn touches is a miss. So a record
+//! is four lines, in order of heat:
+//!
+//! ```text
+//!  │ execution │ status, stops, wait, callback ... │ ... callback, alarm │ label, birth, group │
+//!  └────── a turn on its stack ──────┘
+//!              └───────────────── a call of its callback ───────────────┘
+//! ```
+
+mod callback;
+mod execution;
+mod extras;
+mod family;
+mod reason;
+mod region;
+mod scopes;
+mod status;
+
+use std::cell::{Cell, OnceCell, RefCell};
+
+pub(crate) use callback::{Again, Callback, CallbackSlot, Moment};
+pub(crate) use execution::{Coroutine, Execution, Request, Resume, Yielder};
+pub(crate) use extras::{Extras, LastTurn, Leftover, Progress, Subject};
+pub(crate) use family::Family;
+pub(crate) use reason::Reason;
+pub(crate) use region::{Mode, Placement, Region};
+pub(crate) use scopes::{ScopeKind, Stops, Timeout};
+pub(crate) use status::{Cause, Ending, Status, StatusCell};
+
+use super::ids::{ClocksId, FiberId, FiberKey, GroupId};
+use super::phase::Phase;
+use crate::collections::{Links, Row};
+use crate::error::Error;
+use crate::label::{Label, Name, Site};
+use crate::stack::prefetch;
+use crate::time::{Clock, TimerId};
+
+/// A record, and its id.
+pub(crate) type Fiber = Row<FiberId, Record>;
+
+impl Fiber {
+    #[inline]
+    pub fn key(&self) -> FiberKey {
+        FiberKey { birth: self.birth.get(), id: self.id() }
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub(crate) struct Flags: u8 {
+        const ARM = 1;
+        /// It is in a call that starts arms.
+        const OWNS_ARMS = 1 << 1;
+        /// The offsets in its extras apply.
+        const SHIFTED = 1 << 2;
+        /// Someone has seen how it ended.
+        const RECEIVED = 1 << 3;
+        const CARRIES_TIME = 1 << 4;
+    }
+}
+
+#[derive(Default)]
+#[repr(C, align(64))]
+pub(crate) struct Record {
+    pub(super) execution: Execution,
+    pub(super) status: StatusCell,
+    pub(super) stops: Stops,
+    /// Where the last wait began.
+    site: Cell<Option<Site>>,
+    clocks: Cell<ClocksId>,
+    home: Cell<Phase>,
+    reason: Cell<Reason>,
+    flags: Cell<Flags>,
+    pub(super) callback: CallbackSlot,
+    game_alarm: Cell<Option<TimerId>>,
+    /// The fiber itself, its handles, and a report that is not yet made.
+    holders: Cell<u32>,
+    extras: OnceCell<Box<Extras>>,
+    label: RefCell<Label>,
+    birth: Cell<u64>,
+    group: Cell<GroupId>,
+    /// Its neighbours in its group.
+    pub(super) members: Links<FiberId>,
+}
+
+const _: () = assert!(size_of::<Record>() <= 256 || cfg!(windows));
+
+/// Who it is.
+impl Record {
+    /// Gives the record to a new fiber, with one holder.
+    #[inline]
+    pub(super) fn begin(&self, birth: u64, label: Label, home: Phase) {
+        self.status.begin();
+        self.stops.close(0);
+        self.site.set(None);
+        self.home.set(home);
+        self.reason.set(Reason::Start);
+        self.flags.set(Flags::empty());
+        self.holders.set(1);
+        self.label.replace(label);
+        self.birth.set(birth);
+    }
+
+    pub fn label(&self) -> Label {
+        self.label.borrow().clone()
+    }
+
+    pub(super) fn set_name(&self, name: Name) {
+        self.label.borrow_mut().name = Some(name);
+    }
+
+    #[inline]
+    pub(super) fn birth(&self) -> u64 {
+        self.birth.get()
+    }
+
+    #[inline(always)]
+    pub(super) fn flags(&self) -> Flags {
+        self.flags.get()
+    }
+
+    #[inline]
+    pub(super) fn set_flag(&self, flag: Flags, on: bool) {
+        self.flags.update(|flags| if on { flags | flag } else { flags - flag });
+    }
+
+    #[inline]
+    pub(super) fn is_arm(&self) -> bool {
+        self.flags().contains(Flags::ARM)
+    }
+
+    #[inline]
+    pub(super) fn add_holder(&self) {
+        self.holders.update(|holders| holders.strict_add(1));
+    }
+
+    /// Says whether that was the last.
+    #[inline]
+    pub(super) fn remove_holder(&self) -> bool {
+        self.holders.update(|holders| holders - 1);
+        self.holders.get() == 0
+    }
+
+    #[inline]
+    pub(super) fn extras(&self) -> &Extras {
+        self.extras.get_or_init(Box::default)
+    }
+
+    #[inline]
+    pub(super) fn extras_if_any(&self) -> Option<&Extras> {
+        self.extras.get().map(Box::as_ref)
+    }
+
+    #[inline]
+    pub(super) fn parent(&self) -> Option<FiberId> {
+        self.extras_if_any()?.family.tree.parent()
+    }
+
+    #[inline]
+    pub(super) fn first_child(&self) -> Option<FiberId> {
+        self.extras_if_any()?.family.tree.first_child()
+    }
+
+    /// Keeps the error that ends the fiber.
+    #[cold]
+    pub(super) fn fail(&self, error: Error) -> Ending {
+        self.extras().outcome.replace_error(Some(error));
+        Ending::Failed
+    }
+
+    /// Starts to load the lines that a turn touches.
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        for line in 0..3 {
+            prefetch(std::ptr::from_ref(self).addr() + line * 64);
+        }
+    }
+
+    /// The same for its stack, if the turn will use that.
+    #[inline(always)]
+    pub(super) fn prefetch_stack(&self) {
+        if !self.callback.is_set() {
+            self.execution.prefetch_stack();
+            if self.reason() != Reason::Frame {
+                self.execution.prefetch_more_stack();
+            }
+        }
+    }
+}
+
+/// Where it runs.
+impl Record {
+    #[inline(always)]
+    pub fn home(&self) -> Phase {
+        self.home.get()
+    }
+
+    pub(super) fn set_home(&self, phase: Phase) {
+        self.home.set(phase);
+    }
+
+    #[inline]
+    pub(super) fn group(&self) -> GroupId {
+        self.group.get()
+    }
+
+    #[inline]
+    pub(super) fn set_group(&self, group: GroupId) {
+        self.group.set(group);
+    }
+
+    #[inline(always)]
+    pub(super) fn clocks(&self) -> ClocksId {
+        self.clocks.get()
+    }
+
+    #[inline]
+    pub(super) fn set_clocks(&self, clocks: ClocksId) {
+        self.clocks.set(clocks);
+    }
+
+    /// Whether it is on `clocks`, at home in `phase`, and has no flag that bears on a turn.
+    #[inline(always)]
+    pub(super) fn is_plain(&self, clocks: ClocksId, phase: Phase) -> bool {
+        let special = Flags::ARM | Flags::OWNS_ARMS | Flags::SHIFTED;
+        self.clocks() == clocks && self.home() == phase && !self.flags().intersects(special)
+    }
+
+    /// By clock, how far its own time is ahead of its clocks.
+    #[inline]
+    pub(super) fn offsets(&self) -> Option<[i64; 5]> {
+        self.flags().contains(Flags::SHIFTED).then(|| self.extras().offsets.get())
+    }
+
+    pub(super) fn set_offsets(&self, offsets: [i64; 5]) {
+        self.set_flag(Flags::SHIFTED, offsets != [0; 5]);
+        if offsets != [0; 5] {
+            self.extras().offsets.set(offsets);
+        }
+    }
+}
+
+/// What it waits for.
+impl Record {
+    #[inline(always)]
+    pub(super) fn note_wait(&self, reason: Reason, site: Site) {
+        self.reason.set(reason);
+        self.site.set(Some(site));
+    }
+
+    #[inline]
+    pub(super) fn reason(&self) -> Reason {
+        self.reason.get()
+    }
+
+    pub(super) fn site(&self) -> Option<Site> {
+        self.site.get()
+    }
+
+    /// The timer that ends its wait on `clock`.
+    #[inline]
+    pub(super) fn alarm(&self, clock: Clock) -> &Cell<Option<TimerId>> {
+        match clock {
+            Clock::Game => &self.game_alarm,
+            _ => &self.extras().alarms[clock as usize],
+        }
+    }
+
+    pub(super) fn has_alarm(&self) -> bool {
+        let mut has_alarm = false;
+        self.for_each_alarm(|_, _| has_alarm = true);
+        has_alarm
+    }
+
+    /// Visits the alarms of its wait that have not rung.
+    #[inline]
+    pub(super) fn for_each_alarm(&self, mut visit: impl FnMut(Clock, TimerId)) {
+        if let Some(timer) = self.game_alarm.get() {
+            visit(Clock::Game, timer);
+        }
+        let others = self.extras_if_any().map_or(&[][..], |extras| &extras.alarms);
+        for (clock, alarm) in Clock::ALL.into_iter().zip(others) {
+            if let Some(timer) = alarm.get() {
+                visit(clock, timer);
+            }
+        }
+    }
+}

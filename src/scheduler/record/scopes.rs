@@ -1,0 +1,152 @@
+//! Stretches of a fiber's code that something outside can stop or skip.
+//!
+//! Scopes nest as calls do, on the fiber's own stack. A stop is an unwind that
+//! the scope catches; where several are pending, the outermost wins.
+//!
+//! ```text
+//!  depth 0   the fiber itself        Handle::cancel
+//!  depth 1     timeout(3.0, ...)     an alarm
+//!  depth 2       cancel_on(...)      a trigger
+//!  depth 3         skippable(...)    a trigger, which stops nothing
+//! ```
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::region::Region;
+use crate::time::{Clock, TimerId};
+
+const NONE: u32 = u32::MAX;
+
+/// The depths of the outermost stops that are pending.
+pub(crate) struct Stops {
+    /// No more of the code inside it may run.
+    cancelled: Cell<u32>,
+    /// A wait that is over may still return.
+    expired: Cell<u32>,
+}
+
+impl Default for Stops {
+    fn default() -> Self {
+        Self { cancelled: Cell::new(NONE), expired: Cell::new(NONE) }
+    }
+}
+
+impl Stops {
+    #[inline(always)]
+    pub fn any(&self) -> bool {
+        self.cancelled.get() & self.expired.get() != NONE
+    }
+
+    /// Whether the whole fiber is cancelled.
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.get() == 0
+    }
+
+    /// Whether the fiber is cancelled, or a scope that it is in.
+    #[inline(always)]
+    pub fn must_stop(&self) -> bool {
+        self.cancelled.get() != NONE
+    }
+
+    #[inline]
+    pub fn has_expired(&self) -> bool {
+        self.expired.get() != NONE
+    }
+
+    pub fn outermost(&self) -> u32 {
+        self.cancelled.get().min(self.expired.get())
+    }
+
+    #[inline]
+    pub fn cancel(&self, depth: u32) {
+        self.cancelled.update(|outermost| outermost.min(depth));
+    }
+
+    pub fn expire(&self, depth: u32) {
+        self.expired.update(|outermost| outermost.min(depth));
+    }
+
+    /// Forgets the stops at `depth`, and those inside.
+    #[inline]
+    pub fn close(&self, depth: u32) {
+        for stop in [&self.cancelled, &self.expired] {
+            stop.update(|outermost| if outermost >= depth { NONE } else { outermost });
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum ScopeKind {
+    Cancel,
+    Timeout(Timeout),
+    Skip(Rc<Region>),
+}
+
+/// It runs on its group's clocks, so a skip never brings it nearer.
+#[derive(Clone, Copy)]
+pub(crate) struct Timeout {
+    pub clock: Clock,
+    pub at: u64,
+    /// A wait that ends within this much of `at` has met the timeout.
+    pub tolerance: u64,
+    pub timer: Option<TimerId>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Scope {
+    /// The fiber's children that were born later than this are inside the scope.
+    pub opened: u64,
+    pub kind: ScopeKind,
+    pub has_fired: bool,
+}
+
+/// The open scopes, outermost first.
+#[derive(Default)]
+pub(crate) struct Scopes(RefCell<Vec<Scope>>);
+
+impl Scopes {
+    pub fn depth(&self) -> u32 {
+        self.0.borrow().len() as u32
+    }
+
+    pub fn open(&self, opened: u64, kind: ScopeKind) {
+        self.0.borrow_mut().push(Scope { opened, kind, has_fired: false });
+    }
+
+    pub fn close(&self) -> Scope {
+        self.0.borrow_mut().pop().expect("scopes nest")
+    }
+
+    /// When the scope at `depth` opened. The fiber itself is older than all its children.
+    pub fn opened(&self, depth: u32) -> u64 {
+        self.0.borrow().get((depth as usize).wrapping_sub(1)).map_or(0, |scope| scope.opened)
+    }
+
+    /// Gives the depth and kind of the scope that opened then, unless it has closed or fired.
+    pub fn fire(&self, opened: u64) -> Option<(u32, ScopeKind)> {
+        let mut scopes = self.0.borrow_mut();
+        let position = scopes.binary_search_by_key(&opened, |scope| scope.opened).ok()?;
+        let scope = &mut scopes[position];
+        let had_fired = std::mem::replace(&mut scope.has_fired, true);
+        (!had_fired).then(|| (position as u32 + 1, scope.kind.clone()))
+    }
+
+    pub fn expire(&self, depth: u32) {
+        let scope = &mut self.0.borrow_mut()[depth as usize - 1];
+        scope.has_fired = true;
+        if let ScopeKind::Timeout(timeout) = &mut scope.kind {
+            timeout.timer = None;
+        }
+    }
+
+    /// Visits each timeout, with whether it has run out.
+    pub fn for_each_timeout(&self, mut visit: impl FnMut(&mut Timeout, bool)) {
+        for scope in self.0.borrow_mut().iter_mut() {
+            if let ScopeKind::Timeout(timeout) = &mut scope.kind {
+                visit(timeout, scope.has_fired);
+            }
+        }
+    }
+}

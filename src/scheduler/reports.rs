@@ -1,0 +1,99 @@
+//! Failures that nobody received, on their way to a handler.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::failure::Failure;
+use super::fibers::Fibers;
+use super::group::{Group, HandlerSearch};
+use super::record::{Fiber, Flags};
+use crate::error::{Error, discard};
+
+/// A fiber that spawns without end is refused a million times a frame.
+const REFUSALS_PER_FRAME: usize = 64;
+
+type Handler = Rc<RefCell<dyn FnMut(&Failure)>>;
+
+struct Report {
+    failure: Failure,
+    group: Group,
+    /// The fiber that the error ended, if a waiter may yet receive it. It is held.
+    ended: Option<Fiber>,
+}
+
+#[derive(Default)]
+pub(super) struct Reports {
+    pending: RefCell<VecDeque<Report>>,
+    handler: RefCell<Option<Handler>>,
+    /// How many fibers have been refused since the last delivery.
+    refusals: Cell<usize>,
+    /// The frame of the last delivery.
+    frame: Cell<u64>,
+}
+
+impl Reports {
+    pub fn set_handler(&self, handler: impl FnMut(&Failure) + 'static) {
+        drop(self.handler.replace(Some(Rc::new(RefCell::new(handler)))));
+    }
+
+    pub fn forget_handler(&self) {
+        discard(self.handler.take());
+    }
+
+    pub fn push(&self, failure: Failure, group: Group) {
+        self.pending.borrow_mut().push_back(Report { failure, group, ended: None });
+    }
+
+    /// Reports the error that ended a fiber, unless someone receives it first.
+    #[cold]
+    pub fn push_ending(&self, fiber: &Fiber, group: Group) {
+        let error = fiber.extras().outcome.error();
+        if let Error::Limit(text) = &error {
+            self.refusals.update(|count| count + 1);
+            if self.refusals.get() == REFUSALS_PER_FRAME + 1 {
+                let error = Error::Limit(format!("{text} (the rest of this frame's are left out)"));
+                return self.push(Failure::new(fiber.label(), error), group);
+            }
+            if self.refusals.get() > REFUSALS_PER_FRAME {
+                return;
+            }
+        }
+        fiber.add_holder();
+        let (failure, ended) = (Failure::new(fiber.label(), error), Some(fiber.clone()));
+        self.pending.borrow_mut().push_back(Report { failure, group, ended });
+    }
+
+    /// Whether there has been a delivery at the end of `frame`.
+    pub fn has_ended(&self, frame: u64) -> bool {
+        self.frame.get() == frame
+    }
+
+    pub fn end_frame(&self, frame: u64, fibers: &Fibers) {
+        self.frame.set(frame);
+        self.deliver(fibers);
+    }
+
+    /// Calls the handlers. Failures that they cause wait for the next delivery,
+    /// and so do the rest if one panics.
+    pub fn deliver(&self, fibers: &Fibers) {
+        self.refusals.set(0);
+        let (count, mut search) = (self.pending.borrow().len(), HandlerSearch::default());
+        let next = || self.pending.borrow_mut().pop_front();
+        for Report { failure, group, ended } in std::iter::from_fn(next).take(count) {
+            let is_received = ended.as_ref().is_some_and(|it| it.flags().contains(Flags::RECEIVED));
+            if let Some(fiber) = ended {
+                fibers.release(&fiber);
+            }
+            if !is_received {
+                let handler = self.handler.borrow().clone();
+                match (search.nearest(&group), handler) {
+                    (Some(nearest), _) => nearest.call_handler(&failure),
+                    (None, Some(handler)) => handler.borrow_mut()(&failure),
+                    (None, None) => crate::host::print(format_args!("sinew: {failure}")),
+                }
+            }
+            discard(failure);
+        }
+    }
+}

@@ -1,0 +1,470 @@
+//! Decides when each fiber runs next. Everything here only marks and queues.
+//!
+//! A suspended fiber is in one of four places:
+//!
+//! | It waits for | It is in | It leaves by |
+//! |---|---|---|
+//! | the next frame | its phase's queue | [`Schedule::begin_frame`] |
+//! | a time | a timer on its local clocks | the same |
+//! | a waker | nothing of ours | [`Schedule::wake`] |
+//! | the end of a pause | its local clocks' list | [`Schedule::set_rate`] |
+//!
+//! A cancelled fiber is also in the list of those to unwind.
+
+mod arm_order;
+mod clock_tree;
+mod local_clocks;
+mod queue;
+mod timeline;
+mod timing;
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use arm_order::ArmOrder;
+use local_clocks::Purpose;
+pub(crate) use local_clocks::Rate;
+pub(crate) use queue::{Entry, Queue};
+pub(crate) use timeline::Timeline;
+pub(crate) use timing::Timing;
+
+use super::fibers::Fibers;
+use super::ids::{ClocksId, FiberKey, Sequence};
+use super::phase::Phase;
+use super::record::{Cause, Fiber, Placement, Record, Status};
+use crate::collections::push_and_prune;
+use crate::time::{Clock, Clocks, Deadline, FrameLength, NEVER};
+
+/// How many timers ahead a record is fetched.
+const LOOKAHEAD: usize = 12;
+
+/// What a wait that is not over asks for, apart from its wakers.
+pub(crate) struct Parking {
+    pub next_frame: bool,
+    pub awaits_skip: bool,
+    /// The earliest on each clock, in the fiber's time.
+    deadlines: [u64; 5],
+}
+
+impl Parking {
+    #[inline]
+    pub fn new() -> Self {
+        Self { next_frame: false, awaits_skip: false, deadlines: [NEVER; 5] }
+    }
+
+    #[inline]
+    pub fn resume_at(&mut self, deadline: Deadline) {
+        let earliest = &mut self.deadlines[deadline.clock as usize];
+        *earliest = deadline.at.min(*earliest);
+    }
+}
+
+pub(super) struct Schedule {
+    pub sequence: Sequence,
+    pub fibers: Fibers,
+    pub timing: Timing,
+    real: Rc<Timeline>,
+    arm_order: ArmOrder,
+    /// In the order in which they unwind, each with its descendants.
+    cancelled: RefCell<VecDeque<FiberKey>>,
+    /// The fibers in `Fixed` whose real time has come since the last step.
+    awaiting_step: RefCell<Vec<Entry>>,
+    /// Set by whatever the run loop's short path does not look for: a
+    /// cancellation, a new rate, or a fiber's move to other clocks.
+    has_changed: Cell<bool>,
+}
+
+/// Queues.
+impl Schedule {
+    pub fn new() -> Self {
+        let real = Rc::new(Timeline::new(Clocks::default()));
+        let (sequence, fibers, arm_order, cancelled, awaiting_step, has_changed) =
+            Default::default();
+        let timing = Timing::new(real.clone());
+        Self { sequence, fibers, timing, real, arm_order, cancelled, awaiting_step, has_changed }
+    }
+
+    /// The timeline of the game's own frames.
+    #[inline(always)]
+    pub fn real(&self) -> &Timeline {
+        &self.real
+    }
+
+    #[inline]
+    pub fn with_timeline<R>(&self, fiber: &Record, user: impl FnOnce(&Timeline) -> R) -> R {
+        let tree = &self.timing.tree;
+        let copy = tree.has_copies().then(|| tree.get(fiber.clocks()));
+        user(copy.as_ref().map_or(&self.real, |clocks| clocks.timeline()))
+    }
+
+    #[inline(always)]
+    pub fn has_changed(&self) -> bool {
+        self.has_changed.get()
+    }
+
+    #[inline(always)]
+    fn serial(&self) -> u32 {
+        self.sequence.next() as u32
+    }
+
+    #[inline]
+    pub fn make_ready(&self, fiber: &Fiber, phase: Phase, cause: Cause) {
+        let serial = self.serial();
+        fiber.status.make_ready(phase, cause, serial);
+        let entry = fiber.clone().with_tag(serial);
+        self.with_timeline(fiber, |timeline| timeline.queue(phase).push_ready(entry, cause));
+    }
+
+    #[inline(never)]
+    pub fn list_for_next_frame(&self, fiber: &Fiber, phase: Phase) {
+        let serial = self.serial();
+        self.with_timeline(fiber, |timeline| {
+            fiber.status.wait_for_frame(phase, timeline.stamp(phase), serial);
+            match fiber.is_arm() {
+                true => timeline.queue(phase).push_next_arm(fiber.clone().with_tag(serial)),
+                false => timeline.queue(phase).push_next(fiber.clone().with_tag(serial)),
+            }
+        });
+    }
+
+    /// The same for a fiber that is no arm, when the caller knows its queue and the stamp.
+    #[inline(always)]
+    pub fn list_again(&self, fiber: Fiber, phase: Phase, queue: &Queue, stamp: u8) {
+        let serial = self.serial();
+        fiber.status.wait_for_frame(phase, stamp, serial);
+        queue.push_next(fiber.with_tag(serial));
+    }
+
+    /// Whether the fiber is among those that are ready in `phase`.
+    #[inline]
+    fn is_due(&self, fiber: &Record, phase: Phase) -> bool {
+        match fiber.status.get() {
+            Status::Ready(listed, _) => listed == phase,
+            Status::NextFrame(listed, stamp) => {
+                listed == phase && stamp != self.with_timeline(fiber, |it| it.stamp(phase))
+            }
+            _ => false,
+        }
+    }
+
+    /// Has a fiber look at its wait again, as soon as it may run.
+    #[inline]
+    pub fn wake(&self, fiber: &Fiber, cause: Cause) {
+        let home = fiber.home();
+        match fiber.status.get() {
+            Status::Ended(_) | Status::Ready(_, Cause::NoSteps) => {}
+            Status::Running { .. } => fiber.status.set_woken(true),
+            Status::Held { .. } => fiber.status.owe_turn(home),
+            _ if self.is_due(fiber, home) => {}
+            _ => self.make_ready(fiber, home, cause),
+        }
+    }
+
+    /// Lists a fiber that is about to suspend until `deadline`.
+    #[inline]
+    pub fn sleep(&self, fiber: &Fiber, deadline: Deadline) {
+        let began = self.sequence.next();
+        fiber.status.park(began as u32);
+        self.timing.set_alarm(fiber, deadline, began);
+    }
+
+    /// Lists a fiber that is about to suspend in a `Wait`.
+    pub fn park(&self, fiber: &Fiber, parking: &Parking) {
+        let home = fiber.home();
+        let frames = home.frame_clock();
+        let last_frame = parking.deadlines[frames as usize];
+        // A wait of one frame keeps its place among the others, however it was written.
+        let is_one_frame = last_frame != NEVER && last_frame == self.timing.now(fiber, frames) + 1;
+        fiber.extras().wait.note_parking(is_one_frame, parking.awaits_skip);
+        if fiber.status.get() == (Status::Running { is_woken: true }) {
+            return self.make_ready(fiber, home, Cause::Wake);
+        }
+        match parking.next_frame || is_one_frame {
+            true => self.list_for_next_frame(fiber, home),
+            false => fiber.status.park(self.serial()),
+        }
+        for (clock, at) in Clock::ALL.into_iter().zip(parking.deadlines) {
+            if at != NEVER && !(is_one_frame && clock == frames) {
+                self.timing.set_alarm(fiber, Deadline { clock, at }, self.sequence.next());
+            }
+        }
+    }
+
+    /// Puts a paused fiber aside, now that its turn has come.
+    pub fn hold(&self, fiber: Fiber, phase: Phase) {
+        let (clocks, since) = (self.timing.tree.get(fiber.clocks()), self.sequence.next());
+        // A pause that cuts a frame short owes the rest of that frame its turns.
+        let is_owed = !matches!(fiber.status.get(), Status::NextFrame(..))
+            || clocks.last_rate(phase.frame_clock()) > 0.0;
+        fiber.status.hold(phase, is_owed, since as u32);
+        clocks.hold(since, fiber.with_tag(since as u32));
+    }
+
+    fn release(&self, fiber: &Fiber) {
+        match fiber.status.get() {
+            Status::Held { phase, is_owed: true } => self.make_ready(fiber, phase, Cause::Wake),
+            Status::Held { phase, is_owed: false } => self.list_for_next_frame(fiber, phase),
+            _ => unreachable!("it was held"),
+        }
+    }
+
+    /// If arms that are listed before this fiber are due in `queue`, adds it and then them
+    /// to `ahead`, the first of them last, and says so.
+    pub fn put_earlier_arms_ahead(
+        &self,
+        entry: &Entry,
+        queue: &Queue,
+        phase: Phase,
+        ahead: &mut Vec<Entry>,
+    ) -> bool {
+        let (start, fiber) = (ahead.len(), entry.clone().with_tag(()));
+        let is_in_queue = |timeline: &Timeline| std::ptr::eq(timeline.queue(phase), queue);
+        self.arm_order.find_earlier(&self.fibers, queue, &fiber, |arm| {
+            if self.is_due(&arm, phase) && self.with_timeline(&arm, is_in_queue) {
+                let serial = self.serial();
+                arm.status.change_place(serial);
+                ahead.push(arm.with_tag(serial));
+            }
+        });
+        let has_earlier = ahead.len() > start;
+        if has_earlier {
+            ahead.push(entry.clone());
+            ahead[start..].reverse();
+        }
+        has_earlier
+    }
+
+    /// How many entries the real timeline's queues have, stale ones included.
+    pub fn queued(&self) -> usize {
+        self.real.queues().iter().map(Queue::len).sum::<usize>() + self.cancelled.borrow().len()
+    }
+
+    /// Drops stale entries, and gives back the memory for more than `fibers`.
+    pub fn shrink(&self, fibers: usize) {
+        for queue in self.real.queues() {
+            queue.shrink(fibers);
+        }
+        self.cancelled.borrow_mut().shrink_to(fibers);
+        self.timing.due.borrow_mut().shrink_to(fibers);
+        self.timing.tree.shrink();
+    }
+}
+
+/// Cancellation.
+impl Schedule {
+    /// Marks a live fiber and its descendants, and lists it to be unwound.
+    #[inline]
+    pub fn cancel(&self, fiber: &Fiber) {
+        if fiber.status.has_ended() || fiber.stops.is_cancelled() {
+            return;
+        }
+        self.fibers.walk(fiber, |fiber| {
+            let is_new = !fiber.stops.is_cancelled();
+            fiber.stops.cancel(0);
+            is_new
+        });
+        self.cancelled.borrow_mut().push_back(fiber.key());
+        self.has_changed.set(true);
+    }
+
+    /// The next fiber to unwind. It stays listed until it has ended.
+    pub fn first_cancelled(&self) -> Option<Fiber> {
+        let mut cancelled = self.cancelled.borrow_mut();
+        while let Some(&key) = cancelled.front() {
+            match self.fibers.find(key) {
+                Some(fiber) => return Some(fiber),
+                None => _ = cancelled.pop_front(),
+            }
+        }
+        self.has_changed.set(false);
+        None
+    }
+}
+
+/// Frames. They fix the order between kinds of wake-up: frame waits, then timers
+/// on game or fixed time, then timers on real time, then those woken before.
+impl Schedule {
+    pub fn begin_frame(&self, timeline: &Timeline, length: FrameLength) {
+        timeline.clocks().begin_frame(length);
+        self.gather(timeline, &Phase::ONCE_A_FRAME, &[Clock::Game, Clock::Real]);
+    }
+
+    pub fn begin_step(&self, timeline: &Timeline) {
+        timeline.clocks().begin_step();
+        self.gather(timeline, &[Phase::Fixed], &[Clock::Fixed]);
+        if std::ptr::eq(timeline, self.real()) {
+            self.awaiting_step.borrow_mut().clear();
+        }
+    }
+
+    /// Lets frames go by in which nothing is due.
+    pub fn pass_frames(&self, timeline: &Timeline, count: u64, length: FrameLength) {
+        timeline.clocks().pass_frames(count, length);
+        self.timing.tree.forget_readings();
+    }
+
+    /// While no steps come, has `Update` resume the fibers in `Fixed` whose real time has.
+    #[inline]
+    pub fn serve_without_steps(&self) {
+        let mut awaiting = self.awaiting_step.borrow_mut();
+        if !awaiting.is_empty() && self.real.clocks().have_steps_stopped() {
+            for entry in awaiting.drain(..) {
+                if entry.is_current() && self.is_due(&entry, Phase::Fixed) {
+                    self.make_ready(&entry.with_tag(()), Phase::Update, Cause::NoSteps);
+                }
+            }
+        }
+    }
+
+    /// An arm that was resumed so has returned. Its caller need not wait for a step either.
+    pub fn follow_without_steps(&self, caller: &Fiber, running: Option<Phase>) {
+        let is_woken = matches!(caller.status.get(), Status::Ready(Phase::Fixed, _));
+        let is_away = running == Some(Phase::Update) && caller.home() == Phase::Fixed;
+        if is_woken && is_away && self.real.clocks().have_steps_stopped() {
+            self.make_ready(caller, Phase::Update, Cause::NoSteps);
+        }
+    }
+
+    #[inline]
+    fn gather(&self, timeline: &Timeline, phases: &[Phase], times: &[Clock]) {
+        self.timing.tree.forget_readings();
+        let is_step = phases == [Phase::Fixed];
+        for &phase in phases {
+            timeline.queue(phase).end_frame();
+        }
+        self.ring(timeline, phases[0].frame_clock(), is_step);
+        for &phase in phases {
+            timeline.queue(phase).begin_frame();
+        }
+        for &clock in times {
+            self.ring(timeline, clock, is_step);
+        }
+    }
+
+    /// Wakes the fibers whose timers the timeline's `clock` has brought due.
+    fn ring(&self, timeline: &Timeline, clock: Clock, is_step: bool) {
+        let mut due = self.timing.due.borrow_mut();
+        self.timing.tree.expire(timeline, clock, &mut due);
+        let cause = if clock.counts() { Cause::Frames } else { Cause::Timer };
+        for (position, timer) in due.iter().enumerate() {
+            if let Some(later) = due.get(position + LOOKAHEAD) {
+                self.fibers.peek(later.value.fiber).prefetch();
+            }
+            let fiber = self.fibers.get(timer.value.fiber);
+            match timer.value.purpose() {
+                Purpose::Wait(clock) => fiber.alarm(clock).set(None),
+                Purpose::Timeout { depth } => {
+                    fiber.extras().scopes.expire(depth);
+                    fiber.stops.expire(depth);
+                }
+            }
+            // A clock that moves with another phase's frames counts as a wake-up.
+            let is_fixed = fiber.home() == Phase::Fixed;
+            self.wake(&fiber, if is_fixed == is_step { cause } else { Cause::Wake });
+            if is_fixed && clock == Clock::Real && std::ptr::eq(timeline, self.real()) {
+                let entry = fiber.clone().with_tag(fiber.status.serial());
+                push_and_prune(&mut self.awaiting_step.borrow_mut(), entry, Entry::is_current);
+            }
+        }
+        due.clear();
+    }
+}
+
+/// Local clocks.
+impl Schedule {
+    /// Makes clocks inside `outer`. Those in `new` take their first rate as the one they always had.
+    pub fn add_clocks(&self, outer: ClocksId, new: impl Iterator<Item = Clock>) -> ClocksId {
+        let id = self.timing.tree.add(outer);
+        for clock in new {
+            self.timing.tree.get(id).forget_past(clock);
+        }
+        id
+    }
+
+    pub fn reparent_clocks(&self, id: ClocksId, outer: ClocksId) {
+        self.timing.tree.reparent(id, outer);
+    }
+
+    pub fn remove_clocks(&self, id: ClocksId) {
+        self.timing.tree.remove(id);
+        self.has_changed.set(true);
+    }
+
+    pub fn set_rate(&self, id: ClocksId, rate: Rate) {
+        if self.timing.tree.own_rate(id) != rate {
+            self.timing.tree.set_rate(id, rate, |entry| self.release(&entry.with_tag(())));
+            self.has_changed.set(true);
+        }
+    }
+
+    /// `clocks`, or the copy of them that is placed as `fiber` is, with one more fiber on it.
+    #[inline]
+    pub fn enter_clocks_beside(&self, fiber: &Record, clocks: ClocksId) -> ClocksId {
+        match self.timing.placement(fiber) {
+            Placement::Watched => clocks,
+            placement => {
+                let timeline = self.timing.tree.get(fiber.clocks()).timeline().clone();
+                self.timing.tree.enter_copy(clocks, &timeline, placement)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn leave_clocks(&self, clocks: ClocksId) {
+        if self.timing.tree.has_copies() {
+            self.timing.tree.leave(clocks);
+        }
+    }
+
+    /// Moves a fiber to another group's clocks, on the timeline where it is.
+    pub fn move_to_clocks(&self, fiber: &Fiber, clocks: ClocksId) {
+        self.transfer(fiber, self.enter_clocks_beside(fiber, clocks));
+    }
+
+    /// Moves fibers between timelines. Those that are queued keep their order.
+    pub fn move_to_timelines(&self, mut moves: Vec<(Fiber, Placement, Option<Rc<Timeline>>)>) {
+        moves.sort_by_key(|(fiber, ..)| {
+            let list = match fiber.status.get() {
+                Status::Ready(_, Cause::Frames) => 0,
+                Status::Ready(_, Cause::Timer) => 2,
+                Status::Ready(_, Cause::Wake | Cause::NoSteps) => 3,
+                _ => 1,
+            };
+            (list, self.sequence.widen(fiber.status.serial()))
+        });
+        for (fiber, placement, timeline) in moves {
+            let (tree, status) = (&self.timing.tree, fiber.status.get());
+            let is_due = matches!(status, Status::NextFrame(it, _) if self.is_due(&fiber, it));
+            let stays = self.timing.placement(&fiber).skip() == placement.skip();
+            let original = tree.original(fiber.clocks());
+            let copy = timeline.map(|timeline| tree.enter_copy(original, &timeline, placement));
+            self.transfer(&fiber, copy.unwrap_or(original));
+            match status {
+                _ if stays => {}
+                Status::Ready(phase, cause) => self.make_ready(&fiber, phase, cause),
+                Status::NextFrame(phase, _) if is_due => {
+                    self.make_ready(&fiber, phase, Cause::Frames)
+                }
+                Status::NextFrame(phase, _) => self.list_for_next_frame(&fiber, phase),
+                _ => {}
+            }
+        }
+    }
+
+    fn transfer(&self, fiber: &Fiber, to: ClocksId) {
+        let from = fiber.clocks();
+        self.timing.transfer(fiber, to);
+        self.leave_clocks(from);
+        self.has_changed.set(true);
+        match fiber.status.get() {
+            Status::Held { .. } if self.timing.is_paused(to) => {
+                let serial = fiber.status.serial();
+                let entry = fiber.clone().with_tag(serial);
+                self.timing.tree.get(to).hold(self.sequence.widen(serial), entry);
+            }
+            Status::Held { .. } => self.release(fiber),
+            _ => {}
+        }
+    }
+}
