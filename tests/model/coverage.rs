@@ -45,6 +45,7 @@ cases! {
     PanicReported,
     SeveralStepsInOneFrame,
     TimerInFixed,
+    ResumedWithoutSteps,
     /// A fiber was woken for a phase that had already run, or was yet to.
     WokenForAnotherPhase,
     TaskArrived,

@@ -74,6 +74,7 @@ impl Theme {
             10 => pair.prop_map(|(left, right)| Op::First(left, right)),
             6 => (0..FLAGS).prop_map(Op::Until),
             self.time => (0..5u32).prop_map(Op::Tween),
+            self.phases.div_ceil(3) => (self.wait(), 1..4u32).prop_map(hit_stop),
             self.phases => (phase(), any::<bool>()).prop_map(|(phase, stays)| match stays {
                 true => Op::MoveTo(phase),
                 false => Op::WaitPhase(phase),
@@ -140,6 +141,14 @@ impl Theme {
             3 * self.time => scale.prop_map(|(group, scale)| Action::Scale(group, scale)),
         ]
     }
+}
+
+/// Stops the game's time from `Fixed`, for some real time or until `wait` is over.
+fn hit_stop((wait, length): (Wait, u32)) -> Op {
+    let scale = |scale| Op::Act(Action::Scale(0, scale));
+    let stopped = Op::Timeout(Clock::Real, length, [Op::Wait(wait)].into());
+    let stopped = if length == 1 { Op::All(vec![[stopped].into()]) } else { stopped };
+    Op::Repeat(1, [Op::MoveTo(Phase::Fixed), scale(0.0), stopped, scale(1.0)].into())
 }
 
 fn group() -> impl Strategy<Value = usize> + Clone {

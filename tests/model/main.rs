@@ -12,6 +12,7 @@ mod coverage;
 mod generate;
 mod program;
 mod reference;
+mod scenes;
 mod subject;
 mod trace;
 
@@ -31,11 +32,7 @@ const DEFAULT_CASES: u32 = 3000;
 
 #[test]
 fn heavy_random_programs_match_the_reference() {
-    let mut config = config();
-    if env::var_os("PROPTEST_CASES").is_none() {
-        config.cases = DEFAULT_CASES;
-    }
-    for_all_programs(config, compare);
+    for_all_programs(heavy_config(), compare);
 }
 
 /// Short enough for emulators and memory checkers.
@@ -93,8 +90,21 @@ fn config() -> ProptestConfig {
     }
 }
 
+fn heavy_config() -> ProptestConfig {
+    let (config, is_chosen) = (config(), env::var_os("PROPTEST_CASES").is_some());
+    ProptestConfig { cases: if is_chosen { config.cases } else { DEFAULT_CASES }, ..config }
+}
+
 fn for_all_programs(config: ProptestConfig, check: impl Fn(Program) -> TestCaseResult) {
-    match TestRunner::new(config).run(&programs(), check) {
+    for_all(programs(), config, check);
+}
+
+fn for_all(
+    programs: impl Strategy<Value = Program>,
+    config: ProptestConfig,
+    check: impl Fn(Program) -> TestCaseResult,
+) {
+    match TestRunner::new(config).run(&programs, check) {
         Ok(()) => {}
         Err(TestError::Fail(reason, program)) => panic!("{reason}\n{program:?}"),
         Err(TestError::Abort(reason)) => panic!("{reason}"),

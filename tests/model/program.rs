@@ -74,6 +74,8 @@ pub enum Op {
     All(Vec<Body>),
     Timeout(Clock, u32, Body),
     CancelOn(usize, Body),
+    Skippable(Body),
+    Unskippable(Body),
     CancelNow(usize),
     Defer(Cleanup, Body),
     Catch(Body),
@@ -94,6 +96,8 @@ pub enum Action {
     /// Drops the oldest pause.
     Release,
     Scale(usize, f64),
+    /// Skips every region that is open. The reference watches on.
+    Skip,
 }
 
 #[derive(Clone, Copy, Debug)]

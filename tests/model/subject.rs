@@ -68,6 +68,7 @@ struct Stage {
     unit: Duration,
     groups: Vec<Group>,
     emitters: [Emitter<Serial>; EMITTERS],
+    skip: Emitter,
     pauses: RefCell<VecDeque<Pause>>,
     completers: RefCell<VecDeque<Completer<Serial>>>,
     handles: RefCell<Vec<(FiberId, Handle<()>)>>,
@@ -85,6 +86,7 @@ impl Stage {
             unit,
             groups,
             emitters: Default::default(),
+            skip: Emitter::new(),
             pauses: RefCell::default(),
             completers: RefCell::default(),
             handles: RefCell::default(),
@@ -138,6 +140,7 @@ impl Stage {
             Action::Pause(group) => self.pauses.borrow_mut().push_back(self.groups[group].pause()),
             Action::Release => drop(self.pauses.borrow_mut().pop_front()),
             Action::Scale(group, scale) => self.groups[group].set_time_scale(scale),
+            Action::Skip => self.skip.fire(()),
         }
     }
 
@@ -240,6 +243,8 @@ impl<'a> Script<'a> {
                     return Value::Stopped;
                 }
             }
+            Op::Skippable(body) => cx.skippable(&stage.skip, |cx| self.body(cx, body)),
+            Op::Unskippable(body) => cx.unskippable(|cx| self.body(cx, body)),
             Op::CancelNow(group) => cx.cancel_now(&stage.groups[*group]),
             Op::Defer(cleanup, body) => {
                 self.body(&mut cx.defer(|flags| self.clean_up(*cleanup, flags)), body);

@@ -147,17 +147,23 @@ impl ClockTree {
         self.nodes.borrow_mut().insert(Box::new(node))
     }
 
-    fn add_copy(&self, of: ClocksId, timeline: Rc<Timeline>, placement: Placement) -> ClocksId {
-        let clocks = self.get(of).copy(self.nodes.borrow().next_id(), timeline, placement);
-        let id = self.insert(clocks);
-        Tree::attach(id, of, |id| self.tree(id));
-        id
-    }
-
     /// Makes clocks inside `outer` that read the same, for now.
     pub fn add(&self, outer: ClocksId) -> ClocksId {
         let timeline = self.get(outer).timeline().clone();
-        self.add_copy(outer, timeline, Placement::Watched)
+        self.add_like(outer, outer, timeline, Placement::Watched)
+    }
+
+    fn add_like(
+        &self,
+        model: ClocksId,
+        outer: ClocksId,
+        timeline: Rc<Timeline>,
+        placement: Placement,
+    ) -> ClocksId {
+        let clocks = self.get(model).copy(self.nodes.borrow().next_id(), timeline, placement);
+        let id = self.insert(clocks);
+        Tree::attach(id, outer, |id| self.tree(id));
+        id
     }
 
     /// `outer` must run as the present outer clocks do.
@@ -173,15 +179,22 @@ impl ClockTree {
         self.forget_readings();
     }
 
-    /// The copy of `original` that is placed so, with one more fiber on it.
+    /// The copy of `original` that is placed so, with one more fiber on it. If that
+    /// fiber comes `from` clocks that run just so, a new copy takes over their past.
     pub fn enter_copy(
         &self,
+        from: ClocksId,
         original: ClocksId,
         timeline: &Rc<Timeline>,
         placement: Placement,
     ) -> ClocksId {
         let mut copies = self.copies.borrow_mut();
-        let add = || self.add_copy(original, timeline.clone(), placement);
+        let add = || {
+            let is_alike = Rc::ptr_eq(self.get(from).timeline(), timeline)
+                && self.get(from).rate() == self.get(original).rate();
+            let model = if is_alike { from } else { original };
+            self.add_like(model, original, timeline.clone(), placement)
+        };
         let id = *copies.entry((original, placement)).or_insert_with(add);
         self.nodes.borrow()[id].users.update(|users| users + 1);
         timeline.count_fibers(1);

@@ -136,6 +136,15 @@ impl Schedule {
         queue.push_next(fiber.with_tag(serial));
     }
 
+    /// Lists a fiber as if it had waited for the frame that has begun.
+    fn list_for_this_frame(&self, fiber: &Fiber, phase: Phase) {
+        let serial = self.serial();
+        self.with_timeline(fiber, |timeline| {
+            fiber.status.wait_for_frame(phase, timeline.stamp(phase).wrapping_sub(1), serial);
+            timeline.queue(phase).push_ready(fiber.clone().with_tag(serial), Cause::Frames);
+        });
+    }
+
     /// Whether the fiber is among those that are ready in `phase`.
     #[inline]
     fn is_due(&self, fiber: &Record, phase: Phase) -> bool {
@@ -401,11 +410,16 @@ impl Schedule {
     /// `clocks`, or the copy of them that is placed as `fiber` is, with one more fiber on it.
     #[inline]
     pub fn enter_clocks_beside(&self, fiber: &Record, clocks: ClocksId) -> ClocksId {
+        self.enter_clocks(clocks, fiber, clocks)
+    }
+
+    #[inline]
+    fn enter_clocks(&self, from: ClocksId, fiber: &Record, clocks: ClocksId) -> ClocksId {
         match self.timing.placement(fiber) {
             Placement::Watched => clocks,
             placement => {
                 let timeline = self.timing.tree.get(fiber.clocks()).timeline().clone();
-                self.timing.tree.enter_copy(clocks, &timeline, placement)
+                self.timing.tree.enter_copy(from, clocks, &timeline, placement)
             }
         }
     }
@@ -419,7 +433,7 @@ impl Schedule {
 
     /// Moves a fiber to another group's clocks, on the timeline where it is.
     pub fn move_to_clocks(&self, fiber: &Fiber, clocks: ClocksId) {
-        self.transfer(fiber, self.enter_clocks_beside(fiber, clocks));
+        self.transfer(fiber, self.enter_clocks(fiber.clocks(), fiber, clocks));
     }
 
     /// Moves fibers between timelines. Those that are queued keep their order.
@@ -438,14 +452,13 @@ impl Schedule {
             let is_due = matches!(status, Status::NextFrame(it, _) if self.is_due(&fiber, it));
             let stays = self.timing.placement(&fiber).skip() == placement.skip();
             let original = tree.original(fiber.clocks());
-            let copy = timeline.map(|timeline| tree.enter_copy(original, &timeline, placement));
+            let copy = timeline
+                .map(|timeline| tree.enter_copy(fiber.clocks(), original, &timeline, placement));
             self.transfer(&fiber, copy.unwrap_or(original));
             match status {
                 _ if stays => {}
                 Status::Ready(phase, cause) => self.make_ready(&fiber, phase, cause),
-                Status::NextFrame(phase, _) if is_due => {
-                    self.make_ready(&fiber, phase, Cause::Frames)
-                }
+                Status::NextFrame(phase, _) if is_due => self.list_for_this_frame(&fiber, phase),
                 Status::NextFrame(phase, _) => self.list_for_next_frame(&fiber, phase),
                 _ => {}
             }

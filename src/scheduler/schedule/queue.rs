@@ -53,9 +53,9 @@ impl Queue {
             push_and_prune(&mut self.ready_arms.borrow_mut(), entry.clone(), Entry::is_current);
         }
         let list = match cause {
- Cause::Frames | Cause::Timer => &self.due,
- Cause::Wake | Cause::NoSteps => &self.woken,
-};
+            Cause::Frames | Cause::Timer => &self.due,
+            Cause::Wake | Cause::NoSteps => &self.woken,
+        };
         push_and_prune(&mut list.borrow_mut(), entry, Entry::is_current);
     }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::script::{Flow, Script, Unwind};
-use super::state::{Awaited, Kin, Scope, State};
+use super::state::{Awaited, Relation, Scope, State};
 use crate::coverage::Case;
 use crate::program::{Body, Place};
 use crate::trace::{FiberId, Outcome, Serial, Value};
@@ -15,19 +15,19 @@ pub enum Rule {
     All,
 }
 
-/// What ends a contest before all of its arms have returned.
+/// What ends a join before all of its arms have returned.
 #[derive(Clone, Copy)]
 enum Decision {
     Won(usize),
     Panicked(Serial),
 }
 
-/// An arm's place in its contest.
+/// An arm's place in its join.
 struct Arm {
     rule: Rule,
     position: usize,
     parent: FiberId,
-    /// The parent's arms before this one belong to an `interruptible` around the contest.
+    /// The parent's arms before this one belong to an `interruptible` around the join.
     first: FiberId,
     decision: Rc<Cell<Option<Decision>>>,
 }
@@ -53,7 +53,7 @@ impl Script {
         self.state().scopes.remove(innermost.unwrap());
     }
 
-    pub async fn contest(&self, rule: Rule, arms: &[Body]) -> Flow<Value> {
+    pub async fn join(&self, rule: Rule, arms: &[Body]) -> Flow<Value> {
         self.stop_if_asked()?;
         let (decision, first) = (Rc::new(Cell::new(None)), self.state().fibers.len());
         for (position, body) in arms.iter().enumerate() {
@@ -153,12 +153,12 @@ impl Script {
     /// Runs a new arm up to its first wait.
     fn start_arm(&self, arm: Arm, group: Option<usize>, body: Body) {
         let place = Place { group, phase: None };
-        let id = self.state().add_fiber(place, Some(self.id), Kin::ArmOf(self.id));
+        let id = self.state().add_fiber(place, Some(self.id), Relation::ArmOf(self.id));
         let script = Script::new(&self.model, id);
         self.state().fibers[id].code = Some(Box::pin(async move {
             let outcome = script.whole(&body).await;
             arm.end(&mut script.state(), id, outcome);
-            // The contest passes a panic on, so the arm itself has not failed.
+            // The join passes a panic on, so the arm itself has not failed.
             Outcome::Returned
         }));
         self.model.resume(id);

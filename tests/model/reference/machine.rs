@@ -1,7 +1,7 @@
 //! A state machine whose states follow one another.
 
 use super::script::{Flow, Script};
-use super::state::Kin;
+use super::state::Relation;
 use crate::coverage::Case;
 use crate::program::{Body, Place};
 use crate::trace::Outcome;
@@ -15,7 +15,7 @@ impl Script {
             let outer = self.state().visible_group(self.id);
             let group = self.state().add_group(outer, false);
             let place = Place { group: Some(group), phase: None };
-            let fiber = self.model.launch(place, Some(self.id), Kin::Free, body, None);
+            let fiber = self.model.launch(place, Some(self.id), Relation::Free, body, None);
             let firings = || self.state().firings[emitter];
             let seen = firings();
 

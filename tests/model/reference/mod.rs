@@ -22,7 +22,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use self::script::Script;
-use self::state::{Kin, State};
+use self::state::{Relation, State};
 use crate::coverage::Case;
 use crate::program::{Body, Host, PHASES, Phase, Place, Program};
 use crate::trace::{Event, FiberId, Line, Local, Outcome, Trace};
@@ -34,7 +34,7 @@ pub fn run(program: &Program) -> (Vec<Line>, BTreeSet<Case>) {
     for step in &program.host {
         match step {
             Host::Tick(dt) => model.tick(*dt),
-            Host::Spawn(place, body) => model.spawn(*place, None, Kin::Free, body),
+            Host::Spawn(place, body) => model.spawn(*place, None, Relation::Free, body),
             Host::Act(action) => model.state().act(*action),
             Host::Shutdown => model.shut_down(),
         }
@@ -88,9 +88,9 @@ impl Model {
         self.state().report_failures();
     }
 
-    fn spawn(&self, place: Place, maker: Option<FiberId>, kin: Kin, body: &Body) {
+    fn spawn(&self, place: Place, maker: Option<FiberId>, relation: Relation, body: &Body) {
         let captured = self.state().trace.local();
-        let id = self.launch(place, maker, kin, body, Some(captured));
+        let id = self.launch(place, maker, relation, body, Some(captured));
         self.state().spawned.push(id);
     }
 
@@ -98,11 +98,11 @@ impl Model {
         &self,
         place: Place,
         maker: Option<FiberId>,
-        kin: Kin,
+        relation: Relation,
         body: &Body,
         captured: Option<Local>,
     ) -> FiberId {
-        let id = self.state().add_fiber(place, maker, kin);
+        let id = self.state().add_fiber(place, maker, relation);
         let (script, body) = (Script::new(self, id), body.clone());
         let code = Box::pin(async move {
             let _captured = captured;

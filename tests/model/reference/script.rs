@@ -7,7 +7,7 @@ use std::task::Poll;
 use super::Model;
 use super::clocks::{REAL, frame_clock, span, time_clock};
 use super::flow::Rule;
-use super::state::{Awaited, Kin, Scope, State};
+use super::state::{Awaited, Relation, Scope, State};
 use crate::coverage::Case;
 use crate::program::{Body, Cleanup, Clock, Op, Phase, Wait};
 use crate::trace::{Event, FiberId, Outcome, Serial, Value};
@@ -72,8 +72,10 @@ impl Script {
         let (id, home) = (self.id, self.home());
         match op {
             Op::Act(action) => self.state().act(*action),
-            Op::Spawn(place, body) => self.model.spawn(*place, Some(id), Kin::Free, body),
-            Op::Branch(place, body) => self.model.spawn(*place, Some(id), Kin::BranchOf(id), body),
+            Op::Spawn(place, body) => self.model.spawn(*place, Some(id), Relation::Free, body),
+            Op::Branch(place, body) => {
+                self.model.spawn(*place, Some(id), Relation::BranchOf(id), body)
+            }
             Op::Wait(Wait::Frames(1) | Wait::Time(_, 0)) => self.next_frame().await?,
             Op::Wait(wait) => return Ok(self.first_of(&[*wait]).await?.1),
             Op::First(left, right) => {
@@ -97,8 +99,8 @@ impl Script {
                     self.body(body).await?;
                 }
             }
-            Op::Race(arms) => return self.contest(Rule::Race, arms).await,
-            Op::All(arms) => return self.contest(Rule::All, arms).await,
+            Op::Race(arms) => return self.join(Rule::Race, arms).await,
+            Op::All(arms) => return self.join(Rule::All, arms).await,
             Op::Timeout(clock, length, body) => {
                 let deadline = self.state().deadline(id, span(home, *clock, *length));
                 return self.scope(deadline, body, Case::TimeoutFired).await;
@@ -106,6 +108,7 @@ impl Script {
             Op::CancelOn(emitter, body) => {
                 return self.scope(Awaited::Firing(*emitter), body, Case::CancelOnFired).await;
             }
+            Op::Skippable(body) | Op::Unskippable(body) => self.body(body).await?,
             Op::CancelNow(group) => {
                 self.state().cancel_group(*group);
                 let members = self.state().members(*group);

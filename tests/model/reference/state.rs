@@ -20,6 +20,12 @@ pub struct State {
     pub phase: Option<Phase>,
     /// The game time that no fixed step has covered yet.
     pub unstepped: f64,
+    /// The real time since the last step.
+    pub stepless: f64,
+    /// Whether this frame took real time and no game time.
+    pub is_frozen: bool,
+    /// How many timers have rung.
+    pub rings: usize,
     /// The group of each pause, oldest first.
     pub pauses: VecDeque<usize>,
     pub fibers: Vec<Fiber>,
@@ -48,7 +54,7 @@ pub struct State {
 
 pub struct Fiber {
     pub group: usize,
-    pub kin: Kin,
+    pub relation: Relation,
     /// `None` while it runs, and once it has ended.
     pub code: Option<Code>,
     pub outcome: Option<Outcome>,
@@ -57,13 +63,13 @@ pub struct Fiber {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kin {
+pub enum Relation {
     Free,
     BranchOf(FiberId),
     ArmOf(FiberId),
 }
 
-impl Kin {
+impl Relation {
     fn parent(self) -> Option<FiberId> {
         match self {
             Self::Free => None,
@@ -101,20 +107,41 @@ impl State {
         Self { trace, has_world: true, groups: GROUPS.map(Group::new).into(), ..Self::default() }
     }
 
-    pub fn add_fiber(&mut self, place: Place, maker: Option<FiberId>, kin: Kin) -> FiberId {
-        let group = place.group.unwrap_or(match (maker, kin) {
+    pub fn add_fiber(
+        &mut self,
+        place: Place,
+        maker: Option<FiberId>,
+        relation: Relation,
+    ) -> FiberId {
+        let group = place.group.unwrap_or(match (maker, relation) {
             (None, _) => 0,
-            (Some(maker), Kin::Free) => self.visible_group(maker),
+            (Some(maker), Relation::Free) => self.visible_group(maker),
             (Some(maker), _) => self.fibers[maker].group,
         });
         let home = place.phase.or(maker.map(|id| self.fibers[id].home)).unwrap_or(Phase::Update);
-        self.fibers.push(Fiber { group, kin, code: None, outcome: None, is_marked: false, home });
+        self.fibers.push(Fiber {
+            group,
+            relation,
+            code: None,
+            outcome: None,
+            is_marked: false,
+            home,
+        });
         self.fibers.len() - 1
     }
 
+    /// The caller of an arm that has ended need not wait for a step, if none come.
+    pub fn follow_without_steps(&mut self, arm: FiberId) {
+        if let Relation::ArmOf(caller) = self.fibers[arm].relation
+            && (self.phase, self.fibers[caller].home) == (Some(Phase::Update), Phase::Fixed)
+        {
+            self.bring_to_update(caller);
+        }
+    }
+
     pub fn is_cancelled_at_birth(&self, id: FiberId) -> bool {
-        let Fiber { group, kin, .. } = self.fibers[id];
-        self.is_cancelled(group) || kin.parent().is_some_and(|parent| self.must_stop(parent))
+        let Fiber { group, relation, .. } = self.fibers[id];
+        self.is_cancelled(group) || relation.parent().is_some_and(|parent| self.must_stop(parent))
     }
 
     /// Whether the fiber is marked, or is inside a `cancel_on` that has fired.
@@ -129,11 +156,11 @@ impl State {
 
     /// Oldest first, which is by choice the order in which they unwind.
     pub fn children(&self, id: FiberId) -> Vec<FiberId> {
-        self.alive().filter(|&child| self.fibers[child].kin.parent() == Some(id)).collect()
+        self.alive().filter(|&child| self.fibers[child].relation.parent() == Some(id)).collect()
     }
 
     pub fn arms(&self, id: FiberId) -> Vec<FiberId> {
-        self.alive().filter(|&child| self.fibers[child].kin == Kin::ArmOf(id)).collect()
+        self.alive().filter(|&child| self.fibers[child].relation == Relation::ArmOf(id)).collect()
     }
 
     pub fn arms_from(&self, id: FiberId, first: FiberId) -> Vec<FiberId> {
@@ -142,8 +169,8 @@ impl State {
 
     /// The fiber that an arm belongs to, through any depth of arms.
     pub fn owner(&self, id: FiberId) -> FiberId {
-        match self.fibers[id].kin {
-            Kin::ArmOf(parent) => self.owner(parent),
+        match self.fibers[id].relation {
+            Relation::ArmOf(parent) => self.owner(parent),
             _ => id,
         }
     }
@@ -192,6 +219,7 @@ impl State {
                 self.pauses.pop_front();
                 self.release_held();
             }
+            Action::Skip => {}
             Action::Scale(group, scale) => self.set_scale(group, scale),
         }
     }
