@@ -10,15 +10,20 @@ use std::task::{Poll, Waker};
 use async_executor::LocalExecutor;
 
 use crate::harness::Work;
-use crate::world::World;
+use crate::world::{Frames, World};
 
 pub struct Game {
     pub world: RefCell<World>,
     waiting: RefCell<Vec<Waker>>,
 }
 
-impl Game {
-    pub fn next_frame(&self) -> impl Future<Output = ()> {
+impl Frames for Game {
+    #[inline]
+    fn world(&self) -> &RefCell<World> {
+        &self.world
+    }
+
+    fn next_frame(&self) -> impl Future<Output = ()> {
         let mut waited = false;
         poll_fn(move |context| {
             if std::mem::replace(&mut waited, true) {

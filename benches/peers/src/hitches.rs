@@ -8,7 +8,7 @@ const RUNS: usize = 3;
 
 /// A frame counts for its best time in several runs. A hitch of Sinew's own
 /// comes in the same frame each time, and the machine's noise does not.
-fn report<T: Work>(title: &str, frames: usize, make: impl Fn() -> T) {
+fn report<T: Work>(title: &str, frames: usize, target: Option<f64>, make: impl Fn() -> T) {
     let mut best = vec![f64::INFINITY; frames];
     for _ in 0..RUNS {
         sinew::stacks::trim();
@@ -23,7 +23,7 @@ fn report<T: Work>(title: &str, frames: usize, make: impl Fn() -> T) {
         "its median frame",
         &duration(median),
         worst / median,
-        None,
+        target,
     );
 }
 
@@ -33,18 +33,18 @@ fn warmed(mut fibers: Fibers) -> Fibers {
 }
 
 pub fn run() {
-    report("10,000 patrols", 600, || warmed(Fibers::new(10_000, patrol::fiber)));
+    report("10,000 patrols", 600, None, || warmed(Fibers::new(10_000, patrol::fiber)));
     // Long enough for two turns of the wheel.
-    report("100,000 sleepers", 2_400, || sleep::settled(Fibers::new(100_000, sleep::fiber)));
+    report("100,000 sleepers", 2_400, None, || sleep::settled(Fibers::new(100_000, sleep::fiber)));
 
     let grow = |fibers: &mut Fibers| {
         (0..100).for_each(|id| drop(fibers.scheduler.spawn(move |cx| sleep::hibernate(cx, id))));
         fibers.step();
     };
-    report("growing to 100,000, by 100 cold stacks a frame", 1_000, || {
+    report("growing to 100,000, by 100 cold stacks a frame", 1_000, None, || {
         Plain(Fibers::empty(0), grow, Work::checksum)
     });
-    report("10,000 patrols, while 100,000 idle stacks are released", 2_400, || {
+    report("10,000 patrols, while 100,000 idle stacks are released", 6_000, Some(1.5), || {
         let fibers = Fibers::new(10_000, patrol::fiber);
         (0..100_000).for_each(|_| drop(fibers.scheduler.spawn(|_| ())));
         warmed(fibers)

@@ -5,22 +5,24 @@ use std::rc::Rc;
 
 use corosensei::Coroutine;
 use corosensei::stack::DefaultStack;
-use sinew::{Cx, Group};
 
 use crate::executor::Tasks;
 use crate::harness::{Contest, Plain, Work};
-use crate::world::{Fibers, World};
+use crate::world::Fibers;
 
 const BATCH: usize = 1_000;
-const BULLETS: usize = 5_000;
 
-fn spawn_and_finish() {
+pub fn spawning_fibers() -> impl Work {
     let fibers = |fibers: &mut Fibers| {
         for id in 0..BATCH {
             fibers.scheduler.spawn(move |cx| cx.world().positions[id] += 1);
         }
         fibers.step();
     };
+    Plain(Fibers::empty(BATCH), fibers, Work::checksum)
+}
+
+pub fn spawning_tasks() -> impl Work {
     let tasks = |tasks: &mut Tasks| {
         for id in 0..BATCH {
             let game = tasks.game.clone();
@@ -31,9 +33,7 @@ fn spawn_and_finish() {
         }
         tasks.step();
     };
-    Contest::new("spawn and finish", BATCH, Plain(Fibers::empty(BATCH), fibers, Work::checksum))
-        .against("async-executor", Some(0.7), Plain(Tasks::empty(BATCH), tasks, Work::checksum))
-        .run(100);
+    Plain(Tasks::empty(BATCH), tasks, Work::checksum)
 }
 
 /// A local whose drop is counted.
@@ -103,59 +103,13 @@ impl Work for ForceUnwind {
     }
 }
 
-/// A screen of bullets, cleared by `clear`.
-struct Screen {
-    fibers: Fibers,
-    bullets: Group,
-    clear: fn(&mut Screen),
-}
-
-impl Screen {
-    fn new(clear: fn(&mut Self)) -> Self {
-        let fibers = Fibers::empty(BULLETS + 1);
-        Self { bullets: fibers.scheduler.root().clone(), fibers, clear }
-    }
-}
-
-/// The last position says whether the screen has been cleared.
-fn bullet(cx: &mut Cx<World>, id: usize) {
-    while cx.peek().positions[BULLETS] == 0 {
-        cx.world().positions[id] += 1;
-        cx.next_frame();
-    }
-}
-
-impl Work for Screen {
-    fn prepare(&mut self) {
-        self.bullets = self.fibers.scheduler.root().child("bullets");
-        for id in 0..BULLETS {
-            self.fibers.scheduler.spawn_with(&self.bullets, move |cx| bullet(cx, id));
-        }
-        self.fibers.step();
-    }
-
-    fn step(&mut self) {
-        (self.clear)(self);
-        self.fibers.step();
-        self.fibers.world.positions[BULLETS] = 0;
-        assert!(self.fibers.scheduler.is_empty());
-    }
-
-    fn checksum(&self) -> u64 {
-        self.fibers.checksum()
-    }
-}
-
 pub fn run() {
-    spawn_and_finish();
+    Contest::new("spawn and finish", BATCH, spawning_fibers())
+        .against("async-executor", Some(0.7), spawning_tasks())
+        .run(100);
 
     let cancel = Cancel { fibers: Fibers::empty(0), handles: Vec::new(), drops: Rc::default() };
     Contest::new("cancel a suspended fiber", BATCH, cancel)
         .against("corosensei's `force_unwind`", Some(1.2), ForceUnwind::default())
         .run(5);
-
-    let returning = Screen::new(|screen| screen.fibers.world.positions[BULLETS] = 1);
-    Contest::new("clear 5,000 bullets by cancelling", 1, Screen::new(|s| s.bullets.cancel()))
-        .against("by returning", None, returning)
-        .run(3);
 }

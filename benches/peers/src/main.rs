@@ -2,16 +2,23 @@
 //!
 //! `cargo run --release [-- SECTION...]`
 
+mod bare;
 #[cfg(feature = "bevy")]
 mod bevy_patrol;
+mod depth;
 mod executor;
+mod game;
+mod growth;
 mod harness;
 mod hitches;
+mod instructions;
 mod lifecycle;
 mod memory;
 mod patrol;
+mod polled;
 mod scaling;
 mod sleep;
+mod stackless;
 mod steps;
 mod switch;
 mod world;
@@ -19,30 +26,42 @@ mod world;
 use std::process::ExitCode;
 
 const SECTIONS: &[(&str, fn())] = &[
+    ("game", game::run),
     ("switch", switch::run),
     ("patrol", patrol::run),
+    ("depth", depth::run),
     #[cfg(feature = "bevy")]
     ("bevy", bevy_patrol::run),
     ("steps", steps::run),
+    ("stackless", stackless::run),
     ("sleep", sleep::run),
     ("lifecycle", lifecycle::run),
     ("scaling", scaling::run),
     ("hitches", hitches::run),
     ("memory", memory::run),
+    ("growth", growth::run),
 ];
 
+/// These run only when they are named. The first takes about 12 GB, and the second valgrind.
+const ON_REQUEST: &[(&str, fn())] = &[("million", million), ("instructions", instructions::run)];
+
+fn million() {
+    patrol::run_million();
+    sleep::compare_idle(1_000_000);
+}
+
 fn main() -> ExitCode {
-    if memory::serve_as_child() {
+    if memory::serve_as_child() || instructions::serve_as_child() {
         return ExitCode::SUCCESS;
     }
-    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    let names: Vec<_> = SECTIONS.iter().chain(ON_REQUEST).map(|(name, _)| *name).collect();
     let chosen: Vec<_> = std::env::args().skip(1).collect();
     if let Some(unknown) = chosen.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!("there is no section {unknown:?}; choose from {}", names.join(", "));
         return ExitCode::FAILURE;
     }
     harness::print_header();
-    for (name, run) in SECTIONS {
+    for (name, run) in SECTIONS.iter().chain(if chosen.is_empty() { &[] } else { ON_REQUEST }) {
         if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
             run();
             sinew::stacks::trim();

@@ -6,9 +6,10 @@ use std::process::Command;
 use crate::executor::Tasks;
 use crate::harness::{Work, print_row};
 use crate::patrol;
+use crate::polled::Polled;
 use crate::world::Fibers;
 
-const GUARDS: usize = 1_000_000;
+const GUARDS: usize = 100_000;
 const CHILD: &str = "SINEW_PEERS_WEIGH";
 const TARGET_KIB: f64 = 5.5;
 
@@ -26,6 +27,8 @@ pub fn serve_as_child() -> bool {
     let mut work: Box<dyn Work> = match entrant.as_str() {
         "Sinew" => Box::new(Fibers::new(GUARDS, patrol::fiber)),
         "Sinew asleep" => Box::new(Fibers::new(GUARDS, crate::sleep::fiber)),
+        "no stack" => Box::new(crate::stackless::bullets(GUARDS)),
+        "polled futures" => Box::new(Polled::new(GUARDS, patrol::task)),
         "async-executor" => Box::new(Tasks::new(GUARDS, patrol::task)),
         "LuaJIT" => Box::new(patrol::Coroutines::new(GUARDS)),
         _ => Box::new(patrol::machines(GUARDS)),
@@ -48,11 +51,13 @@ pub fn run() {
         let kib = |kib: f64| format!("{kib:.2} KiB");
         print_row(title, &kib(ours), peer, &kib(theirs), ours / theirs, target);
     };
-    let (title, ours) = ("memory for a patrol, of 1,000,000", weigh("Sinew"));
+    let (title, ours) = ("memory for a patrol, of 100,000", weigh("Sinew"));
     row(title, ours, "the target", TARGET_KIB, Some(1.0));
-    for peer in ["async-executor", "LuaJIT", "state machines"] {
+    for peer in ["polled futures", "async-executor", "LuaJIT", "state machines"] {
         row(title, ours, peer, weigh(peer), None);
     }
     let asleep = weigh("Sinew asleep");
-    row("memory for a sleeper, of 1,000,000", asleep, "the target", TARGET_KIB, Some(1.0));
+    row("memory for a sleeper, of 100,000", asleep, "the target", TARGET_KIB, Some(1.0));
+    let (title, bytes) = ("memory with no stack, of 100,000", weigh("no stack") * 1024.0);
+    print_row(title, &format!("{bytes:.0} B"), "the target", "320 B", bytes / 320.0, Some(1.0));
 }

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use mlua::{Function, Lua, Table};
 use sinew::Cx;
 
-use crate::executor::{Game, Tasks};
+use crate::bare::{Bare, Turn};
+use crate::executor::Tasks;
 use crate::harness::{Contest, Work, count};
-use crate::world::{Fibers, Machines, Update, World, checksum, reach};
+use crate::polled::Polled;
+use crate::world::{Fibers, Frames, Machines, Update, World, checksum, reach};
 
 pub fn fiber(cx: &mut Cx<World>, guard: usize) {
     fn walk_to(cx: &mut Cx<World>, guard: usize, goal: i32) {
@@ -21,15 +23,27 @@ pub fn fiber(cx: &mut Cx<World>, guard: usize) {
     }
 }
 
-pub async fn task(game: Rc<Game>, guard: usize) {
-    async fn walk_to(game: &Game, guard: usize, goal: i32) {
-        while !game.world.borrow_mut().step_towards(guard, goal) {
+pub fn bare(turn: &mut Turn, guard: usize) {
+    fn walk_to(turn: &mut Turn, guard: usize, goal: i32) {
+        while !turn.world().step_towards(guard, goal) {
+            turn.next_frame();
+        }
+    }
+    loop {
+        walk_to(turn, guard, -reach(guard));
+        walk_to(turn, guard, reach(guard));
+    }
+}
+
+pub async fn task(game: Rc<impl Frames>, guard: usize) {
+    async fn walk_to(game: &impl Frames, guard: usize, goal: i32) {
+        while !game.world().borrow_mut().step_towards(guard, goal) {
             game.next_frame().await;
         }
     }
     loop {
-        walk_to(&game, guard, -reach(guard)).await;
-        walk_to(&game, guard, reach(guard)).await;
+        walk_to(&*game, guard, -reach(guard)).await;
+        walk_to(&*game, guard, reach(guard)).await;
     }
 }
 
@@ -48,40 +62,6 @@ impl Update for Machine {
 
 pub fn machines(guards: usize) -> Machines {
     Machines::new(guards, |guard| Machine { guard, goal: -reach(guard) })
-}
-
-/// The hand-written machines, with each one's state as far from the next as two
-/// stacks are. It shows what a page for each guard costs, with no switch at all.
-struct Scattered(Vec<Vec<i32>>, World);
-
-impl Scattered {
-    const STRIDE: usize = 276 * 1024 / size_of::<i32>();
-
-    fn new(guards: usize) -> Self {
-        let mut chunks: Vec<_> = (0..guards / 200).map(|_| vec![0; 200 * Self::STRIDE]).collect();
-        Self::goals(&mut chunks).for_each(|(guard, goal)| *goal = -reach(guard));
-        Self(chunks, World::new(guards))
-    }
-
-    fn goals(chunks: &mut [Vec<i32>]) -> impl Iterator<Item = (usize, &mut i32)> {
-        let pages = chunks.iter_mut().flat_map(|chunk| chunk.chunks_mut(Self::STRIDE));
-        // Staggered across cache lines, as stacks are.
-        pages.enumerate().map(|(guard, page)| (guard, &mut page[guard % 32 * 16]))
-    }
-}
-
-impl Work for Scattered {
-    fn step(&mut self) {
-        for (guard, goal) in Self::goals(&mut self.0) {
-            while self.1.step_towards(guard, *goal) {
-                *goal = -*goal;
-            }
-        }
-    }
-
-    fn checksum(&self) -> u64 {
-        self.1.checksum()
-    }
 }
 
 pub struct Coroutines {
@@ -108,18 +88,23 @@ impl Work for Coroutines {
     }
 }
 
+/// The targets are beside the bare loop, async-executor and LuaJIT.
+fn compare(guards: usize, frames: usize, targets: [Option<f64>; 3]) {
+    Contest::new(format!("a turn, of {}", count(guards)), guards, Fibers::new(guards, fiber))
+        .against("polled futures", None, Polled::new(guards, task))
+        .against("the bare loop", targets[0], Bare::new(guards, bare))
+        .against("async-executor", targets[1], Tasks::new(guards, task))
+        .against("LuaJIT", targets[2], Coroutines::new(guards))
+        .against("state machines", None, machines(guards))
+        .run(frames);
+}
+
 pub fn run() {
-    for (guards, frames, async_target, lua_target) in [
-        (1_000, 500, Some(0.5), None),
-        (10_000, 50, Some(0.7), Some(0.5)),
-        (100_000, 9, Some(2.0), Some(1.0)),
-        (1_000_000, 1, None, None),
-    ] {
-        Contest::new(format!("a patrol, of {}", count(guards)), guards, Fibers::new(guards, fiber))
-            .against("async-executor", async_target, Tasks::new(guards, task))
-            .against("LuaJIT", lua_target, Coroutines::new(guards))
-            .against("state machines", None, machines(guards))
-            .against("the same, a page each", None, Scattered::new(guards))
-            .run(frames);
-    }
+    compare(1_000, 500, [Some(2.0), Some(0.5), None]);
+    compare(10_000, 50, [Some(1.5), Some(0.7), Some(0.5)]);
+    compare(100_000, 9, [Some(1.5), Some(2.0), Some(1.0)]);
+}
+
+pub fn run_million() {
+    compare(1_000_000, 1, [None; 3]);
 }

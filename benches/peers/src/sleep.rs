@@ -2,11 +2,11 @@
 
 use sinew::Cx;
 
-use crate::harness::{Contest, Plain, Work};
+use crate::harness::{Contest, Plain, Work, count};
 use crate::world::{DT, Fibers, Machines, Update, World};
 
 /// One to three seconds, in whole frames, and different each time.
-fn nap(world: &mut World, id: usize) -> f32 {
+pub fn nap(world: &mut World, id: usize) -> f32 {
     world.positions[id] += 1;
     let mix = |bits: u32| (bits ^ bits >> 15).wrapping_mul(2_654_435_761);
     let mixed = mix(mix(id as u32).wrapping_add(mix(world.positions[id] as u32)));
@@ -61,8 +61,28 @@ pub fn run() {
         .against("state machines", Some(1.0), settled(machines(n)))
         .run(60);
 
+    let pausing = |sleepers| {
+        let fibers = Fibers::empty(0);
+        let group = fibers.scheduler.root().child("level");
+        for id in 0..sleepers {
+            fibers.scheduler.spawn_with(&group, move |cx| hibernate(cx, id));
+        }
+        let step = move |fibers: &mut Fibers| {
+            let pause = group.pause();
+            fibers.step();
+            drop(pause);
+        };
+        Plain(fibers, step, Work::checksum)
+    };
+    Contest::new("pause and resume 100,000 sleepers", 1, pausing(n))
+        .against("1,000 sleepers", None, pausing(1_000))
+        .run(100);
+    compare_idle(n);
+}
+
+pub fn compare_idle(sleepers: usize) {
     let asleep = |fibers| idle_frames(Fibers::new(fibers, hibernate));
-    Contest::new("a frame in which 1,000,000 sleep", 100, asleep(1_000_000))
+    Contest::new(format!("a frame in which {} sleep", count(sleepers)), 100, asleep(sleepers))
         .against("1,000 asleep", Some(2.0), asleep(1_000))
         .run(20);
 }

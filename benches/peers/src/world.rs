@@ -1,5 +1,7 @@
 //! The world that every entrant works on, and Sinew's frame over it.
 
+use std::cell::RefCell;
+
 use sinew::{Cx, Scheduler};
 
 use crate::harness::Work;
@@ -39,6 +41,12 @@ pub fn checksum(positions: impl Iterator<Item = i32>) -> u64 {
 #[inline]
 pub fn reach(guard: usize) -> i32 {
     20 + guard as i32 % 16
+}
+
+/// What an async peer's script is given.
+pub trait Frames {
+    fn world(&self) -> &RefCell<World>;
+    fn next_frame(&self) -> impl Future<Output = ()>;
 }
 
 /// A scheduler and its world. A step is a frame.

@@ -1,0 +1,173 @@
+//! Each operation at a size and at ten times it. Over about 15 times the cost is a fault.
+
+use std::time::Instant;
+
+use sinew::{Cx, Emitter, Group, Latch, Options, Reaction, Scheduler, StateMachine, Task};
+
+use crate::harness::{count, duration, print_row};
+
+/// Both sizes are too large for the nearer caches, so that those do not count as growth.
+const SIZE: usize = 3_000;
+const RUNS: usize = 5;
+
+type Game = Scheduler<()>;
+
+/// Sets the work going. The time includes its frames, up to the end of every fiber.
+type Operation = fn(&mut Game, usize);
+
+fn tick(game: &mut Game) {
+    game.tick(&mut (), 1.0 / 60.0);
+}
+
+fn forever(cx: &mut Cx<()>) {
+    cx.wait_seconds(f64::INFINITY);
+}
+
+/// Spawns that many, and gives them their first turn.
+fn crowd(game: &mut Game, size: usize, script: impl Fn(&mut Cx<()>) + Clone + 'static) {
+    (0..size).for_each(|_| drop(game.spawn(script.clone())));
+    tick(game);
+}
+
+/// The same with an emitter, which then fires.
+fn audience(game: &mut Game, size: usize, script: fn(&mut Cx<()>, &Emitter)) {
+    let emitter = Emitter::new();
+    let heard = emitter.clone();
+    crowd(game, size, move |cx| script(cx, &heard));
+    emitter.fire(());
+}
+
+fn chain_of_groups(game: &Game, size: usize) -> Vec<Group> {
+    let groups = std::iter::successors(Some(game.root().child("")), |it| Some(it.child("")));
+    groups.take(size).collect()
+}
+
+/// Runs `innermost` inside that many of `level`.
+fn nest(cx: &mut Cx<()>, depth: usize, level: fn(&mut Cx<()>, &dyn Fn(&mut Cx<()>))) {
+    match depth {
+        0 => cx.wait_seconds(1.0),
+        _ => level(cx, &|cx| nest(cx, depth - 1, level)),
+    }
+}
+
+fn deep() -> Options {
+    Options::new().stack_size(64 << 20)
+}
+
+fn branches(cx: &mut Cx<()>, depth: usize) {
+    if depth > 0 {
+        cx.branch(move |cx| branches(cx, depth - 1));
+    }
+    forever(cx);
+}
+
+const OPERATIONS: &[(&str, Operation)] = &[
+    ("fibers that wait frames", |game, n| crowd(game, n, |cx| cx.wait_frames(3))),
+    ("timers that end together", |game, n| crowd(game, n, |cx| cx.wait_seconds(0.1))),
+    ("tweens", |game, n| crowd(game, n, |cx| cx.tween(0.1, |_, _| ()))),
+    ("calls with no stack", |game, n| (0..n).for_each(|_| drop(game.spawn_after(0.1, |_| ())))),
+    ("timeouts that run out", |game, n| crowd(game, n, |cx| _ = cx.timeout(0.1, forever))),
+    ("waiters on an emitter", |game, n| audience(game, n, |cx, it| cx.wait_for(it))),
+    ("subscriptions", |game, n| audience(game, n, |cx, it| _ = cx.wait_for(&it.subscribe()))),
+    ("`cancel_on`s", |game, n| audience(game, n, |cx, it| _ = cx.cancel_on(it, forever))),
+    ("interrupts", |game, n| {
+        audience(game, n, |cx, it| _ = cx.interruptible(it, forever, |_, ()| Reaction::Abandon));
+    }),
+    ("regions skipped together", |game, n| {
+        audience(game, n, |cx, it| cx.skippable(it, |cx| cx.wait_seconds(9.0)));
+    }),
+    ("waiters on a latch", |game, n| {
+        let latch = Latch::new();
+        let awaited = latch.clone();
+        crowd(game, n, move |cx| cx.wait_for(&awaited));
+        latch.fire(());
+    }),
+    ("waiters on a fiber", |game, n| {
+        let watch = game.spawn(|cx| cx.wait_frames(2)).watch();
+        crowd(game, n, move |cx| _ = cx.wait_for(&watch));
+    }),
+    ("tasks", |game, n| {
+        let (tasks, _completers): (Vec<Task<()>>, Vec<_>) = (0..n).map(|_| Task::pending()).unzip();
+        tasks.into_iter().for_each(|task| drop(game.spawn(|cx| cx.wait_for(task))));
+        tick(game);
+    }),
+    ("state machines", |game, n| {
+        crowd(game, n, |cx| {
+            let mut machine = StateMachine::new(());
+            machine.state(()).body(|cx, _| cx.next_frame());
+            machine.run(cx);
+        });
+    }),
+    ("arms of `race_each`", |game, n| {
+        game.spawn(move |cx| cx.race_each(0..n, move |cx, arm| cx.wait_frames(n - arm)));
+    }),
+    ("arms of `all_each`, each looping on `all`", |game, n| {
+        let both = |cx: &mut Cx<()>| _ = cx.all(|cx| cx.next_frame(), |cx| cx.wait_frames(2));
+        game.spawn(move |cx| cx.all_each(0..n, |cx, _| (0..3).for_each(|_| both(cx))));
+    }),
+    ("arms of a skipped `all_each`", |game, n| {
+        let scene = move |cx: &mut Cx<()>| cx.all_each(0..n, |cx, arm| cx.wait_frames(n - arm));
+        game.spawn(move |cx| cx.skip_while(|()| true, scene));
+    }),
+    ("nested arms", |game, n| {
+        game.spawn(move |cx| nest(cx, n / 10, |cx, inner| _ = cx.all(|cx| inner(cx), |_| ())));
+    }),
+    ("nested timeouts that run out together", |game, n| {
+        game.spawn_with(deep(), move |cx| nest(cx, n, |cx, it| _ = cx.timeout(0.1, |cx| it(cx))));
+    }),
+    ("nested regions, skipped", |game, n| {
+        let level: fn(&mut Cx<()>, &dyn Fn(&mut Cx<()>)) =
+            |cx, inner| cx.skippable(&Emitter::<()>::new(), |cx| inner(cx));
+        game.spawn_with(deep(), move |cx| cx.skip_while(|()| true, |cx| nest(cx, n, level)));
+    }),
+    ("a chain of branches, cancelled", |game, n| {
+        let top = game.spawn(move |cx| branches(cx, n));
+        tick(game);
+        top.cancel();
+    }),
+    ("failures down a chain of groups", |game, n| {
+        game.on_error(|_| ());
+        for group in chain_of_groups(game, n) {
+            game.spawn_with(&group, |cx| cx.report("no"));
+        }
+    }),
+    ("a chain of groups, paused and cancelled", |game, n| {
+        let groups = chain_of_groups(game, n);
+        groups.iter().for_each(|group| drop(game.spawn_with(group, forever)));
+        tick(game);
+        drop(groups[0].pause());
+        groups[0].cancel();
+    }),
+    ("groups with scales of their own", |game, n| {
+        for _ in 0..n {
+            let group = game.root().child("");
+            group.set_time_scale(2.0);
+            game.spawn_with(&group, |cx| cx.wait_seconds(0.2));
+        }
+    }),
+    ("a snapshot, printed", |game, n| {
+        crowd(game, n, |cx| cx.next_frame());
+        std::hint::black_box(game.snapshot().to_string());
+    }),
+];
+
+/// The best of several runs, in nanoseconds.
+fn time(operation: Operation, size: usize) -> f64 {
+    let run = |_| {
+        let (mut game, began) = (Game::new(), Instant::now());
+        operation(&mut game, size);
+        while !game.is_empty() {
+            tick(&mut game);
+        }
+        began.elapsed().as_secs_f64() * 1e9
+    };
+    (0..RUNS).map(run).fold(f64::INFINITY, f64::min)
+}
+
+pub fn run() {
+    for &(name, operation) in OPERATIONS {
+        let [large, small] = [10 * SIZE, SIZE].map(|size| time(operation, size));
+        let (title, tenth) = (format!("{} {name}", count(10 * SIZE)), "a tenth as many");
+        print_row(&title, &duration(large), tenth, &duration(small), large / small, Some(15.0));
+    }
+}

@@ -1,0 +1,85 @@
+//! Instructions for each operation, by callgrind. They are steady where timings are not.
+//!
+//! Each work runs in a process of its own, for some steps and for twice as many. The
+//! difference leaves the setting up out.
+
+use std::process::Command;
+
+use crate::bare::Bare;
+use crate::executor::Tasks;
+use crate::harness::{Work, print_row};
+use crate::polled::Polled;
+use crate::world::Fibers;
+use crate::{lifecycle, patrol, sleep, stackless, steps};
+
+const CHILD: &str = "SINEW_PEERS_REPEAT";
+const ENTITIES: usize = 1_000;
+const STEPS: usize = 256;
+
+type Make = fn() -> Box<dyn Work>;
+
+/// A title, Sinew's work, and a peer's.
+const ROWS: &[(&str, Make, &str, Make)] = &[
+    (
+        "a turn",
+        || Box::new(Fibers::new(ENTITIES, patrol::fiber)),
+        "the bare loop",
+        || Box::new(Bare::new(ENTITIES, patrol::bare)),
+    ),
+    (
+        "`each_frame`",
+        || Box::new(Fibers::new(ENTITIES, steps::walk_fiber)),
+        "polled futures",
+        || Box::new(Polled::new(ENTITIES, patrol::task)),
+    ),
+    (
+        "a step with no stack",
+        || Box::new(stackless::bullets(ENTITIES)),
+        "async-executor",
+        || Box::new(Tasks::new(ENTITIES, patrol::task)),
+    ),
+    (
+        "a sleeper's frame",
+        || Box::new(sleep::settled(Fibers::new(ENTITIES, sleep::fiber))),
+        "state machines",
+        || Box::new(sleep::settled(sleep::machines(ENTITIES))),
+    ),
+    (
+        "spawn and finish",
+        || Box::new(lifecycle::spawning_fibers()),
+        "async-executor",
+        || Box::new(lifecycle::spawning_tasks()),
+    ),
+];
+
+/// If this process was started to repeat some work, does so.
+pub fn serve_as_child() -> bool {
+    let Ok(order) = std::env::var(CHILD) else { return false };
+    let numbers: Vec<usize> = order.split(' ').map(|number| number.parse().unwrap()).collect();
+    let (_, ours, _, theirs) = ROWS[numbers[0]];
+    let mut work = [ours, theirs][numbers[1]]();
+    (0..numbers[2]).for_each(|_| work.step());
+    std::mem::forget(work);
+    true
+}
+
+fn count(row: usize, side: usize, steps: usize) -> f64 {
+    let child = Command::new("valgrind")
+        .args(["--tool=callgrind", "--callgrind-out-file=/dev/null"])
+        .arg(std::env::current_exe().unwrap())
+        .env(CHILD, format!("{row} {side} {steps}"))
+        .output()
+        .expect("this section needs valgrind");
+    let report = String::from_utf8_lossy(&child.stderr);
+    let total = report.lines().find_map(|line| line.split_once("Collected : ")?.1.parse().ok());
+    total.expect(&report)
+}
+
+pub fn run() {
+    for (row, (title, _, peer, _)) in ROWS.iter().enumerate() {
+        let each = |side| count(row, side, 2 * STEPS) - count(row, side, STEPS);
+        let [ours, theirs] = [0, 1].map(|side| each(side) / (STEPS * ENTITIES) as f64);
+        let (title, ratio) = (format!("instructions: {title}"), ours / theirs);
+        print_row(&title, &format!("{ours:.0}"), peer, &format!("{theirs:.0}"), ratio, None);
+    }
+}
