@@ -7,11 +7,13 @@ use super::Work;
 use super::platform::Pool;
 use crate::error::discard;
 
+type Executor = Rc<dyn Fn(Work)>;
+
 #[derive(Default)]
 pub(crate) struct Workers {
     pool: Pool,
     /// The engine's, in place of the pool.
-    replacement: RefCell<Option<Rc<dyn Fn(Work)>>>,
+    replacement: RefCell<Option<Executor>>,
 }
 
 impl Workers {

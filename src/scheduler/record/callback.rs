@@ -163,8 +163,8 @@ impl CallbackSlot {
         assert!(fits::<C>() && !self.is_set());
         // SAFETY: it fits, and the slot is empty.
         unsafe { self.storage.get().cast::<C>().write(callback) };
-        // SAFETY: each is passed this storage while it holds a `C` that is not in use.
         self.methods.set(Some(&Methods {
+            // SAFETY: it is passed this storage while that holds a `C` that is not in use.
             call: |storage, moment| unsafe { (*storage.cast::<C>()).call(moment) },
             // SAFETY: as above.
             end: |storage| unsafe { (*storage.cast::<C>()).end() },
