@@ -43,7 +43,7 @@ struct World {
 }
 
 /// How often warm frames allocate while fibers repeat `pass`.
-fn allocations(pass: fn(&mut Cx<World>)) -> u64 {
+fn allocations(pass: impl Fn(&mut Cx<World>) + Copy + 'static) -> u64 {
     let (mut scheduler, mut world) = (Scheduler::<World>::new(), World::default());
     for _ in 0..FIBERS {
         scheduler.spawn(move |cx| {
@@ -142,4 +142,105 @@ fn a_state_machine_at_rest_allocates_nothing() {
         machine.run(cx);
     };
     assert_eq!(allocations(machine), 0);
+}
+
+#[test]
+fn fibers_with_no_stack_allocate_nothing() {
+    let spawn = |cx: &mut Cx<World>| {
+        let end = cx.peek().frame + 3;
+        cx.spawn_each_frame(move |world, _| (world.frame == end).then_some(()));
+        cx.spawn_tween(0.1, |_, _| ());
+        cx.spawn_after(0.1, |_| ());
+        cx.spawn_after(9.0, |_| ()).cancel();
+        cx.next_frame();
+    };
+    assert_eq!(allocations(spawn), 0);
+}
+
+#[test]
+fn the_other_plain_waits_allocate_nothing() {
+    let passes: [fn(&mut Cx<World>); 6] = [
+        |cx| _ = cx.each_frame_for(0.1, |_, _| None::<()>),
+        |cx| [Phase::Fixed, Phase::Update].into_iter().for_each(|phase| cx.move_to(phase)),
+        |cx| cx.spend(u64::MAX),
+        |cx| cx.defer(|world| world.passes += 1).next_frame(),
+        |cx| _ = cx.catch(|cx| cx.next_frame()),
+        |cx| cx.wait_for(sinew::wait::until(|world: &World| world.frame % 2 == 0)),
+    ];
+    let paced = |pass: fn(&mut Cx<World>)| {
+        allocations(move |cx| {
+            pass(cx);
+            cx.next_frame();
+        })
+    };
+    assert_eq!(passes.map(paced), [0; 6]);
+}
+
+#[test]
+fn arms_that_return_and_branches_allocate_nothing() {
+    assert_eq!(allocations(|cx| _ = cx.all(|cx| cx.next_frame(), |cx| cx.wait_frames(2))), 0);
+    let branch = |cx: &mut Cx<World>| {
+        cx.branch(|cx| cx.next_frame());
+        cx.wait_frames(3);
+    };
+    assert_eq!(allocations(branch), 0);
+}
+
+#[test]
+fn a_subscription_and_a_latch_that_are_kept_allocate_nothing() {
+    let subscriber = |cx: &mut Cx<World>| {
+        let (hits, loaded) = (cx.peek().inside.subscribe(), sinew::Latch::new());
+        loaded.fire(());
+        while cx.wait_for(&hits).is_ok() {
+            cx.wait_for(&loaded);
+            cx.world().passes += 1;
+        }
+    };
+    assert_eq!(allocations(subscriber), 0);
+}
+
+#[test]
+fn a_group_that_is_paused_and_scaled_allocates_nothing() {
+    let steer = |cx: &mut Cx<World>| {
+        let group = cx.group().child("steered");
+        cx.branch_with(&group, |cx| (0..).for_each(|_: u64| cx.wait_seconds(0.05)));
+        for scale in [0.5, 2.0].into_iter().cycle() {
+            group.set_time_scale(scale);
+            let _pause = (scale > 1.0).then(|| group.pause());
+            cx.next_frame();
+            cx.world().passes += 1;
+        }
+    };
+    assert_eq!(allocations(steer), 0);
+}
+
+/// The list in `arch-notes/performance.md`. Each takes a few small blocks, however
+/// many fibers there are.
+#[test]
+fn the_exceptions_allocate_a_little_each_time() {
+    fn next(cx: &mut Cx<World>) {
+        cx.next_frame();
+    }
+    type Pass = fn(&mut Cx<World>);
+    let exceptions: [(&str, Pass); 13] = [
+        ("a lost race", |cx| _ = cx.race(|cx| cx.wait_frames(9), next)),
+        ("a timeout that runs out", |cx| _ = cx.timeout(0.0, |cx| cx.wait_frames(9))),
+        ("a list of arms", |cx| _ = cx.all_each(0..2, |cx, _| next(cx))),
+        ("a list of waits", |cx| _ = cx.wait_for(sinew::wait::first_of([seconds(0.0)]))),
+        ("cancel_on", |cx| _ = cx.cancel_on(&Emitter::<()>::new(), next)),
+        ("skippable", |cx| cx.skippable(&Emitter::<()>::new(), next)),
+        ("interruptible", |cx| {
+            cx.interruptible(&Emitter::<()>::new(), next, |_, ()| sinew::Reaction::Resume);
+        }),
+        ("a wait for a fiber", |cx| _ = cx.wait_for(cx.spawn(next))),
+        ("a fiber with a value", |cx| (cx.spawn(|_| 1), next(cx)).1),
+        ("a spawner", |cx| (cx.spawner().spawn(|_| ()), next(cx)).1),
+        ("a new group", |cx| (cx.group().child("new"), next(cx)).1),
+        ("a task", |cx| (sinew::Task::<()>::pending(), next(cx)).1),
+        ("a future", |cx| (cx.wait_future(std::future::ready(())), next(cx)).1),
+    ];
+    for (name, pass) in exceptions {
+        let each = allocations(pass) as f64 / (FIBERS * FRAMES) as f64;
+        assert!(each > 0.0 && each <= 16.0, "{name} takes {each}");
+    }
 }

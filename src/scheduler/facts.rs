@@ -28,6 +28,9 @@ pub(crate) struct Totals {
     /// Skips that are under way, and sets of local clocks apart from the root's.
     #[expect(dead_code, reason = "only `Debug` shows it")]
     clocks: usize,
+    /// Wakers, triggers, guards and groups that can post to it, apart from the root.
+    #[expect(dead_code, reason = "only `Debug` shows it")]
+    senders: usize,
 }
 
 impl Totals {
@@ -41,6 +44,7 @@ impl Totals {
             dropped_steps: schedule.real().clocks().dropped_steps(),
             queued: schedule.queued(),
             clocks: schedule.timing.local_clocks() + kernel.skips.len(),
+            senders: kernel.inbox.senders().saturating_sub(1),
         }
     }
 }

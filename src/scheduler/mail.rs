@@ -92,6 +92,11 @@ impl Inbox {
         &self.address
     }
 
+    /// How many others hold its address.
+    pub fn senders(&self) -> usize {
+        Arc::strong_count(&self.address.0) - 1
+    }
+
     /// Passes on the messages that other threads have sent so far. Later ones wait,
     /// so that a busy sender cannot hold up the frame.
     #[inline]

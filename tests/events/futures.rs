@@ -115,6 +115,7 @@ fn the_waker_of_a_finished_future_does_not_resume_a_later_wait() {
 #[test]
 fn a_waker_outlives_its_fiber_and_its_scheduler() {
     let mut rig = Rig::new();
+    rig.expect_to_be_outlived();
     let (fiber, wakers) = poll_me(&rig, 1);
     rig.step();
     drop(rig);

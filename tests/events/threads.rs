@@ -222,3 +222,89 @@ fn schedulers_on_two_threads_wake_each_other() {
     });
     assert_eq!((rig.result_of(client), server.join().unwrap()), (Ok(2), true));
 }
+
+#[test]
+fn a_body_that_another_thread_interrupts_never_runs_during_its_handler() {
+    let (mut rig, hit, go_on) = (Rig::new(), Emitter::new(), Emitter::new());
+    let (heard, awaited) = (hit.clone(), go_on.clone());
+    rig.spawn(move |cx| {
+        let body = |cx: &mut sinew::Cx<_>| {
+            cx.wait_for(&awaited);
+            note(cx, "body");
+        };
+        cx.interruptible(&heard, body, |cx, ()| {
+            note(cx, "stun");
+            cx.race(|cx| cx.wait_frames(2), |cx| cx.wait_frames(9));
+            note(cx, "over");
+            sinew::Reaction::Resume
+        });
+    });
+    rig.step();
+    // The first firing wakes the caller, and the second finds it in the middle of a phase.
+    elsewhere(|| hit.fire(()));
+    rig.spawn(move |cx| {
+        cx.wait_frames(2);
+        elsewhere(|| hit.fire(()));
+        go_on.fire(());
+    });
+    rig.run_out();
+    assert_eq!(rig.log(), "stun@2 over@4 stun@4 over@6 body@6");
+}
+
+#[test]
+fn a_thread_that_fires_flat_out_leaves_the_game_a_bounded_share() {
+    use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+
+    let (hit, game) = (Emitter::new(), thread::current().id());
+    let (delivered_here, stop) = (std::sync::Arc::new(AtomicU32::new(0)), AtomicBool::new(false));
+    let (counter, other) = (delivered_here.clone(), hit.clone());
+    // Each firing that the game delivers lasts until the other thread has made one more.
+    hit.listen(move |()| {
+        let (before, began) = (other.firings(), std::time::Instant::now());
+        if thread::current().id() == game && counter.fetch_add(1, SeqCst) < 5_000 {
+            while other.firings() == before && began.elapsed().as_millis() < 1 {}
+        }
+    });
+    let most = thread::scope(|scope| {
+        scope.spawn(|| {
+            std::iter::repeat(()).take_while(|()| !stop.load(SeqCst)).for_each(|()| hit.fire(()))
+        });
+        let mut most = 0;
+        while most == 0 || hit.firings() < 20_000 {
+            hit.fire(());
+            most = most.max(delivered_here.swap(0, SeqCst));
+        }
+        stop.store(true, SeqCst);
+        most
+    });
+    hit.clear_listeners();
+    assert!(most < 1_000, "one call delivered {most} firings");
+}
+
+#[test]
+fn a_snapshot_tells_a_queued_job_from_a_running_one() {
+    let (mut rig, (jobs, queue)) = (Rig::new(), channel());
+    let ((started, has_started), (release, is_released)) = (channel(), channel::<()>());
+    rig.set_workers(move |job| jobs.send(job).unwrap());
+    rig.spawn(move |cx| {
+        cx.wait_for(cx.background(move || started.send(()).is_ok() && is_released.recv().is_ok()))
+    });
+    rig.step();
+    assert!(rig.snapshot().to_string().contains("a task (queued for a worker)"));
+    let worker = thread::spawn(queue.recv().unwrap());
+    has_started.recv().unwrap();
+    assert!(rig.snapshot().to_string().contains("a task (running)"));
+    drop(release);
+    worker.join().unwrap();
+}
+
+#[test]
+fn every_scheduler_in_a_process_shares_one_pool_of_workers() {
+    let mut rigs: Vec<_> = (0..200).map(|_| Rig::new()).collect();
+    let worker = |rig: &mut Rig| {
+        let fiber = rig.spawn(|cx| cx.wait_for(cx.background(|| thread::current().id())));
+        rig.result_of(fiber).unwrap()
+    };
+    let workers: std::collections::HashSet<_> = rigs.iter_mut().map(worker).collect();
+    assert!(workers.len() <= thread::available_parallelism().unwrap().get().max(2));
+}

@@ -125,3 +125,21 @@ fn a_budget_of_time_is_spent_by_the_time_between_calls() {
     rig.run_out();
     assert_eq!(rig.log(), "done@4");
 }
+
+#[test]
+fn the_arms_that_a_piece_starts_do_not_reset_its_time() {
+    let mut rig = Rig::new();
+    rig.set_budget(Budget::time(Duration::from_millis(2)));
+    rig.spawn(|cx| {
+        for _ in 0..12 {
+            let began = Instant::now();
+            while began.elapsed() < Duration::from_millis(1) {}
+            cx.world().count += 1;
+            cx.all(|_| (), |_| ());
+            cx.spend(1);
+        }
+    });
+    // A busy machine can only make the pieces longer.
+    let pieces = pieces_by_frame(&mut rig);
+    assert!(pieces.iter().all(|&pieces| pieces <= 3), "{pieces:?}");
+}

@@ -47,6 +47,7 @@ fn a_groups_handler_gets_the_panic_of_a_fiber_spawned_two_deep() {
 #[test]
 fn a_handler_can_cancel_its_group() {
     let mut rig = Rig::new();
+    rig.expect_to_be_outlived();
     let squad = rig.root().child("squad");
     let failed = squad.clone();
     squad.on_error(move |_| failed.cancel());

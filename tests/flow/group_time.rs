@@ -251,3 +251,17 @@ fn sleepers_in_groups_of_their_own_are_not_resumed() {
     let resumed: Vec<_> = (0..13).map(|_| (rig.step(), rig.stats().resumed()).1).collect();
     assert_eq!(resumed, [1000, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1000]);
 }
+
+#[test]
+fn a_pause_of_sleepers_resumes_and_queues_none_of_them() {
+    let mut rig = Rig::new();
+    let level = rig.root().child("level");
+    (0..1_000).for_each(|_| drop(rig.spawn_with(&level, |cx| cx.wait_seconds(9.0))));
+    rig.step();
+    let pause = level.pause();
+    rig.step();
+    drop(pause);
+    assert!(format!("{:?}", rig.stats()).contains("queued: 0,"));
+    rig.step();
+    assert_eq!((rig.stats().resumed(), rig.stats().timers()), (0, 1_000));
+}

@@ -39,6 +39,7 @@ fn forgotten_arms_never_start() {
 #[test]
 fn a_fiber_runs_on_when_all_that_refers_to_it_is_forgotten() {
     let mut rig = Rig::new();
+    rig.expect_to_be_outlived();
     let group = rig.root().child("guarded").cancel_on_drop();
     let fiber = rig.spawn_with(&group, |cx| cx.wait_frames(2));
     let watch = fiber.watch();

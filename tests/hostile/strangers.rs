@@ -150,7 +150,10 @@ fn a_waker_does_not_wake_the_fiber_that_takes_its_place() {
 
 #[test]
 fn a_waker_does_not_wake_the_scheduler_that_takes_its_place() {
-    let stale = lure(&mut Rig::new());
+    let mut gone = Rig::new();
+    gone.expect_to_be_outlived();
+    let stale = lure(&mut gone);
+    drop(gone);
     let mut rig = Rig::new();
     lure(&mut rig);
     stale.wake();

@@ -106,6 +106,7 @@ fn a_fixed_step_that_is_not_positive_is_refused() {
 #[test]
 fn a_fixed_step_of_a_nanosecond_runs_sixteen_and_drops_the_rest() {
     let mut rig = Rig::new();
+    rig.expect_to_be_outlived();
     rig.set_fixed_step(Duration::from_nanos(1));
     assert_eq!(rig.advance(1.0), 16);
     assert_eq!(rig.stats().dropped_steps(), 1_000_000_000 - 16);

@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use sinew::{Cx, Either, Emitter, Error, Task, stacks};
+use sinew::{Cx, Either, Emitter, Error, Options, Pause, Phase, Task, stacks};
 
 use crate::rig::{Rig, World};
 
@@ -145,4 +145,54 @@ fn a_spike_leaves_nothing_on_the_heap_once_its_scheduler_and_stacks_are_gone() {
         HELD.get()
     };
     assert_eq!(spike(1), spike(300));
+}
+
+#[test]
+fn fibers_that_come_and_go_where_nothing_runs_leave_nothing() {
+    let stoppages: [fn(&Rig) -> (Options, Option<Pause>); 2] = [
+        |rig| {
+            rig.root().set_time_scale(0.0);
+            (Phase::Fixed.into(), None)
+        },
+        |rig| {
+            let group = rig.root().child("paused");
+            ((&group).into(), Some(group.pause()))
+        },
+    ];
+    for stop in stoppages {
+        let mut rig = Rig::new();
+        let (options, _pause) = stop(&rig);
+        let mut run = |rounds| {
+            for _ in 0..rounds {
+                let fiber = rig.spawn_with(options.clone(), |cx| cx.next_frame());
+                rig.step();
+                fiber.cancel();
+            }
+            footprint(&rig)
+        };
+        let warm = run(700);
+        assert_eq!(run(2_100), warm);
+    }
+}
+
+#[test]
+fn the_records_of_a_spike_are_given_back_while_the_scheduler_lives() {
+    let mut rig = Rig::new();
+    let before = HELD.get();
+    (0..20_000).for_each(|_| drop(rig.spawn_after(0.1, |_| ())));
+    rig.step();
+    let peak = HELD.get().wrapping_sub(before);
+    rig.steps(700);
+    let kept = HELD.get().wrapping_sub(before);
+    assert!(kept < peak / 50, "{kept} bytes of {peak} are kept");
+}
+
+#[test]
+fn a_scheduler_with_ten_sleepers_is_small() {
+    let before = HELD.get();
+    let mut rig = Rig::new();
+    (0..10).for_each(|_| drop(rig.spawn_after(9.0, |_| ())));
+    rig.step();
+    // With a page of stack for each, that keeps it under 90 KiB.
+    assert!(HELD.get().wrapping_sub(before) < 30 * crate::KIB);
 }

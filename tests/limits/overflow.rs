@@ -274,3 +274,26 @@ mod main_thread {
         assert_names_culprit(child::run(TEST, || ()));
     }
 }
+
+#[test]
+fn the_report_gives_the_name_that_the_fiber_has_set_since() {
+    assert_names_culprit(child::run_this(|| {
+        let mut rig = Rig::new();
+        rig.spawn_with("old name", |cx| {
+            cx.set_name("culprit");
+            recurse();
+        });
+        rig.step();
+    }));
+}
+
+#[test]
+fn the_report_cuts_a_huge_name_short() {
+    let ending = child::run_this(|| {
+        let mut rig = Rig::new();
+        rig.spawn_with("é".repeat(MIB), |_| recurse());
+        rig.step();
+    });
+    ending.assert_aborted_saying("too small for fiber `éééé");
+    assert!(ending.stderr.len() < 32 * KIB, "it is {} bytes", ending.stderr.len());
+}

@@ -1,7 +1,7 @@
 //! A scheduler on a manual clock, which checks on drop that nothing is left.
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
@@ -46,6 +46,7 @@ pub struct Rig {
     pub world: World,
     failures: Rc<RefCell<Vec<Failure>>>,
     drops: Arc<AtomicUsize>,
+    is_outlived: Cell<bool>,
 }
 
 impl Rig {
@@ -53,7 +54,8 @@ impl Rig {
         let (scheduler, failures) = (Scheduler::new(), Rc::<RefCell<Vec<_>>>::default());
         let sink = failures.clone();
         scheduler.on_error(move |failure| sink.borrow_mut().push(failure.clone()));
-        Self { scheduler, world: World::default(), failures, drops: Arc::default() }
+        let (world, drops, is_outlived) = Default::default();
+        Self { scheduler, world, failures, drops, is_outlived }
     }
 
     /// One frame of [`DT`].
@@ -93,6 +95,11 @@ impl Rig {
         self.failures.take()
     }
 
+    /// For a test that keeps a group or a waker beyond the rig on purpose.
+    pub fn expect_to_be_outlived(&self) {
+        self.is_outlived.set(true);
+    }
+
     /// A value whose drop [`drops`](Self::drops) counts.
     pub fn drop_probe(&self) -> DropProbe {
         DropProbe(self.drops.clone())
@@ -123,9 +130,15 @@ impl Drop for Rig {
             return;
         }
         self.shut_down();
-        assert_eq!((self.len(), self.stats().timers()), (0, 0), "fibers and timers left");
         let unexpected = self.failures();
         assert!(unexpected.is_empty(), "unexpected failures: {unexpected:#?}");
+        // A waiter that is left on an emitter, a latch or a task is a sender.
+        let totals = format!("{:?}", self.stats());
+        let held = if self.is_outlived.get() { &[][..] } else { &["groups", "clocks", "senders"] };
+        for kind in ["live", "timers", "queued"].iter().chain(held) {
+            let is_clear = [",", " "].iter().any(|end| totals.contains(&format!("{kind}: 0{end}")));
+            assert!(is_clear, "`{kind}` is not zero after shutdown: {totals}");
+        }
     }
 }
 

@@ -163,3 +163,27 @@ fn a_fiber_that_the_handler_cancels_unwinds_in_that_tick() {
     rig.step();
     assert_eq!(rig.len(), 0);
 }
+
+#[test]
+fn a_panic_in_a_closure_that_has_cancelled_its_own_fiber_is_reported_once() {
+    for has_stack in [true, false] {
+        let mut rig = Rig::new();
+        let group = rig.root().child("own");
+        let mut guard = Some(group.clone().cancel_on_drop());
+        let step = move |world: &mut World, _| {
+            world.count += 1;
+            if world.count == 2 {
+                guard.take();
+                panic!("too late");
+            }
+            None::<()>
+        };
+        match has_stack {
+            true => rig.spawn_with(&group, |cx| cx.each_frame(step)),
+            false => rig.spawn_each_frame_with(&group, step),
+        };
+        rig.steps(4);
+        let errors: Vec<_> = rig.failures().iter().map(|it| it.error().to_string()).collect();
+        assert_eq!(errors, ["it panicked: too late"]);
+    }
+}

@@ -197,3 +197,44 @@ fn a_fiber_woken_in_another_phase_resumes_in_the_next_run_of_its_own() {
     });
     assert_eq!(log, "Late@2 EndOfFrame@2 Fixed@3 Update@3");
 }
+
+#[test]
+fn a_fixed_fiber_that_stops_time_for_some_real_time_goes_on() {
+    let waits: [fn(&mut Cx<World>); 4] = [
+        |cx| cx.wait_realtime(0.1),
+        |cx| cx.wait_for(sinew::wait::realtime(0.1)),
+        |cx| _ = cx.timeout_realtime(0.1, |cx| cx.wait_seconds(9.0)),
+        |cx| _ = cx.race(|cx| cx.wait_realtime(0.1), |cx| cx.wait_seconds(9.0)),
+    ];
+    for wait in waits {
+        let mut rig = Rig::new();
+        rig.spawn_with(Phase::Fixed, move |cx| {
+            cx.root().set_time_scale(0.0);
+            note(cx, "stop");
+            wait(cx);
+            cx.root().set_time_scale(1.0);
+            note(cx, format!("{:?}", cx.phase()));
+            cx.next_frame();
+            note(cx, format!("{:?}", cx.phase()));
+        });
+        rig.run_out();
+        assert_eq!(rig.log(), "stop@2 Update@8 Fixed@9");
+    }
+}
+
+#[test]
+fn an_event_for_a_fixed_fiber_is_kept_until_a_step_comes() {
+    let (mut rig, hit) = (Rig::new(), sinew::Emitter::new());
+    let heard = hit.clone();
+    rig.spawn_with(Phase::Fixed, move |cx| {
+        cx.wait_for(heard);
+        note(cx, "hit");
+    });
+    rig.steps(2);
+    rig.root().set_time_scale(0.0);
+    hit.fire(());
+    rig.steps(50);
+    rig.root().set_time_scale(1.0);
+    rig.run_out();
+    assert_eq!(rig.log(), "hit@53");
+}

@@ -80,3 +80,27 @@ fn heavy_the_default_limit_is_1_048_576() {
     rig.step();
     assert_eq!((rig.world.count, rig.failures().len()), (1 + 1_048_576, 1));
 }
+
+#[test]
+fn a_loop_of_arms_that_never_waits_is_ended_by_the_limit() {
+    let loops: [fn(&mut Cx<World>); 4] = [
+        |cx| _ = cx.race(|_| (), |cx| cx.next_frame()),
+        |cx| _ = cx.all(|_| (), |_| ()),
+        |cx| _ = cx.all_each(0..3, |_, _| ()),
+        |cx| _ = cx.interruptible(&Emitter::<()>::new(), |_| (), |_, ()| sinew::Reaction::Resume),
+    ];
+    for lap in loops {
+        let mut rig = Rig::new();
+        rig.set_resume_limit(100);
+        rig.spawn_with("spinner", move |cx| {
+            loop {
+                cx.world().count += 1;
+                lap(cx);
+            }
+        });
+        rig.step();
+        assert!(rig.world.count <= 101, "{} laps", rig.world.count);
+        let failures = rig.failures();
+        assert!(failures.len() == 1 && failures[0].error().to_string().contains("`spinner`"));
+    }
+}
