@@ -63,10 +63,6 @@ mod model {
             self.0.lock().as_ref().map_or(0, VecDeque::len)
         }
 
-        pub fn is_empty(&self) -> bool {
-            self.len() == 0
-        }
-
         pub fn try_recv(&self) -> Result<T, ()> {
             self.0.lock().as_mut().and_then(VecDeque::pop_front).ok_or(())
         }

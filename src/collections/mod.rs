@@ -9,7 +9,7 @@ mod tree;
 
 pub(crate) use id::{Id, define_id};
 pub(crate) use list::{Links, List};
-pub(crate) use prune::push_and_prune;
+pub(crate) use prune::{prune_if_full, push_and_prune};
 pub(crate) use slab::{OrderedSlab, Slab};
 pub(crate) use table::{Row, Table};
 pub(crate) use tree::Tree;

@@ -41,6 +41,11 @@ impl<I: Id, T, Tag: Copy> Row<I, T, Tag> {
     }
 
     #[inline(always)]
+    pub fn set_tag(&mut self, tag: Tag) {
+        self.tag = tag;
+    }
+
+    #[inline(always)]
     pub fn with_tag<New>(self, tag: New) -> Row<I, T, New> {
         Row { page: self.page, id: self.id, tag }
     }

@@ -20,14 +20,17 @@ impl Fibers {
     }
 
     /// Gives up one hold on a record. The last frees it, and may run user code.
-    #[inline]
+    #[inline(always)]
     pub fn release(&self, fiber: &Fiber) {
         if fiber.remove_holder() {
-            self.table.release(fiber.id());
-            if let Some(error) = fiber.extras_if_any().and_then(|it| it.outcome.replace_error(None))
-            {
-                discard(error);
-            }
+            self.free(fiber);
+        }
+    }
+
+    fn free(&self, fiber: &Fiber) {
+        self.table.release(fiber.id());
+        if let Some(error) = fiber.extras_if_any().and_then(|it| it.outcome.replace_error(None)) {
+            discard(error);
         }
     }
 

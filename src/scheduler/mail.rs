@@ -15,6 +15,7 @@ use super::group::Group;
 use super::ids::{FiberKey, GroupId};
 use crate::error::Error;
 use crate::label::Label;
+use crate::sync::atomic::{AtomicBool, Ordering};
 use crate::sync::{Receiver, Sender, thread_local, unbounded};
 
 pub(super) enum Message {
@@ -45,7 +46,13 @@ thread_local! {
 
 /// Where a scheduler's messages go.
 #[derive(Clone)]
-pub(super) struct Address(Arc<Sender<Message>>);
+pub(super) struct Address(Arc<Slot>);
+
+struct Slot {
+    sender: Sender<Message>,
+    /// Raised after each send. Every spawn looks for mail, and asking the channel is slow.
+    flag: AtomicBool,
+}
 
 impl PartialEq for Address {
     fn eq(&self, other: &Self) -> bool {
@@ -62,7 +69,10 @@ impl Address {
     pub fn post(&self, message: Message) {
         match LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()) {
             Ok(Some(recipient)) => recipient.receive_local(message),
-            _ => drop(self.0.send(message)),
+            _ => {
+                drop(self.0.sender.send(message));
+                self.0.flag.swap(true, Ordering::Release);
+            }
         }
     }
 }
@@ -77,7 +87,7 @@ pub(super) struct Inbox {
 impl Inbox {
     pub fn open(recipient: Weak<dyn Recipient>) -> Self {
         let (sender, receiver) = unbounded();
-        let address = Address(Arc::new(sender));
+        let address = Address(Arc::new(Slot { sender, flag: AtomicBool::new(false) }));
         let _ = LOCAL.try_with(|local| local.borrow_mut().insert(address.key(), recipient));
         Self { address, receiver: RefCell::new(Some(receiver)), is_draining: Cell::new(false) }
     }
@@ -101,11 +111,18 @@ impl Inbox {
     /// so that a busy sender cannot hold up the frame.
     #[inline]
     pub fn drain(&self, receive: impl Fn(Message)) {
-        let is_empty = self.receiver.borrow().as_ref().is_none_or(Receiver::is_empty);
+        if self.address.0.flag.load(Ordering::Relaxed) {
+            self.drain_channel(&receive);
+        }
+    }
+
+    #[inline(never)]
+    fn drain_channel(&self, receive: &dyn Fn(Message)) {
         // Receiving a message can drop a value whose destructor posts another.
-        if is_empty || self.is_draining.replace(true) {
+        if self.is_draining.replace(true) {
             return;
         }
+        self.address.0.flag.swap(false, Ordering::Acquire);
         let waiting = self.receiver.borrow().as_ref().map_or(0, Receiver::len);
         let next = || self.receiver.borrow().as_ref()?.try_recv().ok();
         for message in std::iter::from_fn(next).take(waiting) {

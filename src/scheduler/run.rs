@@ -8,15 +8,15 @@
 //! same clocks as the turn before. A tight loop takes those, and leaves any other
 //! entry to the general path.
 
+use std::hint::cold_path;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::vec::Drain;
 
 use super::kernel::Kernel;
 use super::observer::in_span;
 use super::phase::Phase;
 use super::record::{Again, Fiber, Flags, Record, Request, Resume};
 use super::runner::Runner;
-use super::schedule::{Entry, Queue, Schedule, Timeline};
+use super::schedule::{Batch, Entry, Queue, Schedule, Served, Timeline};
 use super::skip::{Position, Skip};
 use crate::switch::CoroutineResult;
 
@@ -187,25 +187,23 @@ impl Batches<'_> {
 
     fn serve_next(&self) -> ControlFlow<Halt> {
         let (mut batch, mut ahead) = self.queue().take_batch();
-        let mut entries = batch.drain(..);
-        let flow = self.serve(&mut entries, &mut ahead);
+        let flow = self.serve(&mut batch, &mut ahead);
         ahead.reverse();
-        ahead.extend(entries);
         self.queue().give_back(batch, ahead);
         flow
     }
 
     /// `ahead` has the entries that go before the rest of the batch, the first of them last.
-    fn serve(&self, entries: &mut Drain<'_, Entry>, ahead: &mut Vec<Entry>) -> ControlFlow<Halt> {
+    fn serve(&self, batch: &mut Batch, ahead: &mut Vec<Entry>) -> ControlFlow<Halt> {
         let (kernel, schedule) = (self.run.kernel, self.run.schedule());
         let may_be_plain = self.is_free && self.skip.is_none() && !self.run.is_observed;
         loop {
             if may_be_plain && ahead.is_empty() {
-                self.take_plain_turns(entries);
+                self.take_plain_turns(batch);
             }
             self.run.unwind_cancelled()?;
-            prefetch(entries.as_slice());
-            let Some(entry) = ahead.pop().or_else(|| entries.next()) else { return Continue(()) };
+            prefetch(batch.upcoming());
+            let Some(entry) = ahead.pop().or_else(|| batch.take_next()) else { return Continue(()) };
             if !entry.is_current() {
                 continue;
             }
@@ -245,43 +243,46 @@ impl Batches<'_> {
 
     /// Takes turns from the front for as long as they are plain.
     #[inline(never)]
-    fn take_plain_turns(&self, entries: &mut Drain<'_, Entry>) {
+    fn take_plain_turns(&self, batch: &mut Batch) {
         let (runner, schedule) = (Runner(self.run.kernel), self.run.schedule());
-        let (phase, queue, stamp) = (self.phase, self.queue(), self.timeline.stamp(self.phase));
-        let Some(first) = entries.as_slice().first().filter(|it| it.is_current()) else { return };
+        let (phase, stamp) = (self.phase, self.timeline.stamp(self.phase));
+        let Some(first) = batch.upcoming().first().filter(|it| it.is_current()) else { return };
         let clocks = first.clocks();
-        let is_plain = |fiber: &Record| {
-            fiber.is_plain(clocks, phase) && !fiber.stops.any() && !schedule.has_changed()
-        };
-        if !is_plain(first) || schedule.timing.is_paused(clocks) {
+        if !first.is_plain(clocks, phase) || schedule.timing.is_paused(clocks) {
             return;
         }
         let moment = schedule.timing.moment(first);
-        while let Some(entry) = entries.as_slice().first()
-            && entry.is_current()
-            && is_plain(entry)
-        {
-            prefetch(entries.as_slice());
-            let Some(fiber) = entries.next().map(|entry| entry.with_tag(())) else { return };
+        batch.serve_while(|upcoming| {
+            let (entry, fiber): (_, &Record) = (&upcoming[0], &upcoming[0]);
+            if !entry.is_current() || fiber.stops.any() || !fiber.is_plain(clocks, phase) {
+                cold_path();
+                return Served::NotYet;
+            }
+            if schedule.has_changed() {
+                return Served::NotYet;
+            }
+            prefetch(upcoming);
             if fiber.callback.is_set() {
-                match Runner::call(&fiber, &moment) {
+                match Runner::call(fiber, &moment) {
                     Ok(Again::NextFrame) if !fiber.stops.any() && !schedule.has_changed() => {
-                        schedule.list_again(fiber, phase, queue, stamp);
+                        return schedule.keep_for_next_frame(fiber, phase, stamp);
                     }
-                    result => runner.after_call(&fiber, result),
+                    result => runner.after_call(&entry.clone().with_tag(()), result),
                 }
             } else {
                 fiber.status.run();
-                match runner.switch(&fiber, Resume::Run) {
+                match runner.switch(fiber, Resume::Run) {
                     CoroutineResult::Yield(Request::ListForNextFrame)
                         if fiber.home() == phase && !schedule.has_changed() =>
                     {
-                        schedule.list_again(fiber, phase, queue, stamp);
+                        return schedule.keep_for_next_frame(fiber, phase, stamp);
                     }
-                    result => runner.after_switch(&fiber, result),
+                    result => runner.after_switch(&entry.clone().with_tag(()), result),
                 }
             }
-        }
+            cold_path();
+            Served::Spent
+        });
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) const MAX_SIZE: usize = 1024 * 1024 * 1024;
 
 const SHELVES: usize = (MAX_SIZE.ilog2() - MIN_SIZE.ilog2() + 1) as usize;
 const WINDOW_FRAMES: u32 = 300;
-const RELEASES_PER_FRAME: usize = 64;
+const RELEASES_PER_FRAME: usize = 20;
 
 /// Tops at one offset in their pages would compete for the same cache sets.
 /// Half a page of offsets leaves the other half for a shallow fiber's frames.
@@ -142,18 +142,14 @@ pub(crate) struct Stack {
 
 impl Stack {
     /// A stack of at least `size` bytes for the fiber that `label` names.
-    #[inline]
+    #[inline(always)]
     pub fn new(size: usize, label: &Label) -> Result<Self, Error> {
         let index = shelf_for(size)?;
-        // Two calls, so that the warm path moves a pointer and not a whole `Result`.
-        let entry = match with_pool(|pool| pool.shelves[index].take()) {
+        let entry = match take_warm(index, label) {
             Some(entry) => entry,
-            None => with_pool(|pool| pool.make(index))?,
+            None => take_new(index, label)?,
         };
-        entry.slot.label.borrow_mut().clone_from(label);
         let top = NonZeroUsize::new(entry.slot.bounds.top()).expect("no mapping ends at zero");
-        // To valgrind, the frames that the last fiber left are out of bounds.
-        cpu::mark_undefined(top.get() - FIRST_WRITE, FIRST_WRITE);
         Ok(Self { top, entry })
     }
 
@@ -188,6 +184,22 @@ impl Stack {
     pub fn label_at(address: usize) -> Label {
         Slot::at(address).map_or_else(Label::default, |slot| slot.label.borrow().clone())
     }
+}
+
+/// Apart from `take_new`, so that the usual path gives a pointer and not a whole `Result`.
+fn take_warm(index: usize, label: &Label) -> Option<Rc<Entry>> {
+    let entry = with_pool(|pool| pool.shelves[index].take())?;
+    entry.slot.label.borrow_mut().clone_from(label);
+    // To valgrind, the frames that the last fiber left are out of bounds.
+    cpu::mark_undefined(entry.slot.bounds.top() - FIRST_WRITE, FIRST_WRITE);
+    Some(entry)
+}
+
+#[cold]
+fn take_new(index: usize, label: &Label) -> Result<Rc<Entry>, Error> {
+    let entry = with_pool(|pool| pool.make(index))?;
+    entry.slot.label.borrow_mut().clone_from(label);
+    Ok(entry)
 }
 
 impl Drop for Stack {

@@ -81,6 +81,7 @@ fn a_huge_scale_ends_every_finite_wait_and_no_endless_one() {
 #[test]
 fn scales_that_multiply_to_infinity_disturb_no_other_group() {
     let mut rig = sleeping();
+    rig.expect_to_be_outlived();
     let outer = rig.root().child("outer");
     let inner = outer.child("inner");
     outer.set_time_scale(f64::MAX);

@@ -86,7 +86,7 @@ impl Execution {
     /// Gives the stack of a fiber that has ended back to the pool.
     #[inline]
     pub fn release_stack(&self) {
-        *self.coroutine.borrow_mut() = None;
+        drop(self.coroutine.take());
     }
 
     /// Starts to load the two ends of the stack in use, which every turn touches.

@@ -183,7 +183,7 @@ impl Record {
     pub(super) fn prefetch_stack(&self) {
         if !self.callback.is_set() {
             self.execution.prefetch_stack();
-            if self.reason() != Reason::Frame {
+            if !matches!(self.reason(), Reason::Start | Reason::Frame) {
                 self.execution.prefetch_more_stack();
             }
         }

@@ -12,6 +12,7 @@
 //! A cancelled fiber is also in the list of those to unwind.
 
 mod arm_order;
+mod batch;
 mod clock_tree;
 mod local_clocks;
 mod queue;
@@ -23,6 +24,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use arm_order::ArmOrder;
+pub(crate) use batch::{Batch, Served};
 use local_clocks::Purpose;
 pub(crate) use local_clocks::Rate;
 pub(crate) use queue::{Entry, Queue};
@@ -91,7 +93,7 @@ impl Schedule {
         &self.real
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_timeline<R>(&self, fiber: &Record, user: impl FnOnce(&Timeline) -> R) -> R {
         let tree = &self.timing.tree;
         let copy = tree.has_copies().then(|| tree.get(fiber.clocks()));
@@ -112,8 +114,7 @@ impl Schedule {
     pub fn make_ready(&self, fiber: &Fiber, phase: Phase, cause: Cause) {
         let serial = self.serial();
         fiber.status.make_ready(phase, cause, serial);
-        let entry = fiber.clone().with_tag(serial);
-        self.with_timeline(fiber, |timeline| timeline.queue(phase).push_ready(entry, cause));
+        self.with_timeline(fiber, |it| it.queue(phase).push_ready(fiber, serial, cause));
     }
 
     #[inline(never)]
@@ -121,19 +122,16 @@ impl Schedule {
         let serial = self.serial();
         self.with_timeline(fiber, |timeline| {
             fiber.status.wait_for_frame(phase, timeline.stamp(phase), serial);
-            match fiber.is_arm() {
-                true => timeline.queue(phase).push_next_arm(fiber.clone().with_tag(serial)),
-                false => timeline.queue(phase).push_next(fiber.clone().with_tag(serial)),
-            }
+            timeline.queue(phase).push_next(fiber, serial);
         });
     }
 
-    /// The same for a fiber that is no arm, when the caller knows its queue and the stamp.
+    /// The same for a fiber that is no arm, whose entry stays in its batch.
     #[inline(always)]
-    pub fn list_again(&self, fiber: Fiber, phase: Phase, queue: &Queue, stamp: u8) {
+    pub fn keep_for_next_frame(&self, fiber: &Record, phase: Phase, stamp: u8) -> Served {
         let serial = self.serial();
         fiber.status.wait_for_frame(phase, stamp, serial);
-        queue.push_next(fiber.with_tag(serial));
+        Served::Kept(serial)
     }
 
     /// Lists a fiber as if it had waited for the frame that has begun.
@@ -141,7 +139,7 @@ impl Schedule {
         let serial = self.serial();
         self.with_timeline(fiber, |timeline| {
             fiber.status.wait_for_frame(phase, timeline.stamp(phase).wrapping_sub(1), serial);
-            timeline.queue(phase).push_ready(fiber.clone().with_tag(serial), Cause::Frames);
+            timeline.queue(phase).push_ready(fiber, serial, Cause::Frames);
         });
     }
 

@@ -8,9 +8,10 @@
 
 use std::cell::RefCell;
 
-use crate::collections::{Row, push_and_prune};
+use super::batch::Batch;
+use crate::collections::{Row, prune_if_full};
 use crate::scheduler::ids::FiberId;
-use crate::scheduler::record::{Cause, Record};
+use crate::scheduler::record::{Cause, Fiber, Record};
 
 /// A fiber, tagged with the serial that it had when it was listed.
 pub(crate) type Entry = Row<FiberId, Record, u32>;
@@ -36,27 +37,23 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    /// The caller has seen to it that the fiber is no arm.
     #[inline(always)]
-    pub(super) fn push_next(&self, entry: Entry) {
-        push_and_prune(&mut self.next.borrow_mut(), entry, Entry::is_current);
-    }
-
-    pub(super) fn push_next_arm(&self, entry: Entry) {
-        push_and_prune(&mut self.next_arms.borrow_mut(), entry.clone(), Entry::is_current);
-        self.push_next(entry);
-    }
-
-    #[inline]
-    pub(super) fn push_ready(&self, entry: Entry, cause: Cause) {
-        if entry.is_arm() {
-            push_and_prune(&mut self.ready_arms.borrow_mut(), entry.clone(), Entry::is_current);
+    pub(super) fn push_next(&self, fiber: &Fiber, serial: u32) {
+        if fiber.is_arm() {
+            push(&self.next_arms, fiber, serial);
         }
-        let list = match cause {
-            Cause::Frames | Cause::Timer => &self.due,
-            Cause::Wake | Cause::NoSteps => &self.woken,
-        };
-        push_and_prune(&mut list.borrow_mut(), entry, Entry::is_current);
+        push(&self.next, fiber, serial);
+    }
+
+    #[inline(always)]
+    pub(super) fn push_ready(&self, fiber: &Fiber, serial: u32, cause: Cause) {
+        if fiber.is_arm() {
+            push(&self.ready_arms, fiber, serial);
+        }
+        match cause {
+            Cause::Frames | Cause::Timer => push(&self.due, fiber, serial),
+            Cause::Wake | Cause::NoSteps => push(&self.woken, fiber, serial),
+        }
     }
 
     /// Before a frame's timers ring: what the last frame left goes behind them.
@@ -82,21 +79,23 @@ impl Queue {
     }
 
     /// Everything that is ready, in order, and an empty vector. Both must be given back.
-    pub fn take_batch(&self) -> (Vec<Entry>, Vec<Entry>) {
+    pub fn take_batch(&self) -> (Batch, Vec<Entry>) {
         let mut batch = self.due.take();
         let mut woken = self.woken.borrow_mut();
         match batch.capacity() < woken.len() {
             true => move_all(&mut woken, &mut batch),
             false => batch.append(&mut woken),
         }
-        (batch, self.spare.take())
+        (Batch::new(batch), self.spare.take())
     }
 
-    /// `rest` is what had no turn. It goes first again.
-    pub fn give_back(&self, mut batch: Vec<Entry>, mut rest: Vec<Entry>) {
-        batch.append(&mut rest);
-        batch.append(&mut self.due.borrow_mut());
-        self.due.replace(batch);
+    /// `rest`, and then what is left of the batch, had no turn. They go first again.
+    pub fn give_back(&self, batch: Batch, mut rest: Vec<Entry>) {
+        let mut kept = batch.finish(&mut rest);
+        merge(&mut kept, &mut self.next.borrow_mut());
+        kept.append(&mut rest);
+        kept.append(&mut self.due.borrow_mut());
+        self.due.replace(kept);
         self.spare.replace(rest);
     }
 
@@ -129,7 +128,37 @@ impl Queue {
     }
 }
 
+#[inline(always)]
+fn push(list: &RefCell<Vec<Entry>>, fiber: &Fiber, serial: u32) {
+    let mut list = list.borrow_mut();
+    prune_if_full(&mut list, Entry::is_current);
+    // `push` would build the entry on the stack, in case it has to grow, and copy it.
+    list.extend(std::iter::once_with(|| fiber.clone().with_tag(serial)));
+}
+
 #[inline]
 fn move_all(from: &mut Vec<Entry>, to: &mut Vec<Entry>) {
     if to.is_empty() && !from.is_empty() { std::mem::swap(from, to) } else { to.append(from) }
+}
+
+/// Moves `from` into `to`. Both are in the order of their serials, and so is the result.
+fn merge(from: &mut Vec<Entry>, to: &mut Vec<Entry>) {
+    if from.is_empty() {
+        return;
+    }
+    if to.len() < from.len() {
+        std::mem::swap(from, to);
+    }
+    // From the back, each entry changes places with a stand-in. Those before the first
+    // newcomer stay where they are.
+    let mut unmoved = to.len();
+    to.extend_from_slice(from);
+    while let Some(newcomer) = from.pop() {
+        let is_later = |entry: &Entry| entry.tag().wrapping_sub(newcomer.tag()).cast_signed() > 0;
+        while unmoved > 0 && is_later(&to[unmoved - 1]) {
+            to.swap(unmoved - 1, unmoved + from.len());
+            unmoved -= 1;
+        }
+        to[unmoved + from.len()] = newcomer;
+    }
 }
