@@ -168,7 +168,7 @@ fn a_panic_that_leaves_a_javascript_callback_is_named_as_one() {
 fn a_call_after_a_trap_in_a_fiber_runs_on_the_main_stack() {
     #[inline(never)]
     fn use_more_than_a_fiber_has() -> usize {
-        black_box(&[1_u8; 100 << 10].map(black_box)).len()
+        black_box(&mut [1_u8; 100 << 10]).len()
     }
     let (mut calls, mut used) = (0, 0);
     from_javascript_that_retries(&mut || {
