@@ -19,13 +19,14 @@ mod supported;
 mod switch;
 mod sync;
 mod task;
+pub mod testing;
 mod time;
 pub mod wait;
 
 pub use emitter::{Emitter, Latch, ListenerId, Subscription};
 pub use error::{Error, Fallible, Panic};
 pub use fiber::{Fiber, FiberBuilder, Status, Step, Yielder};
-pub use flow::{Arms, Defer, Reaction};
+pub use flow::{Arms, Defer, Reaction, Selector};
 pub use generator::{Generator, ScopedGenerator};
 pub use inspect::{FiberInfo, Snapshot, Stats};
 pub use scheduler::{
@@ -33,7 +34,8 @@ pub use scheduler::{
     Waker, Watch,
 };
 pub use state::{
-    Control, State, StateBuilder, StateKey, StateMachine, Transition, TransitionFrom, Visit,
+    Control, Event, Lock, State, StateBuilder, StateKey, StateMachine, Transition, TransitionFrom,
+    Visit,
 };
 pub use task::{Completer, Job, Task};
 pub use time::{Budget, Seconds};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::task::Waker;
 
 use parking_lot::ReentrantMutex;
 
@@ -38,6 +39,14 @@ impl<T> Latch<T> {
     /// Whether it has fired.
     pub fn has_fired(&self) -> bool {
         self.0.with(|kept| kept.is_some())
+    }
+
+    /// Wakes `waker` when it is next fired, unless what this gives is dropped first.
+    pub(crate) fn watch(&self, waker: Waker) -> impl Send + use<T>
+    where
+        T: Send,
+    {
+        Watcher::waking(self.0.clone(), waker)
     }
 }
 

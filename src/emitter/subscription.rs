@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
+use std::task::Waker;
 
 use super::{Emitter, Hook};
 use crate::error::Error;
@@ -39,7 +40,7 @@ impl<T> Drop for Feed<T> {
 /// }
 /// # }
 /// ```
-pub struct Subscription<T = ()>(Buffered<T, T>);
+pub struct Subscription<T = ()>(Arc<Buffered<T, T>>);
 
 /// A subscription that keeps an `Item` for each `T`.
 pub(crate) struct Buffered<T, Item> {
@@ -50,7 +51,7 @@ pub(crate) struct Buffered<T, Item> {
 impl<T: Clone + Send + 'static> Emitter<T> {
     /// Starts to keep this emitter's firings, from the next one on.
     pub fn subscribe(&self) -> Subscription<T> {
-        Subscription(self.buffer(T::clone))
+        Subscription(Arc::new(self.buffer(T::clone)))
     }
 }
 
@@ -71,7 +72,7 @@ impl<T> Emitter<T> {
 }
 
 impl<T, Item> Buffered<T, Item> {
-    pub(crate) fn next<W>(&self) -> impl Wait<W, Output = Result<Item, Error>> {
+    pub(crate) fn next<W>(&self) -> impl Wait<W, Output = Result<Item, Error>> + use<W, T, Item> {
         let mut watcher = Watcher::new(self.buffer.clone());
         Described::new("a subscription", move |waiting: &mut Waiting<'_, W>| {
             watcher.check(waiting.sleeper(), |buffer| {
@@ -86,6 +87,35 @@ impl<T> Subscription<T> {
     /// The oldest firing that has not been read, without waiting.
     pub fn take(&self) -> Option<T> {
         self.0.buffer.with(|buffer| buffer.items.pop_front())
+    }
+
+    /// Another reader of the same buffer.
+    pub(crate) fn share(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    /// Wakes `waker` on the next firing, unless what this gives is dropped first.
+    pub(crate) fn watch(&self, waker: Waker) -> impl Send + use<T>
+    where
+        T: Send,
+    {
+        Watcher::waking(self.0.buffer.clone(), waker)
+    }
+}
+
+impl<W, T> Wait<W> for Subscription<T> {
+    type Output = Result<T, Error>;
+
+    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
+        let mut check = self.0.next().begin();
+        move |waiting| {
+            let _subscribed = &self;
+            check(waiting)
+        }
+    }
+
+    fn describe(&self) -> &'static str {
+        "a subscription"
     }
 }
 

@@ -58,8 +58,15 @@ impl<W, F: FnMut(&mut W, f32)> Frames<W> for Tween<F> {
 fn tween<W: 'static>(
     launch: Launch<'_, W>,
     length: Nanos,
-    call: impl FnMut(&mut W, f32) + 'static,
+    mut call: impl FnMut(&mut W, f32) + 'static,
 ) -> Handle<()> {
+    if length == 0 && launch.carries_time() {
+        let to_the_end = move |world: &mut W, _| {
+            call(world, 1.0);
+            Some(())
+        };
+        return each_frame(launch, to_the_end);
+    }
     launch.without_stack(Reason::Tween, |_| Tween { timing: Timing::NotBegun(length), call })
 }
 

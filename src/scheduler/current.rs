@@ -146,6 +146,28 @@ impl Current<'_> {
         self.suspend_until(phase);
     }
 
+    /// The same, unless a `Prompt` resumes it sooner. If it `is_owed` a turn in the run
+    /// that is under way, it waits only for that.
+    #[track_caller]
+    pub fn stand_by(&mut self, phase: Phase, is_owed: bool) {
+        self.begin(Reason::Standby);
+        match self.phase() == phase && !is_owed {
+            true => self.schedule().list_for_next_frame(self.fiber.fiber, phase),
+            false => self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake),
+        }
+        self.suspend(Request::Nothing);
+    }
+
+    /// For a fiber that has just come into a group: waits for any pause of it to end.
+    #[track_caller]
+    pub fn obey_pause(&mut self) {
+        self.begin(Reason::Phase);
+        if self.schedule().timing.is_paused(self.record.clocks()) {
+            self.schedule().make_ready(self.fiber.fiber, self.phase(), Cause::Wake);
+            self.suspend(Request::Nothing);
+        }
+    }
+
     /// For a fiber that has left a skip's timeline in an imagined phase.
     #[track_caller]
     pub fn rejoin_real_phase(&mut self) {

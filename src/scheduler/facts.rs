@@ -119,7 +119,7 @@ impl FiberFacts {
             home: fiber.home(),
             awaited: is_suspended.then(|| wait.map_or(reason.describe(), |it| it.description())),
             awaited_fiber,
-            awaited_phase: listed_in.filter(|_| reason == Reason::Phase),
+            awaited_phase: listed_in.filter(|_| matches!(reason, Reason::Phase | Reason::Standby)),
             awaited_work,
             is_nameless_arm: caller.is_some_and(|caller| caller.label().name == label.name),
             label,

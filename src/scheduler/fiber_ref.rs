@@ -1,9 +1,12 @@
 //! A fiber and its scheduler, for the layers above. Nothing here runs or suspends one.
 
+use std::sync::Arc;
+
 use super::group::Group;
 use super::ids::GroupId;
 use super::kernel::Kernel;
-use super::mail::{Reporter, Waker};
+use super::mail::{Prompt, Reporter, Waker};
+use super::monitor::Monitor;
 use super::phase::Phase;
 use super::record::{Fiber, Flags, Leftover, Moment, Placement, Subject};
 use super::schedule::Timing;
@@ -72,6 +75,10 @@ impl<'a> FiberRef<'a> {
         }
     }
 
+    pub fn step_fraction(self) -> f32 {
+        self.kernel.schedule.with_timeline(self.fiber, |it| it.clocks().step_fraction())
+    }
+
     pub fn is_skipping(self) -> bool {
         matches!(self.timing().placement(self.fiber), Placement::Skipped(_))
     }
@@ -89,6 +96,20 @@ impl FiberRef<'_> {
     pub fn waker(self) -> Waker {
         let address = self.kernel.inbox.address().clone();
         Waker::new(address, self.fiber.key(), self.fiber.extras().wait.token())
+    }
+
+    pub fn prompt(self) -> Prompt {
+        Prompt::new(self.kernel.inbox.address().clone(), self.fiber.key())
+    }
+
+    /// Has the prompt's fiber take the next turn, and says whether it can.
+    pub fn give_way_to(self, prompt: &Prompt) -> bool {
+        let (kernel, key) = (self.kernel, prompt.fiber_at(self.kernel.inbox.address()));
+        let other = key.and_then(|key| kernel.standing_by(key));
+        let other =
+            other.filter(|it| !it.stops.must_stop() && !self.timing().is_paused(it.clocks()));
+        let turn = other.zip(kernel.turns.phase());
+        turn.map(|(other, phase)| kernel.schedule.put_first(&other, phase)).is_some()
     }
 
     /// Tells snapshots more about the present wait.
@@ -141,6 +162,26 @@ impl FiberRef<'_> {
             true => groups.hold(&self.visible_group(), &self.kernel.schedule),
             false => own,
         }
+    }
+
+    /// Panics unless the group belongs to this fiber's scheduler.
+    #[track_caller]
+    pub fn expect_own(self, group: &Group) {
+        group.expect_owner(self.kernel.inbox.address());
+    }
+
+    pub fn is_arm(self) -> bool {
+        self.fiber.is_arm()
+    }
+
+    pub fn join(self, group: &Group) {
+        self.kernel.regroup(self.fiber, group);
+    }
+
+    /// What tells of the group's last fiber going, or `None` if it has none.
+    pub fn occupancy(self, group: &Group) -> Option<Arc<Monitor<()>>> {
+        let groups = &self.kernel.groups;
+        groups.occupancy(groups.id(group, &self.kernel.schedule))
     }
 
     /// Applies a change to a group now, though the thread that made it is another.

@@ -110,8 +110,14 @@ impl Group {
     pub fn cancel(&self) {
         match self.0.parent {
             Some(_) => self.change(|controls| controls.is_cancelled = true),
-            None => self.0.address.post(Message::CancelAll),
+            None => self.cancel_fibers(),
         }
+    }
+
+    /// Cancels the fibers that are in it or its inner groups now. Unlike
+    /// [`cancel`](Self::cancel), it leaves the groups usable.
+    pub fn cancel_fibers(&self) {
+        self.0.address.post(Message::CancelMembers(self.clone()));
     }
 
     /// Whether it, or a group around it, has been cancelled.
@@ -158,6 +164,24 @@ impl Group {
             "cannot set a time scale of {scale}: it must be finite, and zero or more"
         );
         self.change(|controls| controls.scale = scale);
+    }
+
+    /// Runs the group's game time on real time, as a pause menu needs. The scales of
+    /// the groups around it no longer apply. Its own scale does, and so does any pause.
+    ///
+    /// Fixed steps still come at the root's pace, and this does nothing to the root.
+    ///
+    /// ```
+    /// # let (mut scheduler, mut opacity) = (sinew::Scheduler::<f32>::new(), 0.0);
+    /// let menu = scheduler.root().child("menu");
+    /// menu.set_unscaled(true);
+    /// scheduler.root().set_time_scale(0.0);
+    /// scheduler.spawn_tween_with(&menu, 0.25, |opacity, t| *opacity = t);
+    /// # (0..2).for_each(|_| scheduler.tick(&mut opacity, 0.25));
+    /// # assert_eq!(opacity, 1.0);
+    /// ```
+    pub fn set_unscaled(&self, is_unscaled: bool) {
+        self.change(|controls| controls.is_unscaled = is_unscaled && self.0.parent.is_some());
     }
 
     /// The group's own time scale, apart from those of the groups around it.

@@ -8,11 +8,13 @@
 //! has grown so large that moving its members later would show in a frame.
 
 use std::cell::{Cell, Ref, RefCell};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::group::{Controls, Group};
 use super::ids::{ClocksId, FiberId, GroupId};
+use super::monitor::Monitor;
 use super::record::Fiber;
 use super::schedule::{Rate, Schedule};
 use crate::collections::{List, Slab, Tree};
@@ -27,6 +29,10 @@ struct Node {
     members: List<FiberId>,
     /// How many members and inner groups it has.
     size: Cell<usize>,
+    /// How many of its inner groups have a fiber in or below them.
+    occupied_children: Cell<usize>,
+    /// Those who wait for it to have no fiber in or below it.
+    watchers: RefCell<Option<Arc<Monitor<()>>>>,
     name: Name,
     is_hidden: bool,
     /// Whether it is cancelled, or a group around it.
@@ -38,6 +44,28 @@ struct Node {
     handle: RefCell<Option<Group>>,
     /// Whether it waits only for its children's nodes to go.
     is_dropped: Cell<bool>,
+}
+
+impl Node {
+    #[inline]
+    fn is_occupied(&self) -> bool {
+        !self.members.is_empty() || self.occupied_children.get() > 0
+    }
+}
+
+/// Those who wait for groups that have just lost their last fiber.
+#[derive(Default)]
+#[must_use]
+pub(super) struct Emptied(Vec<Arc<Monitor<()>>>);
+
+impl Emptied {
+    /// This may run user code.
+    #[inline]
+    pub fn announce(self) {
+        for watchers in &self.0 {
+            watchers.update(|()| ());
+        }
+    }
 }
 
 /// What a snapshot shows of a group.
@@ -107,6 +135,8 @@ impl Groups {
             tree: Tree::default(),
             members: List::default(),
             size: Cell::new(0),
+            occupied_children: Cell::new(0),
+            watchers: RefCell::new(None),
             name: group.shared_name(),
             is_hidden: group.is_hidden(),
             is_cancelled: Cell::new(false),
@@ -267,21 +297,61 @@ impl Groups {
     #[inline]
     pub fn add_member(&self, id: GroupId, fiber: &Fiber, schedule: &Schedule) -> ClocksId {
         self.grow(id, schedule);
+        self.link_member(id, fiber, schedule)
+    }
+
+    /// The same for a group that has grown for it already.
+    #[inline]
+    pub fn link_member(&self, id: GroupId, fiber: &Fiber, schedule: &Schedule) -> ClocksId {
         let node = self.node(id);
+        if !node.is_occupied() {
+            self.occupy_around(id);
+        }
         fiber.set_group(id);
         node.members.push(fiber.id(), &fiber.members, |id| schedule.fibers.members(id));
         node.clocks.get()
     }
 
     #[inline]
-    pub fn remove_member(&self, fiber: &Fiber, schedule: &Schedule) {
+    pub fn remove_member(&self, fiber: &Fiber, schedule: &Schedule) -> Emptied {
         let node = self.node(fiber.group());
         node.members.remove(&fiber.members, |id| schedule.fibers.members(id));
         node.size.update(|size| size - 1);
+        if node.is_occupied() { Emptied::default() } else { self.vacate(fiber.group()) }
     }
 
+    #[inline(never)]
+    fn occupy_around(&self, id: GroupId) {
+        let mut next = self.tree(id).parent();
+        while let Some(node) = next.map(|id| self.node(id)) {
+            next = node.tree.parent().filter(|_| !node.is_occupied());
+            node.occupied_children.update(|count| count + 1);
+        }
+    }
+
+    #[inline(never)]
+    fn vacate(&self, id: GroupId) -> Emptied {
+        let (mut emptied, mut node) = (Emptied::default(), self.node(id));
+        while !node.is_occupied() {
+            emptied.0.extend(node.watchers.take());
+            let Some(parent) = node.tree.parent() else { break };
+            node = self.node(parent);
+            node.occupied_children.update(|count| count - 1);
+        }
+        emptied
+    }
+
+    /// What tells of the last fiber in or below the group going, if it has any.
+    pub fn occupancy(&self, id: GroupId) -> Option<Arc<Monitor<()>>> {
+        let node = self.node(id);
+        let watchers =
+            || node.watchers.borrow_mut().get_or_insert_with(|| Monitor::new(())).clone();
+        node.is_occupied().then(watchers)
+    }
+
+    /// Counts a member or an inner group that is about to be added.
     #[inline]
-    fn grow(&self, id: GroupId, schedule: &Schedule) {
+    pub fn grow(&self, id: GroupId, schedule: &Schedule) {
         let node = self.node(id);
         node.size.update(|size| size + 1);
         if node.size.get() == LARGE {

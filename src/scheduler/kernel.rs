@@ -224,7 +224,7 @@ impl Kernel {
         }
         self.live.update(|live| live - 1);
         self.settle(fiber, ending);
-        self.groups.remove_member(fiber, schedule);
+        let emptied = self.groups.remove_member(fiber, schedule);
         let group = self.groups.release_if_empty(fiber.group());
 
         // Each of these may run user code, so they come last.
@@ -233,6 +233,25 @@ impl Kernel {
         if let Some(watchers) = watchers {
             watchers.update(|()| ());
         }
+        emptied.announce();
+    }
+
+    /// Moves a live fiber to another group, where its time goes on from where it was.
+    pub(super) fn regroup(&self, fiber: &Fiber, group: &Group) {
+        let (schedule, old) = (&self.schedule, fiber.group());
+        let new = self.groups.hold(group, schedule);
+        if new == old {
+            return;
+        }
+        // Growing may give the group clocks of its own, so it comes first.
+        self.groups.grow(new, schedule);
+        let emptied = self.groups.remove_member(fiber, schedule);
+        schedule.move_to_clocks(fiber, self.groups.link_member(new, fiber, schedule));
+        if self.groups.is_cancelled(new) {
+            schedule.cancel(fiber);
+        }
+        drop(self.groups.release_if_empty(old));
+        emptied.announce();
     }
 
     #[inline]
@@ -293,12 +312,24 @@ impl Kernel {
                     schedule.cancel(&fiber);
                 }
             }
-            Message::CancelAll => self.groups.cancel_members(GroupId::default(), schedule),
+            Message::CancelMembers(group) => {
+                self.groups.cancel_members(self.groups.id(&group, schedule), schedule);
+            }
+            Message::Recall(key) => {
+                if let Some((fiber, phase)) = self.standing_by(key).zip(self.turns.phase()) {
+                    schedule.recall(&fiber, phase);
+                }
+            }
             Message::Spawn(ticket) => self.spawn_request.get().expect("the host set it")(ticket),
             Message::Report(report) => self.reports.push(report.0, report.1),
             Message::GroupChanged(group) => self.groups.refresh(&group, schedule),
             Message::GroupDropped(id) => self.groups.remove(id, schedule),
         }
+    }
+
+    pub(super) fn standing_by(&self, key: FiberKey) -> Option<Fiber> {
+        let fiber = self.schedule.fibers.find(key)?;
+        (fiber.reason() == Reason::Standby && !fiber.status.is_running()).then_some(fiber)
     }
 
     fn fire_scope(&self, key: FiberKey, opened: u64) {

@@ -24,7 +24,9 @@ pub(super) enum Message {
     /// For the scope that opened then.
     Fire(FiberKey, u64),
     Cancel(FiberKey),
-    CancelAll,
+    CancelMembers(Group),
+    /// For a fiber that stands by.
+    Recall(FiberKey),
     /// A spawner has left a request under this ticket.
     Spawn(u64),
     Report(Box<(Failure, Group)>),
@@ -176,6 +178,29 @@ impl Trigger {
 
     pub fn fire(self) {
         self.address.post(Message::Fire(self.fiber, self.opened));
+    }
+}
+
+/// Gives a turn to a fiber that stands by.
+#[derive(Clone)]
+pub(crate) struct Prompt {
+    address: Address,
+    fiber: FiberKey,
+}
+
+impl Prompt {
+    pub(super) fn new(address: Address, fiber: FiberKey) -> Self {
+        Self { address, fiber }
+    }
+
+    /// If the fiber has had its turn in the phase that is running, gives it another.
+    pub fn recall(&self) {
+        self.address.post(Message::Recall(self.fiber));
+    }
+
+    /// The fiber, if it belongs to the scheduler at `address`.
+    pub(super) fn fiber_at(&self, address: &Address) -> Option<FiberKey> {
+        (self.address == *address).then_some(self.fiber)
     }
 }
 

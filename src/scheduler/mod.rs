@@ -58,7 +58,7 @@ pub(crate) use facts::{FiberFacts, Totals, backtrace};
 pub(crate) use fiber_ref::FiberRef;
 pub(crate) use groups::GroupFacts;
 pub(crate) use kernel::Kernel;
-pub(crate) use mail::Reporter;
+pub(crate) use mail::{Prompt, Reporter};
 pub(crate) use monitor::{Monitor, Sleeper, WaiterId, Watcher};
 pub(crate) use open_region::OpenRegion;
 pub(crate) use record::{Again, Moment, Progress, Reason, Subject};

@@ -75,6 +75,13 @@ impl<State> Watcher<State> {
         Self { monitor, key: None }
     }
 
+    /// One that wakes `waker` on the next update.
+    pub fn waking(monitor: Arc<Monitor<State>>, waker: std::task::Waker) -> Self {
+        let mut watcher = Self::new(monitor);
+        watcher.check(Sleeper::Future(waker), |_| None::<()>);
+        watcher
+    }
+
     /// Gives what `look` finds, or else leaves `sleeper` for the next update.
     pub fn check<R>(
         &mut self,

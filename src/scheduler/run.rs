@@ -202,8 +202,11 @@ impl Batches<'_> {
                 self.take_plain_turns(batch);
             }
             self.run.unwind_cancelled()?;
+            ahead.extend(schedule.take_first(self.queue(), self.phase));
             prefetch(batch.upcoming());
-            let Some(entry) = ahead.pop().or_else(|| batch.take_next()) else { return Continue(()) };
+            let Some(entry) = ahead.pop().or_else(|| batch.take_next()) else {
+                return Continue(());
+            };
             if !entry.is_current() {
                 continue;
             }

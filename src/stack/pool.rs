@@ -22,7 +22,7 @@ pub(super) const MAX_SIZE: usize = 1024 * 1024 * 1024;
 
 const SHELVES: usize = (MAX_SIZE.ilog2() - MIN_SIZE.ilog2() + 1) as usize;
 const WINDOW_FRAMES: u32 = 300;
-const RELEASES_PER_FRAME: usize = 20;
+const RELEASES_PER_FRAME: usize = 64;
 
 /// Tops at one offset in their pages would compete for the same cache sets.
 /// Half a page of offsets leaves the other half for a shallow fiber's frames.

@@ -22,21 +22,54 @@ pub(super) enum Hook {
 type Closure<W, K> = Box<dyn FnMut(&mut Visit<'_, '_, W, K>)>;
 
 pub(super) struct Closures<W, K> {
-    hooks: Vec<(Hook, Closure<W, K>)>,
+    hooks: [Vec<Closure<W, K>>; 6],
     pauses_when_covered: bool,
 }
 
 /// A state, in either of the ways to write one.
 pub(super) enum Behaviour<W, K> {
-    Typed(Box<dyn State<W, K>>),
+    /// `None` while one of its hooks is running.
+    Typed(Option<Box<dyn State<W, K>>>),
     Closures(Closures<W, K>),
+}
+
+/// The code of one hook. It is taken out while it runs, since it may switch states.
+pub(super) enum Code<W, K> {
+    Typed(Box<dyn State<W, K>>),
+    Closures(Vec<Closure<W, K>>),
 }
 
 impl<W, K> Behaviour<W, K> {
     pub fn empty() -> Self {
-        Self::Closures(Closures { hooks: Vec::new(), pauses_when_covered: false })
+        Self::Closures(Closures { hooks: Default::default(), pauses_when_covered: false })
     }
 
+    /// `None` if there is nothing to call.
+    pub fn take(&mut self, hook: Hook) -> Option<Code<W, K>> {
+        match self {
+            Self::Typed(state) => state.take().map(Code::Typed),
+            Self::Closures(Closures { hooks, .. }) => (!hooks[hook as usize].is_empty())
+                .then(|| Code::Closures(std::mem::take(&mut hooks[hook as usize]))),
+        }
+    }
+
+    pub fn put_back(&mut self, hook: Hook, code: Code<W, K>) {
+        match (self, code) {
+            (Self::Typed(place), Code::Typed(state)) => *place = Some(state),
+            (Self::Closures(it), Code::Closures(closures)) => it.hooks[hook as usize] = closures,
+            _ => unreachable!("it was taken from here"),
+        }
+    }
+
+    pub fn pauses_when_covered(&self) -> bool {
+        match self {
+            Self::Typed(state) => state.as_ref().is_some_and(|state| state.pauses_when_covered()),
+            Self::Closures(closures) => closures.pauses_when_covered,
+        }
+    }
+}
+
+impl<W, K> Code<W, K> {
     pub fn call(&mut self, hook: Hook, visit: &mut Visit<'_, '_, W, K>) {
         match self {
             Self::Typed(state) => match hook {
@@ -47,16 +80,13 @@ impl<W, K> Behaviour<W, K> {
                 Hook::BackgroundUpdate => state.background_update(visit),
                 Hook::ExitBackground => state.exit_background(visit),
             },
-            Self::Closures(closures) => (closures.hooks.iter_mut())
-                .filter(|(when, _)| *when == hook)
-                .for_each(|(_, closure)| closure(visit)),
-        }
-    }
-
-    pub fn pauses_when_covered(&self) -> bool {
-        match self {
-            Self::Typed(state) => state.pauses_when_covered(),
-            Self::Closures(closures) => closures.pauses_when_covered,
+            Self::Closures(closures) => {
+                for closure in closures {
+                    if !visit.has_left() {
+                        closure(visit);
+                    }
+                }
+            }
         }
     }
 }
@@ -75,6 +105,17 @@ impl<W: 'static, K: StateKey> StateBuilder<'_, W, K> {
         self.enter(move |visit| {
             let body = body.clone();
             visit.start_body_at(site, move |cx, control| body(cx, control));
+        })
+    }
+
+    /// Runs `body` as a fiber on each visit. Unlike [`body`](Self::body), the state stays
+    /// when it ends. See [`Visit::spawn`].
+    #[track_caller]
+    pub fn spawn(self, body: impl Fn(&mut Cx<'_, W>, &Control<K>) + 'static) -> Self {
+        let (site, body) = (Location::caller(), Rc::new(body));
+        self.enter(move |visit| {
+            let (body, control) = (body.clone(), visit.control_for_a_body());
+            visit.cx().spawn_with(visit.body_options(site), move |cx| body(cx, &control));
         })
     }
 
@@ -115,7 +156,7 @@ impl<W: 'static, K: StateKey> StateBuilder<'_, W, K> {
     }
 
     fn with(self, hook: Hook, closure: Closure<W, K>) -> Self {
-        self.0.hooks.push((hook, closure));
+        self.0.hooks[hook as usize].push(closure);
         self
     }
 }

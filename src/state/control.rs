@@ -1,80 +1,115 @@
-//! Requests to a machine, and what it shows of itself.
+//! The handle by which anyone steers a machine.
 
+use std::collections::VecDeque;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::StateKey;
+use super::board::{Adjustment, Board, Departure, Request, VisitId};
+use crate::scheduler::{Cx, Prompt, Reason};
 
-/// Which state a request is about.
+/// Who a control speaks for.
 #[derive(Clone, Copy)]
-pub(super) enum Subject<K> {
-    /// Whichever is on top when the request's turn comes.
-    Top,
-    Visit(u64),
-    Key(K),
+pub(super) enum Speaker {
+    Machine,
+    Hook(VisitId),
+    Body(VisitId),
 }
 
-/// How a state is asked to leave.
-#[derive(Clone, Copy)]
-pub(super) enum Departure<K> {
-    GoTo(K),
-    Stop,
-    /// It is popped, whatever its transitions say.
-    Fail,
+/// A fiber that waits for the machine to switch on the spot.
+pub(super) struct Caller<K> {
+    pub key: K,
+    pub speaker: Speaker,
+    prompt: Prompt,
+    answer: Arc<OnceLock<bool>>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Request<K> {
-    Push(K),
-    Leave(Subject<K>, Departure<K>),
-    ForceStop,
+impl<K> Caller<K> {
+    pub fn answer<W>(self, cx: &Cx<'_, W>, has_switched: bool) {
+        self.answer.get_or_init(|| has_switched);
+        cx.fiber().give_way_to(&self.prompt);
+    }
+}
+
+pub(super) enum Run {
+    NotBegun,
+    UnderWay(Prompt),
+    Finished,
 }
 
 pub(super) struct Shared<K> {
-    pub requests: Vec<Request<K>>,
-    pub stack: Vec<K>,
-    pub previous: Option<K>,
+    pub board: Board<K>,
+    pub run: Run,
+    pub callers: VecDeque<Caller<K>>,
 }
 
 /// Steers a [`StateMachine`](crate::StateMachine) and reads its stack, from any
 /// thread. Keep a clone in the world.
 ///
 /// Requests only queue: the machine acts on them when it next looks, which is
-/// at the start of an update and after each hook.
+/// at the start of an update and after each hook. Once a state is asked to leave,
+/// none of its fibers resumes again, and the first request wins.
 ///
 /// The control that a hook or a body is given speaks for its own visit:
 /// [`go_to`](Self::go_to) and [`stop`](Self::stop) apply to that state, and do
-/// nothing once it has left. The [machine's](crate::StateMachine::control)
+/// nothing once it has left. The machine acts on those in the same frame, unless it has
+/// made a transition in it already. The [machine's](crate::StateMachine::control)
 /// apply to the top state, one request to an update.
 ///
 /// A covered state that is asked to leave does so when it comes to the front.
 #[derive(Clone)]
 pub struct Control<K> {
-    pub(super) shared: Arc<Mutex<Shared<K>>>,
-    subject: Subject<K>,
+    shared: Arc<Mutex<Shared<K>>>,
+    speaker: Speaker,
 }
 
+/// Requests.
 impl<K: StateKey> Control<K> {
-    pub(super) fn new() -> Self {
-        let shared = Shared { requests: Vec::new(), stack: Vec::new(), previous: None };
-        Self { shared: Arc::new(Mutex::new(shared)), subject: Subject::Top }
-    }
-
-    pub(super) fn for_visit(&self, visit: u64) -> Self {
-        Self { shared: self.shared.clone(), subject: Subject::Visit(visit) }
-    }
-
-    /// Leaves the state and enters `key` in its place, ahead of any wired
-    /// transition. Of several calls for one visit, the first wins.
+    /// Leaves the state and enters `key` in its place, ahead of the state's wired
+    /// transitions. Going to the state that it is in begins a new visit.
+    ///
+    /// A request that repeats one that is still queued is merged with it.
     pub fn go_to(&self, key: K) {
         self.leave(Departure::GoTo(key));
     }
 
+    /// Like [`go_to`](Self::go_to), but does nothing if the state is `key` already.
+    pub fn ensure(&self, key: K) {
+        self.leave(Departure::Ensure(key));
+    }
+
+    /// Goes to `key` on the spot: on the next line, the old state has exited and the new
+    /// one's `enter` has run. No other fiber runs meanwhile. If the caller belongs to the
+    /// old state, it is unwound, and there is no next line.
+    ///
+    /// If the machine cannot switch now, as when it is paused or has not started, this is
+    /// a [`go_to`](Self::go_to) and returns false. In a hook, use [`Visit::switch_to`].
+    ///
+    /// [`Visit::switch_to`]: crate::Visit::switch_to
+    #[track_caller]
+    pub fn switch_to<W>(&self, cx: &mut Cx<'_, W>, key: K) -> bool {
+        cx.current.begin(Reason::Frame);
+        cx.current.pass_without_a_frame();
+        if !self.prompt().is_some_and(|machine| cx.fiber().give_way_to(&machine)) {
+            self.go_to(key);
+            return false;
+        }
+        let (prompt, answer) = (cx.fiber().prompt(), Arc::<OnceLock<bool>>::default());
+        let caller = Caller { key, speaker: self.speaker, prompt, answer: answer.clone() };
+        self.shared().callers.push_back(caller);
+        loop {
+            cx.current.stand_by(cx.phase(), false);
+            if let Some(&has_switched) = answer.get() {
+                return has_switched;
+            }
+        }
+    }
+
     /// Puts `key` on top of the stack at the start of the next update.
     pub fn push(&self, key: K) {
-        self.request(Request::Push(key));
+        self.shared().board.request(Request::Push(key));
     }
 
     /// Stops the state. It takes its [`on_stop`](crate::TransitionFrom::on_stop)
@@ -85,42 +120,138 @@ impl<K: StateKey> Control<K> {
 
     /// Like [`stop`](Self::stop), for the state with this key, if it is on the stack.
     pub fn stop_state(&self, key: K) {
-        self.request(Request::Leave(Subject::Key(key), Departure::Stop));
+        self.change(|board| board.request(Request::StopState(key)));
     }
 
     /// Exits every state from the top down, with no transitions, and forgets
-    /// the requests made before this one. Follow it with a [`push`](Self::push)
-    /// to start over, as "quit to title" does.
+    /// the requests made before this one.
     pub fn force_stop(&self) {
-        self.request(Request::ForceStop);
+        self.change(|board| board.request_reset(None));
     }
 
+    /// Like [`force_stop`](Self::force_stop), and then enters `key`, as a respawn or
+    /// "quit to title" does.
+    pub fn reset_to(&self, key: K) {
+        self.change(|board| board.request_reset(Some(key)));
+    }
+
+    /// Keeps the stack as it is until this lock, and every other, is dropped. Hooks and
+    /// bodies run on.
+    ///
+    /// | While it is locked | |
+    /// |---|---|
+    /// | requests made before the lock, resets, force-stops and failures | are served |
+    /// | a body's requests and its end; subscriptions, latches and [`from_any`] events | are kept |
+    /// | other requests and transitions | are ignored |
+    ///
+    /// ```
+    /// # use sinew::{Control, Cx};
+    /// # #[derive(Clone, Copy, Debug, PartialEq)] enum Move { Puppet }
+    /// # fn cutscene(cx: &mut Cx<()>, player: &Control<Move>) {
+    /// player.go_to(Move::Puppet);
+    /// let _lock = player.lock();
+    /// cx.wait_seconds(3.0);
+    /// # }
+    /// ```
+    ///
+    /// [`from_any`]: crate::StateMachine::from_any
+    pub fn lock(&self) -> Lock<K> {
+        self.shared().board.lock();
+        Lock(self.clone())
+    }
+}
+
+/// Questions.
+impl<K: StateKey> Control<K> {
     /// The top state.
     pub fn current(&self) -> Option<K> {
-        self.shared.lock().stack.last().copied()
+        self.shared().board.keys_on_stack().next_back()
     }
 
     /// The state that was on top before the last change to the stack.
     pub fn previous(&self) -> Option<K> {
-        self.shared.lock().previous
+        self.shared().board.previous()
     }
 
     /// The states on the stack, bottom first.
     pub fn stack(&self) -> Vec<K> {
-        self.shared.lock().stack.clone()
+        self.shared().board.keys_on_stack().collect()
+    }
+
+    /// Whether the machine's [`run`](crate::StateMachine::run) has returned or been
+    /// cancelled. Requests then wait for another run, which may never come.
+    pub fn is_finished(&self) -> bool {
+        matches!(self.shared().run, Run::Finished)
+    }
+}
+
+impl<K: StateKey> Control<K> {
+    pub(super) fn new() -> Self {
+        let shared = Shared { board: Board::new(), run: Run::NotBegun, callers: VecDeque::new() };
+        Self { shared: Arc::new(Mutex::new(shared)), speaker: Speaker::Machine }
+    }
+
+    pub(super) fn speaking_for(&self, speaker: Speaker) -> Self {
+        Self { shared: self.shared.clone(), speaker }
+    }
+
+    pub(super) fn shared(&self) -> MutexGuard<'_, Shared<K>> {
+        self.shared.lock()
     }
 
     pub(super) fn leave(&self, departure: Departure<K>) {
-        self.request(Request::Leave(self.subject, departure));
+        let is_urgent = self.change(|board| match self.speaker {
+            Speaker::Hook(visit) => board.ask_visit(visit, departure, false),
+            Speaker::Body(visit) => board.ask_visit(visit, departure, true),
+            Speaker::Machine => {
+                board.request(Request::Leave(departure));
+                false
+            }
+        });
+        if let Some(machine) = is_urgent.then(|| self.prompt()).flatten() {
+            machine.recall();
+        }
     }
 
-    fn request(&self, request: Request<K>) {
-        self.shared.lock().requests.push(request);
+    /// Changes the board, then freezes the visits that will leave and thaws the rest.
+    pub(super) fn change<R>(&self, change: impl FnOnce(&mut Board<K>) -> R) -> R {
+        let result = change(&mut self.shared().board);
+        // A pause that begins or ends can run user code, so it does so under no lock.
+        let next = || self.shared().board.next_adjustment();
+        while let Some(adjustment) = next() {
+            let spare = match adjustment {
+                Adjustment::Thaw(pause) => Some(pause),
+                Adjustment::Freeze(visit, group) => {
+                    let pause = group.pause();
+                    self.shared().board.keep_freeze(visit, pause)
+                }
+            };
+            drop(spare);
+        }
+        result
+    }
+
+    fn prompt(&self) -> Option<Prompt> {
+        match &self.shared().run {
+            Run::UnderWay(prompt) => Some(prompt.clone()),
+            Run::NotBegun | Run::Finished => None,
+        }
     }
 }
 
 impl<K: StateKey> fmt::Debug for Control<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Control").field(&self.stack()).finish()
+    }
+}
+
+/// Keeps a machine [locked](Control::lock) until dropped.
+#[derive(Debug)]
+#[must_use = "dropping the lock ends it"]
+pub struct Lock<K: StateKey>(Control<K>);
+
+impl<K: StateKey> Drop for Lock<K> {
+    fn drop(&mut self) {
+        self.0.change(Board::unlock);
     }
 }

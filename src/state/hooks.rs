@@ -5,7 +5,9 @@ use std::ops::Deref;
 use std::panic::Location;
 
 use super::StateKey;
-use super::control::{Control, Departure};
+use super::board::{Departure, VisitId};
+use super::control::{Control, Speaker};
+use crate::label::Site;
 use crate::{Cx, Group, Handle, Options};
 
 /// A state that has data of its own, or that several machines use. Every hook
@@ -55,16 +57,51 @@ pub trait State<W, K> {
     }
 }
 
+/// What stays the same throughout a visit.
+pub(super) struct Identity<K> {
+    pub id: VisitId,
+    pub key: K,
+    pub group: Group,
+    pub control: Control<K>,
+}
+
+/// The machine, to a hook that is running.
+pub(super) trait Switch<W, K> {
+    /// `own` is the visit's state, if its hook has that.
+    fn switch(
+        &mut self,
+        cx: &mut Cx<'_, W>,
+        from: VisitId,
+        to: K,
+        own: Option<&mut dyn State<W, K>>,
+    ) -> bool;
+
+    fn has_left(&self, visit: VisitId) -> bool;
+}
+
 /// What a hook is given: the world, and one stay in a state. It derefs to the
 /// visit's [`Control`], for `go_to`, `push` and `stop`.
 ///
 /// Each visit owns a group. Leaving the state unwinds the fibers in it, and so
 /// abandons the background jobs whose tasks they hold.
 pub struct Visit<'a, 'fiber, W, K> {
-    pub(super) cx: &'a mut Cx<'fiber, W>,
-    pub(super) key: K,
-    pub(super) group: &'a Group,
-    pub(super) control: &'a Control<K>,
+    cx: &'a mut Cx<'fiber, W>,
+    identity: &'a Identity<K>,
+    machine: &'a mut dyn Switch<W, K>,
+}
+
+impl<'a, 'fiber, W, K> Visit<'a, 'fiber, W, K> {
+    pub(super) fn new(
+        cx: &'a mut Cx<'fiber, W>,
+        identity: &'a Identity<K>,
+        machine: &'a mut dyn Switch<W, K>,
+    ) -> Self {
+        Self { cx, identity, machine }
+    }
+
+    pub(super) fn has_left(&self) -> bool {
+        self.machine.has_left(self.identity.id)
+    }
 }
 
 impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
@@ -86,13 +123,34 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
 
     /// The visit's group, to scale or to pass in [`Options`].
     pub fn group(&self) -> &Group {
-        self.group
+        &self.identity.group
+    }
+
+    /// Goes to `key` on the spot: on the next line, this state's fibers are unwound, its
+    /// `exit` has run, and so has the new state's `enter`.
+    ///
+    /// If that cannot be done now, this is a [`go_to`](Control::go_to) and returns false:
+    /// when the state is covered or exiting, the machine is locked, or the call is made
+    /// from within a hook that entering `key` would call again.
+    ///
+    /// # Panics
+    ///
+    /// In a hook of a [`State`], which must use [`switch_from`](Self::switch_from).
+    #[track_caller]
+    pub fn switch_to(&mut self, key: K) -> bool {
+        self.machine.switch(self.cx, self.identity.id, key, None)
+    }
+
+    /// [`switch_to`](Self::switch_to) for a [`State`], which lends itself so that its `exit`
+    /// can be called: `visit.switch_from(self, key)`.
+    pub fn switch_from(&mut self, state: &mut impl State<W, K>, key: K) -> bool {
+        self.machine.switch(self.cx, self.identity.id, key, Some(state))
     }
 
     /// Spawns a fiber that ends with the visit, if not before.
     #[track_caller]
     pub fn spawn<T: 'static>(&self, body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static) -> Handle<T> {
-        self.cx.spawn_with(Options::from(self.group).guest(), body)
+        self.cx.spawn_with(Options::from(self.group()).guest(), body)
     }
 
     /// Spawns the state's body: a fiber that [stops](Control::stop) the state
@@ -104,16 +162,26 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
 
     pub(super) fn start_body_at(
         &self,
-        site: &'static Location<'static>,
+        site: Site,
         body: impl FnOnce(&mut Cx<'_, W>, &Control<K>) + 'static,
     ) {
-        let mut end = BodyEnd { control: self.control.clone(), departure: Departure::Fail };
-        let options = Options::new().name(format!("{:?}", self.key)).group(self.group);
-        self.cx.spawn_with(options.spawn_site(site).guest(), move |cx| {
+        let mut end = BodyEnd { control: self.control_for_a_body(), departure: Departure::Fail };
+        self.cx.spawn_with(self.body_options(site), move |cx| {
             body(cx, &end.control);
             end.departure = Departure::Stop;
             drop(end);
         });
+    }
+
+    pub(super) fn body_options(&self, site: Site) -> Options {
+        Options::from(self.group())
+            .name(format!("{:?}", self.identity.key))
+            .spawn_site(site)
+            .guest()
+    }
+
+    pub(super) fn control_for_a_body(&self) -> Control<K> {
+        self.speaking_for(Speaker::Body(self.identity.id))
     }
 }
 
@@ -133,12 +201,12 @@ impl<W, K> Deref for Visit<'_, '_, W, K> {
     type Target = Control<K>;
 
     fn deref(&self) -> &Control<K> {
-        self.control
+        &self.identity.control
     }
 }
 
 impl<W, K: StateKey> fmt::Debug for Visit<'_, '_, W, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Visit").field(&self.key).finish()
+        f.debug_tuple("Visit").field(&self.identity.key).finish()
     }
 }

@@ -7,7 +7,8 @@ use super::closures::{Behaviour, StateBuilder};
 use super::control::Control;
 use super::hooks::State;
 use super::running::Running;
-use super::wiring::{Definition, TransitionFrom, position};
+use super::stack::Stack;
+use super::wiring::TransitionFrom;
 use crate::Cx;
 
 /// States with keys of type `K`, on a stack, and the transitions between them.
@@ -46,19 +47,21 @@ use crate::Cx;
 /// 2. Each covered state, bottom first: `enter` if it is new,
 ///    `enter_background` if it is newly covered, then `background_update`.
 /// 3. The top state: `enter` if it is new, `exit_background` if it is newly
-///    uncovered. Its transitions are tested in the order they were added. If
-///    none holds, it gets `update`, and they are tested again.
+///    uncovered. Then come the transitions [from any state](Self::from_any), a request
+///    to leave, and its own transitions in the order they were added. If none holds, it
+///    gets `update`, and they are tested again.
 /// 4. A state that leaves has its fibers unwound, and then gets `exit`.
 /// 5. The transition's target gets `enter`, and its first `update` next time.
-///    So an update makes at most one transition.
+///    So a frame has at most one transition, apart from those made
+///    [on the spot](crate::Visit::switch_to).
+///
+/// If a body ends or asks to leave after the update, the machine makes that transition
+/// later in the same phase. So it comes in the same frame, whatever the body waited for.
 ///
 /// A state cannot be on the stack twice. A request for that, or for a key that
 /// has no state, goes to the error handler and changes nothing.
 pub struct StateMachine<W, K> {
-    states: Vec<Definition<W, K>>,
-    control: Control<K>,
-    /// How many visits there have been, in all runs.
-    visits: u64,
+    stack: Stack<W, K>,
 }
 
 impl<W: 'static, K: StateKey> StateMachine<W, K> {
@@ -66,7 +69,7 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     pub fn new(first: K) -> Self {
         let control = Control::new();
         control.push(first);
-        Self { states: Vec::new(), control, visits: 0 }
+        Self { stack: Stack::new(control) }
     }
 
     /// Adds a state made of closures.
@@ -76,7 +79,7 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// If `key` has a state already.
     #[track_caller]
     pub fn state(&mut self, key: K) -> StateBuilder<'_, W, K> {
-        match self.define(key, Behaviour::empty()) {
+        match self.stack.define(key, Behaviour::empty()) {
             Behaviour::Closures(closures) => StateBuilder(closures),
             Behaviour::Typed(_) => unreachable!("it was defined as closures"),
         }
@@ -89,7 +92,7 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// If `key` has a state already.
     #[track_caller]
     pub fn add(&mut self, key: K, state: impl State<W, K> + 'static) {
-        self.define(key, Behaviour::Typed(Box::new(state)));
+        self.stack.define(key, Behaviour::Typed(Some(Box::new(state))));
     }
 
     /// Begins a transition out of `key`. Of those that hold together, the first
@@ -100,12 +103,19 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// If `key` has no state yet.
     #[track_caller]
     pub fn from(&mut self, key: K) -> TransitionFrom<'_, W, K> {
-        TransitionFrom::new(&mut self.states, key)
+        self.stack.wire(Some(key))
+    }
+
+    /// Begins a transition out of whichever state is on top, as death is. It outranks every
+    /// other transition and every request to leave, and its event is kept until the machine
+    /// can act on it. It does nothing while its target is on the stack.
+    pub fn from_any(&mut self) -> TransitionFrom<'_, W, K> {
+        self.stack.wire(None)
     }
 
     /// A way to steer the machine and to read its stack while it runs.
     pub fn control(&self) -> Control<K> {
-        self.control.clone()
+        self.stack.control().clone()
     }
 
     /// Updates the machine now and then once a frame, until its last state has
@@ -120,26 +130,12 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// If the scheduler is dropped, there is no world and no hook runs.
     #[track_caller]
     pub fn run(&mut self, cx: &mut Cx<'_, W>) {
-        let phase = cx.phase();
-        let mut running = Running::new(cx, &mut self.states, &self.control, &mut self.visits);
-        while running.update().is_continue() {
-            // Unlike `next_frame`, this is a real frame in a skipped region too.
-            running.cx.wait_phase(phase);
-        }
-    }
-
-    #[track_caller]
-    fn define(&mut self, key: K, behaviour: Behaviour<W, K>) -> &mut Behaviour<W, K> {
-        assert!(
-            position(&self.states, key).is_err(),
-            "cannot add state {key:?}: the machine has one already; give each state its own key"
-        );
-        &mut self.states.push_mut(Definition::new(key, behaviour)).behaviour
+        Running::new(cx, &mut self.stack).run();
     }
 }
 
 impl<W, K: StateKey> fmt::Debug for StateMachine<W, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("StateMachine").field("stack", &self.control.stack()).finish()
+        f.debug_struct("StateMachine").field("stack", &self.stack.control().stack()).finish()
     }
 }

@@ -1,85 +1,105 @@
-//! A machine at work: its stack, and the order of one update.
+//! A machine at work: the order of one update, and its turns between updates.
 //!
-//! Any hook may ask for a force-stop or cancel the machine's fiber. So the stack
-//! is consistent after every hook, and `listen` runs before the next one.
+//! Any hook may switch states, ask for a reset or cancel the machine's fiber. So the
+//! stack is consistent after every hook, and `look` runs before the next one.
 
-use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::StateKey;
+use super::board::Board;
 use super::closures::Hook;
-use super::control::{Control, Departure, Request, Subject};
-use super::hooks::Visit;
-use super::wiring::{Definition, Move, position};
-use crate::{Cx, Group, Pause};
-
-/// One entry on the stack.
-struct Stay<K> {
-    id: u64,
-    key: K,
-    /// Its position among the machine's states.
-    state: usize,
-    group: Group,
-    control: Control<K>,
-    entered: bool,
-    covered: bool,
-    pause: Option<Pause>,
-    going_to: Option<K>,
-    stopping: bool,
-    failed: bool,
-}
-
-impl<K> Stay<K> {
-    fn ask_to_leave(&mut self, departure: Departure<K>) {
-        match departure {
-            Departure::GoTo(key) => drop(self.going_to.get_or_insert(key)),
-            Departure::Stop => self.stopping = true,
-            Departure::Fail => self.failed = true,
-        }
-    }
-
-    fn is_leaving(&self) -> bool {
-        self.going_to.is_some() || self.stopping || self.failed
-    }
-}
+use super::control::{Control, Run};
+use super::stack::{Stack, Stay};
+use super::wiring::{Move, Wire};
+use crate::Cx;
 
 /// `Break` ends the update.
 type Flow = ControlFlow<()>;
 
-/// Dropping it exits every state.
-pub(super) struct Running<'a, 'fiber, W: 'static, K: StateKey> {
-    pub cx: &'a mut Cx<'fiber, W>,
-    states: &'a mut [Definition<W, K>],
-    control: &'a Control<K>,
-    visits: &'a mut u64,
-    stack: Vec<Stay<K>>,
-    /// Requests that wait for the start of an update, in order.
-    queue: VecDeque<Request<K>>,
-    /// Whether this run has had a request to act on.
-    begun: bool,
+/// A move that has been chosen, and cannot be refused.
+enum Change<K> {
+    Replace(Option<Stay<K>>),
+    Push(Stay<K>),
+    Reset(Stay<K>),
 }
 
+/// The state that a wire leads out of, unless it is from any, and the wire's position.
+type WirePlace = (Option<usize>, usize);
+
+/// Dropping it exits every state.
+pub(super) struct Running<'a, 'fiber, W: 'static, K: StateKey> {
+    cx: &'a mut Cx<'fiber, W>,
+    stack: &'a mut Stack<W, K>,
+    control: Control<K>,
+    /// The stack's count of changes when the last update began.
+    changes_before: u64,
+}
+
+/// Turns.
 impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
-    pub fn new(
-        cx: &'a mut Cx<'fiber, W>,
-        states: &'a mut [Definition<W, K>],
-        control: &'a Control<K>,
-        visits: &'a mut u64,
-    ) -> Self {
-        let (stack, queue) = Default::default();
-        Self { cx, states, control, visits, stack, queue, begun: false }
+    pub fn new(cx: &'a mut Cx<'fiber, W>, stack: &'a mut Stack<W, K>) -> Self {
+        let control = stack.control().clone();
+        control.shared().run = Run::UnderWay(cx.fiber().prompt());
+        stack.wires(None).iter_mut().for_each(Wire::open);
+        Self { cx, stack, control, changes_before: 0 }
     }
 
-    /// `Break` means that the run is over.
-    pub fn update(&mut self) -> Flow {
-        // A force-stop here leaves the whole update for what was pushed after it.
-        let _ = self.listen();
-        self.serve_queue();
-        let _ = self.update_states();
-        if self.begun && self.stack.is_empty() && self.queue.is_empty() {
-            return Break(());
+    #[track_caller]
+    pub fn run(&mut self) {
+        let (phase, mut last_update) = (self.cx.phase(), None);
+        loop {
+            let frame = Some(self.cx.fiber().now(phase.frame_clock()));
+            let is_due = self.cx.phase() == phase && last_update != frame;
+            // A caller goes on before the update, which then comes later in the phase.
+            match self.serve_callers() {
+                true => {}
+                false if is_due => {
+                    last_update = frame;
+                    self.update();
+                }
+                false => self.answer_body(),
+            }
+            if self.control.shared().board.is_over() {
+                return;
+            }
+            self.cx.current.stand_by(phase, last_update != frame);
         }
-        Continue(())
+    }
+
+    /// Switches for the fibers that wait for that. Says whether there were any.
+    fn serve_callers(&mut self) -> bool {
+        let mut has_served = false;
+        while let Some(caller) = { self.control.shared().callers.pop_front() } {
+            let _ = self.look();
+            self.enter_top();
+            let has_switched = self.stack.switch_for(self.cx, caller.speaker, caller.key);
+            caller.answer(self.cx, has_switched);
+            has_served = true;
+        }
+        has_served
+    }
+
+    /// Makes the transition that a fiber has asked for since the update, if that made none.
+    fn answer_body(&mut self) {
+        let is_asked = self.control.shared().board.is_top_asked();
+        if is_asked && self.stack.changes() == self.changes_before && self.look().is_continue() {
+            let _ = self.try_transition();
+        }
+    }
+
+    fn update(&mut self) {
+        self.changes_before = self.stack.changes();
+        // A reset here leaves the whole update for what follows it.
+        let _ = self.look();
+        while let Some(key) = { self.control.shared().board.next_push() } {
+            match self.stack.new_stay(self.cx, key, self.stack.len()) {
+                Ok(stay) => self.stack.push(stay),
+                Err(refusal) => self.cx.report(refusal),
+            }
+        }
+        if self.update_states().is_break() {
+            self.enter_top();
+        }
     }
 
     fn update_states(&mut self) -> Flow {
@@ -91,203 +111,189 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
                 level += 1;
             }
         }
-        if !self.stack.is_empty() && self.ensure_entered(level)? {
+        if self.stack.len() > 0 && self.ensure_entered(level)? {
             self.set_covered(level, false)?;
-            self.try_transition(level)?;
+            self.try_transition()?;
             self.hook(level, Hook::Update)?;
-            self.try_transition(level)?;
+            self.try_transition()?;
         }
         Continue(())
+    }
+}
+
+/// Hooks.
+impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
+    /// Serves a reset, which is a `Break`.
+    fn look(&mut self) -> Flow {
+        // This costs no frame, and unwinds if a hook has cancelled this fiber.
+        self.cx.wait_frames(0);
+        let mut flow = Continue(());
+        while let Some(reset) = { self.control.shared().board.take_reset() } {
+            self.stack.leave_all(self.cx);
+            match reset.successor.map(|key| self.stack.new_stay(self.cx, key, 0)) {
+                Some(Ok(stay)) => self.stack.push(stay),
+                Some(Err(refusal)) => self.cx.report(refusal),
+                None => {}
+            }
+            flow = Break(());
+        }
+        flow
     }
 
     /// Says whether the state is still on the stack.
     fn ensure_entered(&mut self, level: usize) -> ControlFlow<(), bool> {
-        if self.stack[level].entered {
+        if self.stack.is_entered(level) {
             return Continue(true);
         }
-        self.states[self.stack[level].state].forget_firings();
-        let entered = self.call(level, Hook::Enter);
-        self.stack[level].entered = entered;
-        if !entered {
-            self.leave(level, None);
-        }
-        self.listen().map_continue(|()| entered)
+        let (depth, changes) = (self.stack.len(), self.stack.changes());
+        self.stack.enter(self.cx, level);
+        let is_undone = self.stack.len() < depth;
+        let has_switched = !is_undone && self.stack.changes() != changes;
+        self.look()?;
+        if has_switched { Break(()) } else { Continue(!is_undone) }
     }
 
-    fn set_covered(&mut self, level: usize, covered: bool) -> Flow {
-        if std::mem::replace(&mut self.stack[level].covered, covered) == covered {
+    fn enter_top(&mut self) {
+        if let Some(top) = self.stack.len().checked_sub(1) {
+            let _ = self.ensure_entered(top);
+        }
+    }
+
+    fn set_covered(&mut self, level: usize, is_covered: bool) -> Flow {
+        if !self.stack.set_covered(level, is_covered) {
             return Continue(());
         }
-        self.hook(level, if covered { Hook::EnterBackground } else { Hook::ExitBackground })
-    }
-
-    /// Makes the top state's transition, if it has one, and ends the update.
-    fn try_transition(&mut self, top: usize) -> Flow {
-        let Some(transition) = self.choose_transition(top) else { return Continue(()) };
-        match transition {
-            Move::Pop => self.leave(top, None),
-            Move::Push(key) => self.push(key),
-            Move::GoTo(key) => match self.new_stay(key, top) {
-                None if !self.stack[top].stopping => {}
-                successor => self.leave(top, successor),
-            },
-        }
-        self.listen()?;
-        if let Some(top) = self.stack.len().checked_sub(1) {
-            self.ensure_entered(top)?;
-        }
-        Break(())
-    }
-
-    fn choose_transition(&mut self, top: usize) -> Option<Move<K>> {
-        let stay = &mut self.stack[top];
-        if let Some(key) = stay.going_to.take() {
-            return Some(Move::GoTo(key));
-        }
-        if stay.failed {
-            return Some(Move::Pop);
-        }
-        let (state, stopping) = (&mut self.states[stay.state], stay.stopping);
-        match self.cx.catch(|cx| state.test(cx.peek(), stopping)) {
-            Ok(wired) => wired.or(stopping.then_some(Move::Pop)),
-            Err(panic) => {
-                self.cx.report(panic);
-                Some(Move::Pop)
-            }
-        }
-    }
-}
-
-/// Requests.
-impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
-    /// Takes in the requests made so far. `Break` means a force-stop.
-    fn listen(&mut self) -> Flow {
-        // This costs no frame, and unwinds if a hook has cancelled this fiber.
-        self.cx.wait_frames(0);
-        let mut flow = Continue(());
-        loop {
-            let requests = std::mem::take(&mut self.control.shared.lock().requests);
-            if requests.is_empty() {
-                return flow;
-            }
-            for request in requests {
-                match request {
-                    Request::ForceStop => {
-                        self.begun |= !self.queue.is_empty();
-                        self.queue.clear();
-                        self.leave_all();
-                        flow = Break(());
-                    }
-                    Request::Leave(Subject::Visit(id), departure) => (self.stack.iter_mut())
-                        .filter(|stay| stay.id == id)
-                        .for_each(|stay| stay.ask_to_leave(departure)),
-                    _ => self.queue.push_back(request),
-                }
-            }
-        }
-    }
-
-    fn serve_queue(&mut self) {
-        while !self.stack.last().is_some_and(Stay::is_leaving)
-            && let Some(request) = self.queue.pop_front()
-        {
-            match (request, self.stack.last_mut()) {
-                (Request::Leave(Subject::Key(key), departure), _) => (self.stack.iter_mut())
-                    .filter(|stay| stay.key == key)
-                    .for_each(|stay| stay.ask_to_leave(departure)),
-                (Request::Leave(_, departure), Some(top)) => top.ask_to_leave(departure),
-                (Request::Push(key) | Request::Leave(_, Departure::GoTo(key)), _) => self.push(key),
-                _ => {}
-            }
-        }
-    }
-}
-
-/// The stack.
-impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
-    /// A visit to `key` that would lie on `below` states, or a report of why not.
-    fn new_stay(&mut self, key: K, below: usize) -> Option<Stay<K>> {
-        let state = match self.stack[..below].iter().any(|stay| stay.key == key) {
-            true => Err("it is on the stack already; stop it first".to_owned()),
-            false => position(self.states, key),
-        };
-        let refuse = |cause| self.cx.report(format!("cannot enter state {key:?}: {cause}"));
-        let state = state.map_err(refuse).ok()?;
-        *self.visits += 1;
-        Some(Stay {
-            id: *self.visits,
-            key,
-            state,
-            group: self.cx.group().child(format!("state {key:?}")),
-            control: self.control.for_visit(*self.visits),
-            entered: false,
-            covered: false,
-            pause: None,
-            going_to: None,
-            stopping: false,
-            failed: false,
-        })
-    }
-
-    fn push(&mut self, key: K) {
-        self.begun = true;
-        if let Some(stay) = self.new_stay(key, self.stack.len()) {
-            if let Some(below) = self.stack.last_mut()
-                && self.states[below.state].behaviour.pauses_when_covered()
-            {
-                below.pause = Some(below.group.pause());
-            }
-            self.stack.push(stay);
-            self.publish();
-        }
-    }
-
-    /// Ends a visit, and puts its successor in its place in one step.
-    fn leave(&mut self, level: usize, successor: Option<Stay<K>>) {
-        self.cx.cancel_now(&self.stack[level].group);
-        if self.stack[level].entered && self.cx.try_world().is_some() {
-            self.call(level, Hook::Exit);
-        }
-        self.stack.splice(level..=level, successor);
-        self.publish();
-        if let Some(top) = self.stack.last_mut() {
-            top.pause = None;
-            self.states[top.state].forget_firings();
-        }
-    }
-
-    fn leave_all(&mut self) {
-        while let Some(top) = self.stack.len().checked_sub(1) {
-            self.leave(top, None);
-        }
-    }
-
-    fn publish(&self) {
-        let mut shared = self.control.shared.lock();
-        shared.previous = shared.stack.last().copied().or(shared.previous);
-        shared.stack.clear();
-        shared.stack.extend(self.stack.iter().map(|stay| stay.key));
+        self.hook(level, if is_covered { Hook::EnterBackground } else { Hook::ExitBackground })
     }
 
     fn hook(&mut self, level: usize, hook: Hook) -> Flow {
-        if !self.stack[level].failed {
-            self.stack[level].failed = !self.call(level, hook);
+        let changes = self.stack.changes();
+        self.stack.hook(self.cx, level, hook);
+        self.look()?;
+        if self.stack.changes() == changes { Continue(()) } else { Break(()) }
+    }
+}
+
+/// Transitions.
+impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
+    /// Makes the top state's transition, if it has one, and ends the update.
+    fn try_transition(&mut self) -> Flow {
+        let was_alerted = self.control.shared().board.take_alert();
+        let Some((change, wire)) = self.choose_transition() else {
+            if was_alerted {
+                self.control.change(|_| ());
+            }
+            return Continue(());
+        };
+        match change {
+            Change::Replace(successor) => {
+                self.stack.leave(self.cx, self.stack.len() - 1, successor)
+            }
+            Change::Push(stay) => self.stack.push(stay),
+            Change::Reset(stay) => {
+                self.stack.leave_all(self.cx);
+                self.stack.push(stay);
+            }
         }
-        self.listen()
+        if let Some((state, position)) = wire {
+            let wire = &mut self.stack.wires(state)[position];
+            if let Err(panic) = self.cx.catch(|cx| wire.deliver_payload(cx.world())) {
+                self.cx.report(panic);
+            }
+        }
+        let _ = self.look();
+        self.enter_top();
+        Break(())
     }
 
-    /// Says whether the hook returned. If not, its panic has been reported.
-    fn call(&mut self, level: usize, hook: Hook) -> bool {
-        let Stay { key, state, ref group, ref control, .. } = self.stack[level];
-        let behaviour = &mut self.states[state].behaviour;
-        let call =
-            |cx: &mut Cx<'_, W>| behaviour.call(hook, &mut Visit { cx, key, group, control });
-        self.cx.catch(call).map_err(|panic| self.cx.report(panic)).is_ok()
+    fn choose_transition(&mut self) -> Option<(Change<K>, Option<WirePlace>)> {
+        let (asked, is_locked) = {
+            let board = &self.control.shared().board;
+            (board.top_asked(), board.is_locked())
+        };
+        if let Some(chosen) = self.test_wires(None, is_locked, asked.is_stopping) {
+            if !matches!(chosen.0, Change::Push(_)) {
+                self.control.shared().board.forget_departures();
+            }
+            return Some(chosen);
+        }
+        if let Some(key) = asked.going_to {
+            match self.prepare(Move::GoTo(key)) {
+                Ok(change) => return Some((change, None)),
+                Err(refusal) => self.cx.report(refusal),
+            }
+            self.control.change(Board::refuse_go_to);
+        }
+        let pop = (Change::Replace(None), None);
+        if asked.has_failed {
+            return Some(pop);
+        }
+        let state = Some(self.stack.state_at(self.stack.len() - 1));
+        self.test_wires(state, is_locked, asked.is_stopping).or(asked.is_stopping.then_some(pop))
+    }
+
+    /// The first that holds and is not refused. A panic in a condition pops the state.
+    fn test_wires(
+        &mut self,
+        state: Option<usize>,
+        is_locked: bool,
+        is_stopping: bool,
+    ) -> Option<(Change<K>, Option<WirePlace>)> {
+        for position in 0..self.stack.wires(state).len() {
+            let wire = &mut self.stack.wires(state)[position];
+            let then = wire.then;
+            if is_locked && !wire.is_for_a_stop() {
+                if state.is_some() {
+                    wire.forget_firings();
+                }
+                continue;
+            }
+            match self.cx.catch(|cx| wire.holds(cx.peek(), is_stopping)) {
+                Ok(false) => continue,
+                Ok(true) if state.is_none() && then.has_arrived(&self.control.shared().board) => {
+                    continue;
+                }
+                Ok(true) => {}
+                Err(panic) => {
+                    self.cx.report(panic);
+                    return Some((Change::Replace(None), None));
+                }
+            }
+            match self.prepare(then) {
+                Ok(change) => return Some((change, Some((state, position)))),
+                Err(refusal) => {
+                    let is_reported = &mut self.stack.wires(state)[position].is_reported;
+                    if !std::mem::replace(is_reported, true) {
+                        self.cx.report(refusal);
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn prepare(&mut self, then: Move<K>) -> Result<Change<K>, String> {
+        let depth = self.stack.len();
+        Ok(match then {
+            Move::GoTo(key) => {
+                Change::Replace(Some(self.stack.new_stay(self.cx, key, depth - 1)?))
+            }
+            Move::Push(key) => Change::Push(self.stack.new_stay(self.cx, key, depth)?),
+            Move::Pop => Change::Replace(None),
+            Move::ResetTo(key) => Change::Reset(self.stack.new_stay(self.cx, key, 0)?),
+        })
     }
 }
 
 impl<W: 'static, K: StateKey> Drop for Running<'_, '_, W, K> {
     fn drop(&mut self) {
-        self.leave_all();
+        self.stack.leave_all(self.cx);
+        self.stack.wires(None).iter_mut().for_each(Wire::close);
+        let mut shared = self.control.shared();
+        shared.board.end_run();
+        shared.run = Run::Finished;
+        let callers = std::mem::take(&mut shared.callers);
+        drop(shared);
+        callers.into_iter().for_each(|caller| caller.answer(self.cx, false));
     }
 }

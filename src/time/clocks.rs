@@ -136,6 +136,12 @@ impl Clocks {
         self.dropped_steps.get()
     }
 
+    /// How much of the next step game time has earned: from 0 to just under 1.
+    pub fn step_fraction(&self) -> f32 {
+        let earned = self.now(Clock::Game).saturating_sub(self.stepped.get());
+        ((earned as f64 / self.fixed_step.get() as f64) as f32).min(1.0_f32.next_down())
+    }
+
     /// Whether real time goes by, and brings no fixed steps.
     pub fn have_steps_stopped(&self) -> bool {
         let moved = |clock: Clock| self.moved[clock as usize].get() > 0;

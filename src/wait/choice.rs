@@ -1,6 +1,7 @@
 //! The first of several waits.
 
 use super::protocol::{Described, Wait};
+use crate::error::Error;
 
 /// Which of two things came first, with its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,5 +42,23 @@ pub fn first_of<W, T: Wait<W>>(
             .iter_mut()
             .enumerate()
             .find_map(|(position, check)| Some((position, check(waiting)?)))
+    })
+}
+
+/// Waits for `wait`, and gives [`Error::Abandoned`] if `is_hopeless` holds first. That is
+/// tested once a frame, and always before `wait`, which can rely on it.
+///
+/// See [`Cx::wait_or_exit`](crate::Cx::wait_or_exit).
+pub fn unless<W, T: Wait<W>>(
+    mut is_hopeless: impl FnMut(&W) -> bool,
+    wait: T,
+) -> impl Wait<W, Output = Result<T::Output, Error>> {
+    let (description, mut check) = (wait.describe(), wait.begin());
+    Described::new(description, move |waiting| {
+        waiting.check_next_frame();
+        match is_hopeless(waiting.world()) {
+            true => Some(Err(Error::Abandoned)),
+            false => check(waiting).map(Ok),
+        }
     })
 }

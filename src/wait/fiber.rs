@@ -1,8 +1,8 @@
-//! Waits for a fiber's end.
+//! Waits for fibers to end.
 
-use super::protocol::{Wait, Waiting};
+use super::protocol::{Described, Wait, Waiting};
 use crate::error::Error;
-use crate::scheduler::{Handle, Watch};
+use crate::scheduler::{Group, Handle, Watch, Watcher};
 
 macro_rules! waits_for_a_fiber {
     ($(impl[$($generics:tt)*] $handle:ty => $value:ty;)*) => {$(
@@ -29,4 +29,28 @@ waits_for_a_fiber! {
     impl[T: 'static] &Handle<T> => T;
     impl[] Watch => ();
     impl[] &Watch => ();
+}
+
+/// Waits until `group` and its inner groups have no fiber, which still holds on return.
+/// So a fiber that is in the group itself would wait for ever.
+///
+/// ```
+/// # fn orc(_: &mut sinew::Cx<()>) {}
+/// # fn wave(cx: &mut sinew::Cx<()>) {
+/// let orcs = cx.group().child("orcs");
+/// (0..5).for_each(|_| _ = cx.spawn_with(&orcs, orc));
+/// cx.wait_for(sinew::wait::empty(&orcs));
+/// # }
+/// ```
+///
+/// # Panics
+///
+/// The wait panics if the group belongs to another scheduler.
+pub fn empty<W>(group: &Group) -> impl Wait<W, Output = ()> + use<W> {
+    let (group, mut watcher) = (group.clone(), None);
+    Described::new("a group to be empty", move |waiting| {
+        waiting.fiber.expect_own(&group);
+        let Some(occupancy) = waiting.fiber.occupancy(&group) else { return Some(()) };
+        watcher.insert(Watcher::new(occupancy)).check(waiting.sleeper(), |()| None)
+    })
 }

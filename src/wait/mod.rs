@@ -25,9 +25,10 @@ mod interval;
 mod protocol;
 mod timed;
 
-pub use choice::{first, first_of};
+pub use choice::{first, first_of, unless};
 pub use condition::{skipped, until};
-pub use timed::{frames, realtime, seconds};
+pub use fiber::empty;
+pub use timed::{forever, frames, realtime, seconds};
 
 /// What the crate root exports from here.
 pub(crate) mod items {

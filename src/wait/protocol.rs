@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::error::Error;
 use crate::label::Site;
 use crate::scheduler::{Cx, FiberRef, Parking, Sleeper, Waker};
 use crate::time::Deadline;
@@ -160,6 +161,32 @@ impl<W> Cx<'_, W> {
     pub fn wait_for<T: Wait<W>>(&mut self, wait: T) -> T::Output {
         self.current.begin_wait(wait.describe());
         self.drive(wait)
+    }
+
+    /// Waits for something that may never come, and [exits](Self::exit) once it cannot.
+    ///
+    /// It takes any wait that gives a `Result`: a fiber, a task, a subscription, or
+    /// [`wait::unless`](crate::wait::unless). [`Error::Cancelled`] and
+    /// [`Error::Abandoned`] end the fiber quietly. Any other error is reported too.
+    ///
+    /// ```
+    /// # use sinew::wait::{unless, until};
+    /// # struct Game { target: Option<f32>, door_opened: sinew::Emitter }
+    /// # fn ambush(cx: &mut sinew::Cx<Game>) {
+    /// cx.wait_or_exit(cx.peek().door_opened.subscribe());
+    ///
+    /// let is_dead = |game: &Game| game.target.is_none();
+    /// cx.wait_or_exit(unless(is_dead, until(|game: &Game| game.target.unwrap() < 2.0)));
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn wait_or_exit<T>(&mut self, wait: impl Wait<W, Output = Result<T, Error>>) -> T {
+        match self.wait_for(wait) {
+            Ok(value) => return value,
+            Err(Error::Cancelled | Error::Abandoned) => {}
+            Err(failure) => self.fiber().report(failure),
+        }
+        self.exit()
     }
 
     /// Like `wait_for`, where a closure has cut off the user's line.

@@ -87,6 +87,11 @@ pub fn realtime<W>(length: impl Seconds) -> impl Wait<W, Output = ()> {
     Timed::Real(wait_length(length))
 }
 
+/// A wait that only cancellation or a timeout ends. It costs a frame nothing.
+pub fn forever<W>() -> impl Wait<W, Output = ()> {
+    Timed::Game(NEVER)
+}
+
 impl<W> Cx<'_, W> {
     /// Waits for the next frame: the next step, if the fiber's home is
     /// [`Phase::Fixed`]. Fibers that do so keep their order.
@@ -113,8 +118,9 @@ impl<W> Cx<'_, W> {
     /// length (1 ms at most), so one second is 60 frames however 1/60 was
     /// rounded. Zero or less means the next frame, and infinity means never.
     ///
-    /// Each wait rounds up to a frame, so a loop of them drifts. An
-    /// [`interval`](Self::interval) does not.
+    /// Each wait rounds up to a frame, so a loop of them drifts, unless the
+    /// fiber [carries time](crate::Options::carry_time). An [`interval`](Self::interval)
+    /// never does.
     ///
     /// # Panics
     ///

@@ -23,9 +23,9 @@ fn loader() -> Machine {
 fn a_loader_counts_to_ten_and_then_stops() {
     let mut rig = Rig::new();
     let (control, _) = rig.start(loader());
-    rig.steps(601);
-    assert_eq!((rig.world.count, control.current()), (10, Some(A)));
-    assert_eq!(rig.update(), "+B");
+    rig.steps(600);
+    assert_eq!((rig.world.count, control.current()), (9, Some(A)));
+    assert_eq!((rig.update().as_str(), rig.world.count), ("+B", 10));
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn going_to_a_key_that_has_no_state_is_reported_and_changes_nothing() {
     let mut rig = Rig::new();
     let (control, _) = rig.start(machine(&[A]));
     control.go_to(D);
-    assert_eq!([rig.update(), rig.update()], ["+A", "A"]);
+    assert_eq!([rig.update(), rig.update()], ["+A A", "A"]);
     assert!(rig.failure().starts_with("cannot enter state D: the machine has no state D"));
 }
 

@@ -118,6 +118,11 @@ impl<'fiber, W> Cx<'fiber, W> {
         self.fiber().delta()
     }
 
+    /// See [`Scheduler::step_fraction`](crate::Scheduler::step_fraction).
+    pub fn step_fraction(&self) -> f32 {
+        self.fiber().step_fraction()
+    }
+
     /// The phase that is running.
     pub fn phase(&self) -> Phase {
         self.current.phase()

@@ -67,9 +67,15 @@ impl<'a, W> Launch<'a, W> {
         let start = options.phase.or(maker.and(kernel.turns.phase())).unwrap_or(home);
         let label = Label { name: options.name, site: options.site.unwrap_or(site) };
         let stack_size = Some(options.stack_size.unwrap_or(DEFAULT_SIZE));
-        let carries_time = matches!(origin, Origin::Parent(it) if it.carries_time());
+        let is_related = !matches!(relation, Relation::Free);
+        let carries_time =
+            options.carries_time || (is_related && maker.is_some_and(FiberRef::carries_time));
         let birth = Birth { label, stack_size, home, carries_time, group, relation };
         Self { runtime, birth, start }
+    }
+
+    pub fn carries_time(&self) -> bool {
+        self.birth.carries_time
     }
 
     #[inline(always)]

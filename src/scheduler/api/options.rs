@@ -26,6 +26,7 @@ pub struct Options {
     pub(super) phase: Option<Phase>,
     pub(super) stack_size: Option<usize>,
     pub(super) site: Option<Site>,
+    pub(super) carries_time: bool,
     pub(super) is_guest: bool,
 }
 
@@ -64,6 +65,27 @@ impl Options {
         self
     }
 
+    /// Has each wait for seconds, and each tween, begin where the last one should have
+    /// ended, not in the frame where it did. So a sequence keeps to the music at any
+    /// frame rate. The fiber's arms, branches and states do the same.
+    ///
+    /// A wait that the leftover covers takes no frame, and nor does a tween of no length.
+    /// The leftover is forgotten once any other wait lets time pass.
+    ///
+    /// ```
+    /// # let (mut scheduler, mut beats) = (sinew::Scheduler::<u32>::new(), 0);
+    /// scheduler.spawn_with(sinew::Options::new().carry_time(), |cx| loop {
+    ///     cx.wait_seconds(0.125);
+    ///     *cx.world() += 1;
+    /// });
+    /// (0..=3600).for_each(|_| scheduler.tick(&mut beats, 1.0 / 60.0));
+    /// assert_eq!(beats, 480);
+    /// ```
+    pub fn carry_time(mut self) -> Self {
+        self.carries_time = true;
+        self
+    }
+
     /// Sets the line that failures and snapshots give as the spawn site, for
     /// code that queues a spawn and makes it later.
     pub fn spawn_site(mut self, site: &'static Location<'static>) -> Self {
@@ -71,7 +93,7 @@ impl Options {
         self
     }
 
-    /// Has the fiber skipped along with the one that spawns it.
+    /// Has the fiber skipped along with the one that spawns it, and carry time if that does.
     pub(crate) fn guest(mut self) -> Self {
         self.is_guest = true;
         self

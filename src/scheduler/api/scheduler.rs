@@ -203,6 +203,14 @@ impl<W> Scheduler<W> {
         to_seconds(self.clocks().now(Clock::Game))
     }
 
+    /// How far game time is into the next fixed step, from 0 to just under 1. Use it to
+    /// draw between the last two steps. Dropped steps do not count.
+    ///
+    /// It is 0 after [`advance_with`](Self::advance_with), where the engine counts the steps.
+    pub fn step_fraction(&self) -> f32 {
+        self.clocks().step_fraction()
+    }
+
     /// The outermost group. Make others from it, and set the game's time scale
     /// on it: `scheduler.root().set_time_scale(0.5)`.
     pub fn root(&self) -> &Group {

@@ -11,6 +11,8 @@ pub(crate) enum Reason {
     RealTime,
     Ever,
     Phase,
+    /// The same, but a `Prompt` can end it sooner.
+    Standby,
     Condition,
     EachFrame,
     Tween,
@@ -29,7 +31,7 @@ impl Reason {
             Self::Time => "time",
             Self::RealTime => "real time",
             Self::Ever => "ever",
-            Self::Phase => "a phase",
+            Self::Phase | Self::Standby => "a phase",
             Self::Condition => "a condition",
             Self::EachFrame => "`each_frame`",
             Self::Tween => "a tween",
@@ -50,7 +52,10 @@ impl Reason {
 
     /// Whether a skip leaves it to take its time, unless something else hurries the frames.
     pub fn is_polling(self) -> bool {
-        matches!(self, Self::Phase | Self::Condition | Self::EachFrame | Self::Budget)
+        matches!(
+            self,
+            Self::Phase | Self::Standby | Self::Condition | Self::EachFrame | Self::Budget
+        )
     }
 
     /// Whether only a real frame can end it, even in a skipped region.

@@ -72,8 +72,10 @@ pub(super) struct Schedule {
     cancelled: RefCell<VecDeque<FiberKey>>,
     /// The fibers in `Fixed` whose real time has come since the last step.
     awaiting_step: RefCell<Vec<Entry>>,
+    /// The fiber that goes ahead of its queue.
+    first: Cell<Option<FiberKey>>,
     /// Set by whatever the run loop's short path does not look for: a
-    /// cancellation, a new rate, or a fiber's move to other clocks.
+    /// cancellation, a new rate, or a fiber's move to other clocks or to the front.
     has_changed: Cell<bool>,
 }
 
@@ -81,10 +83,17 @@ pub(super) struct Schedule {
 impl Schedule {
     pub fn new() -> Self {
         let real = Rc::new(Timeline::new(Clocks::default()));
-        let (sequence, fibers, arm_order, cancelled, awaiting_step, has_changed) =
-            Default::default();
-        let timing = Timing::new(real.clone());
-        Self { sequence, fibers, timing, real, arm_order, cancelled, awaiting_step, has_changed }
+        Self {
+            sequence: Sequence::default(),
+            fibers: Fibers::default(),
+            timing: Timing::new(real.clone()),
+            real,
+            arm_order: ArmOrder::default(),
+            cancelled: RefCell::default(),
+            awaiting_step: RefCell::default(),
+            first: Cell::default(),
+            has_changed: Cell::default(),
+        }
     }
 
     /// The timeline of the game's own frames.
@@ -168,6 +177,34 @@ impl Schedule {
         }
     }
 
+    /// Gives a second turn in this run of `phase` to a fiber that waits for the next.
+    pub fn recall(&self, fiber: &Fiber, phase: Phase) {
+        let is_listed = matches!(fiber.status.get(), Status::NextFrame(it, _) if it == phase);
+        if is_listed && !self.is_due(fiber, phase) {
+            self.make_ready(fiber, phase, Cause::Wake);
+        }
+    }
+
+    /// Has a suspended fiber take the next turn in `phase`, which is running.
+    pub fn put_first(&self, fiber: &Fiber, phase: Phase) {
+        self.make_ready(fiber, phase, Cause::Wake);
+        self.first.set(Some(fiber.key()));
+        self.has_changed.set(true);
+    }
+
+    /// The fiber that was put first, if it is in `queue`.
+    #[inline]
+    pub fn take_first(&self, queue: &Queue, phase: Phase) -> Option<Entry> {
+        let fiber = self.fibers.find(self.first.take()?)?;
+        let serial = fiber.status.serial();
+        self.is_due_in(&fiber, queue, phase).then(|| fiber.with_tag(serial))
+    }
+
+    fn is_due_in(&self, fiber: &Record, queue: &Queue, phase: Phase) -> bool {
+        self.is_due(fiber, phase)
+            && self.with_timeline(fiber, |timeline| std::ptr::eq(timeline.queue(phase), queue))
+    }
+
     /// Lists a fiber that is about to suspend until `deadline`.
     #[inline]
     pub fn sleep(&self, fiber: &Fiber, deadline: Deadline) {
@@ -226,9 +263,8 @@ impl Schedule {
         ahead: &mut Vec<Entry>,
     ) -> bool {
         let (start, fiber) = (ahead.len(), entry.clone().with_tag(()));
-        let is_in_queue = |timeline: &Timeline| std::ptr::eq(timeline.queue(phase), queue);
         self.arm_order.find_earlier(&self.fibers, queue, &fiber, |arm| {
-            if self.is_due(&arm, phase) && self.with_timeline(&arm, is_in_queue) {
+            if self.is_due_in(&arm, queue, phase) {
                 let serial = self.serial();
                 arm.status.change_place(serial);
                 ahead.push(arm.with_tag(serial));

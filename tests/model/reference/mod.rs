@@ -125,6 +125,7 @@ impl Model {
         match code.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             Poll::Pending => self.state().fibers[id].code = Some(code),
             Poll::Ready(outcome) => {
+                self.state().end_body(id);
                 let children = self.state().children(id);
                 self.state().reach_if(!children.is_empty(), Case::BranchOutlivedParent);
                 self.cancel_now(&children);

@@ -42,6 +42,7 @@ pub struct State {
     pub waits: Vec<(FiberId, Awaited)>,
     /// Every open scope, in the order in which they opened.
     pub scopes: Vec<Scope>,
+    pub visits: Vec<super::machine::Visit>,
     /// Panics for the error handler, unless they are received first.
     pub failures: Vec<(FiberId, Serial)>,
     /// How many deadlines have been set.
