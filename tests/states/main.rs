@@ -2,11 +2,15 @@
 
 mod bodies;
 mod endings;
+mod events;
 mod menus;
 mod order;
+mod platformer;
+mod player;
 mod requests;
 #[path = "../rig/mod.rs"]
 mod rig;
+mod timing;
 mod transitions;
 
 use rig::{Rig, World};

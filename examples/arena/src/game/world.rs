@@ -38,7 +38,7 @@ impl World {
         Self { seed, ..Self::default() }
     }
 
-    /// The pools need no clearing: each thing in them went with its fiber.
+    /// The pools need no clearing: each thing in them went with its fiber or its screen.
     pub fn reset(&mut self) {
         (self.ship, self.wave, self.tally) = Default::default();
         self.random = Random(self.seed);
@@ -72,7 +72,7 @@ pub struct Buttons {
 pub struct Tally {
     pub score: u32,
     pub bullets_fired: u32,
-    /// Bullets whose script ran to its end, without being cancelled.
+    /// Bullets that have ended their flight, or been cleared.
     pub bullets_spent: u32,
 }
 

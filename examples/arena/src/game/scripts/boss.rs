@@ -4,7 +4,7 @@
 
 use sinew::Cx;
 
-use super::bullets::{self, fire};
+use super::bullets::{self, fire, guide};
 use super::effects::{burst, quake, shockwave};
 use super::enemies::{aim, glide, live, volley, wander};
 use crate::game::geometry::around;
@@ -47,7 +47,7 @@ fn walls(cx: &mut Cx<World>, me: Id) {
     for _ in 0..4 {
         let (at, first) = (cx.peek().enemies[me].at, cx.world().random.angle());
         for (_, angle) in around(180, first).enumerate().filter(|(i, _)| i % 30 >= 8) {
-            fire(cx, Bullet::new(at, angle, 150.0, Hue::Pink), bullets::straight);
+            fire(cx, Bullet::new(at, angle, 150.0, Hue::Pink));
         }
         cx.wait_seconds(0.9);
     }
@@ -57,7 +57,7 @@ fn walls(cx: &mut Cx<World>, me: Id) {
 fn seekers(cx: &mut Cx<World>, me: Id) {
     let (at, at_ship) = aim(cx, me);
     for angle in around(48, at_ship) {
-        fire(cx, Bullet::new(at, angle, 420.0, Hue::Violet), bullets::seeker);
+        guide(cx, Bullet::new(at, angle, 420.0, Hue::Violet), bullets::seeker);
         cx.wait_seconds(0.03);
     }
     cx.wait_seconds(1.0);
@@ -69,8 +69,8 @@ fn petals(cx: &mut Cx<World>, me: Id) {
     for _ in 0..3 {
         for _ in 0..6 {
             for angle in around(14, at_ship) {
-                fire(cx, Bullet::new(at, angle, 160.0, Hue::Violet), bullets::left);
-                fire(cx, Bullet::new(at, angle, 160.0, Hue::Pink), bullets::right);
+                guide(cx, Bullet::new(at, angle, 160.0, Hue::Violet), bullets::left);
+                guide(cx, Bullet::new(at, angle, 160.0, Hue::Pink), bullets::right);
             }
             cx.wait_seconds(0.07);
         }
@@ -82,7 +82,7 @@ fn petals(cx: &mut Cx<World>, me: Id) {
 fn shells(cx: &mut Cx<World>, me: Id) {
     let (at, at_ship) = aim(cx, me);
     for angle in around(7, at_ship) {
-        fire(cx, Bullet::new(at, angle, 480.0, Hue::Amber), bullets::shell);
+        guide(cx, Bullet::new(at, angle, 480.0, Hue::Amber), bullets::shell);
         cx.wait_seconds(0.25);
     }
     cx.wait_seconds(1.2);
@@ -97,7 +97,7 @@ fn galaxy(cx: &mut Cx<World>, me: Id) {
         cx.world().enemies[me].facing = sway;
         for arm in around(8, sway) {
             for (offset, hue) in [(-0.07, Hue::Violet), (0.0, Hue::Pink), (0.07, Hue::Amber)] {
-                fire(cx, Bullet::new(at, arm + offset, 95.0, hue), bullets::straight);
+                fire(cx, Bullet::new(at, arm + offset, 95.0, hue));
             }
         }
         cx.wait_for(&mut beat);

@@ -1,7 +1,8 @@
 //! Enemy bullets: a fiber each, thousands at a time.
 //!
-//! Nothing cancels a bullet in play, since unwinding costs microseconds. Each leg
-//! of its flight fails once it is spent, and `?` returns from the script.
+//! Most fly straight, and are fibers with no stack. The rest have a script: each leg of
+//! its flight fails once the bullet is spent, and `?` returns. To clear them all, cancel
+//! their group and call [`clear`].
 
 use sinew::Cx;
 
@@ -14,7 +15,7 @@ pub struct Spent;
 
 type Flight = Result<(), Spent>;
 
-pub fn straight(cx: &mut Cx<World>, me: Id) -> Flight {
+fn straight(cx: &mut Cx<World>, me: Id) -> Flight {
     fly(cx, me, f32::INFINITY, |_, _| ())
 }
 
@@ -39,21 +40,43 @@ pub fn shell(cx: &mut Cx<World>, me: Id) -> Flight {
     brake(cx, me, 1.0)?;
     let at = cx.peek().bullets[me].at;
     for angle in around(30, cx.world().random.angle()) {
-        fire(cx, Bullet::new(at, angle, 125.0, Hue::Amber), straight);
+        fire(cx, Bullet::new(at, angle, 125.0, Hue::Amber));
     }
     Ok(())
 }
 
 /// The bullet is spawned, not branched, so it outlives whoever fired it, and
 /// flies on while they are stunned.
-pub fn fire(cx: &Cx<World>, bullet: Bullet, script: fn(&mut Cx<World>, Id) -> Flight) {
-    cx.spawn_with("bullet", move |cx| {
-        let me = cx.world().bullets.add(bullet);
-        let cx = &mut cx.defer(|world| world.bullets.remove(me));
-        cx.world().tally.bullets_fired += 1;
-        let (Ok(()) | Err(Spent)) = script(cx, me);
-        cx.world().tally.bullets_spent += 1;
+pub fn fire(cx: &Cx<World>, bullet: Bullet) {
+    let mut me = None;
+    cx.spawn_each_frame_with("bullet", move |world, dt| {
+        let me = *me.get_or_insert_with(|| add(world, bullet));
+        advance(world, me, dt).map(|Spent| remove(world, me))
     });
+}
+
+/// Like [`fire`], for a bullet that follows a script.
+pub fn guide(cx: &Cx<World>, bullet: Bullet, script: fn(&mut Cx<World>, Id) -> Flight) {
+    cx.spawn_with("bullet", move |cx| {
+        let me = add(cx.world(), bullet);
+        let (Ok(()) | Err(Spent)) = script(cx, me);
+        remove(cx.world(), me);
+    });
+}
+
+/// For when their fibers have been cancelled.
+pub fn clear(world: &mut World) {
+    world.tally.bullets_spent += std::mem::take(&mut world.bullets).iter().count() as u32;
+}
+
+fn add(world: &mut World, bullet: Bullet) -> Id {
+    world.tally.bullets_fired += 1;
+    world.bullets.add(bullet)
+}
+
+fn remove(world: &mut World, me: Id) {
+    world.tally.bullets_spent += 1;
+    world.bullets.remove(me);
 }
 
 fn curve(cx: &mut Cx<World>, me: Id, rate: f32, seconds: f32) -> Flight {
@@ -67,19 +90,20 @@ fn brake(cx: &mut Cx<World>, me: Id, seconds: f32) -> Flight {
 /// One leg of a flight. Its steps run without switching to the fiber's stack.
 fn fly(cx: &mut Cx<World>, me: Id, seconds: f32, steer: impl Fn(&mut Vec2, f32)) -> Flight {
     let spent = cx.each_frame_for(seconds, move |world, dt| {
-        let bullet = &mut world.bullets[me];
-        steer(&mut bullet.velocity, dt);
-        bullet.at += bullet.velocity * dt;
-        collides(world, me).then_some(Spent)
+        steer(&mut world.bullets[me].velocity, dt);
+        advance(world, me, dt)
     });
     spent.map_or(Ok(()), Err)
 }
 
-fn collides(world: &World, me: Id) -> bool {
-    let at = world.bullets[me].at;
+fn advance(world: &mut World, me: Id, dt: f32) -> Option<Spent> {
+    let bullet = &mut world.bullets[me];
+    bullet.at += bullet.velocity * dt;
+    let at = bullet.at;
     if at.distance(world.ship.at) < Bullet::RADIUS + Ship::RADIUS {
         world.ship.hit.fire(());
-        return true;
+        return Some(Spent);
     }
-    at.is_outside() || world.shockwaves.iter().any(|wave| at.distance(wave.at) < wave.radius)
+    let is_swept = world.shockwaves.iter().any(|wave| at.distance(wave.at) < wave.radius);
+    (at.is_outside() || is_swept).then_some(Spent)
 }

@@ -2,7 +2,7 @@
 
 use sinew::{Cx, Reaction};
 
-use super::bullets::{self, fire};
+use super::bullets::fire;
 use super::effects::{burst, show};
 use super::gems;
 use crate::game::geometry::{around, fan, smooth};
@@ -60,7 +60,7 @@ pub fn mill(cx: &mut Cx<World>, at: Vec2) {
         loop {
             cx.world().enemies[me].facing += 0.11;
             for angle in around(4, cx.peek().enemies[me].facing) {
-                fire(cx, Bullet::new(at, angle, 135.0, Hue::Violet), bullets::straight);
+                fire(cx, Bullet::new(at, angle, 135.0, Hue::Violet));
             }
             cx.wait_seconds(0.11);
         }
@@ -120,7 +120,7 @@ pub fn aim(cx: &Cx<World>, me: Id) -> (Vec2, f32) {
 pub fn volley(cx: &Cx<World>, me: Id, count: u32) {
     let (at, at_ship) = aim(cx, me);
     for angle in fan(count, at_ship, 0.2) {
-        fire(cx, Bullet::new(at, angle, 230.0, Hue::Red), bullets::straight);
+        fire(cx, Bullet::new(at, angle, 230.0, Hue::Red));
     }
 }
 

@@ -1,6 +1,6 @@
 //! The screens, as a state machine. Leaving a screen ends every fiber that it began.
 
-use sinew::{Control, Cx, Either, Options, StateMachine};
+use sinew::{Control, Cx, Either, StateMachine};
 
 use super::effects::{burst, shockwave};
 use super::{bullets, intro, ship, waves};
@@ -20,15 +20,16 @@ pub fn machine(buttons: &Buttons) -> StateMachine<World, Screen> {
     use Screen::*;
 
     let mut screens = StateMachine::new(Title);
-    screens.state(Title).body(|cx, _| title(cx));
-    screens.state(Play).body(play).pause_when_covered();
-    screens.state(Pause).body(pause);
+    screens.state(Title).body(|cx, _| title(cx)).exit(|visit| bullets::clear(visit.world()));
+    screens.state(Play).body(play).pause_when_covered().exit(|visit| bullets::clear(visit.world()));
+    screens.state(Pause);
     screens.state(GameOver);
     screens.state(Victory).body(|cx, _| fireworks(cx));
 
     screens.from(Title).on(&buttons.confirm).go_to(Play);
     screens.from(Play).on(&buttons.pause).push(Pause);
     screens.from(Pause).on(&buttons.pause).pop();
+    screens.from(Pause).on(&buttons.quit).reset_to(Title);
     for ending in [GameOver, Victory] {
         screens.from(ending).on(&buttons.confirm).go_to(Play);
         screens.from(ending).on(&buttons.quit).go_to(Title);
@@ -41,8 +42,8 @@ fn title(cx: &mut Cx<World>) {
     loop {
         for angle in around(6, cx.time() as f32 * 0.5) {
             let start = Vec2::polar(angle, 250.0);
-            bullets::fire(cx, Bullet::new(start, angle + 1.0, 150.0, Hue::Violet), bullets::left);
-            bullets::fire(cx, Bullet::new(start, angle - 1.0, 150.0, Hue::Pink), bullets::right);
+            bullets::guide(cx, Bullet::new(start, angle + 1.0, 150.0, Hue::Violet), bullets::left);
+            bullets::guide(cx, Bullet::new(start, angle - 1.0, 150.0, Hue::Pink), bullets::right);
         }
         cx.wait_seconds(0.1);
     }
@@ -55,24 +56,18 @@ fn play(cx: &mut Cx<World>, screens: &Control<Screen>) {
 
     // Enemies and their bullets inherit this group, and slow motion scales it.
     let hostiles = cx.group().child("hostiles");
-    let in_hostiles = Options::new().name("waves").group(&hostiles);
     let outcome = cx.race(
-        |cx| cx.wait_for(cx.branch_with(in_hostiles, waves::campaign)),
+        |cx| cx.in_group(&hostiles, waves::campaign),
         |cx| ship::fly_until_destroyed(cx, &hostiles),
     );
 
-    // Leaving would cancel the bullets, at microseconds each. Swept away, they return.
+    cx.cancel_now(&hostiles);
+    bullets::clear(cx.world());
     shockwave(cx, cx.peek().ship.at, 2.0 * ARENA.length(), 1.5);
     screens.go_to(match outcome {
         Either::Left(_) => Screen::Victory,
         Either::Right(()) => Screen::GameOver,
     });
-}
-
-fn pause(cx: &mut Cx<World>, screens: &Control<Screen>) {
-    cx.wait_for(cx.peek().buttons.quit.clone());
-    screens.force_stop();
-    screens.push(Screen::Title);
 }
 
 fn fireworks(cx: &mut Cx<World>) {

@@ -9,6 +9,7 @@ use super::enemies::{dart, drone, gunner, mill};
 use crate::game::{Look, Ship, Vec2, World};
 
 pub fn campaign(cx: &mut Cx<World>) {
+    cx.set_name("waves");
     announce(cx, "WAVE 1");
     squad(cx, 10, 0.4, drone);
     squad(cx, 3, 0.5, gunner);

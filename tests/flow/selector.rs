@@ -1,0 +1,57 @@
+//! The priority selector.
+
+use sinew::{Cx, Selector};
+
+use crate::rig::{Rig, World, note};
+use crate::script::*;
+
+fn each_frame_until_stopped(name: &'static str) -> impl Fn(&mut Cx<World>) {
+    move |cx| {
+        tidy(cx, name, |cx| {
+            loop {
+                note(cx, name);
+                cx.next_frame();
+            }
+        })
+    }
+}
+
+#[test]
+fn a_higher_behaviour_takes_over_before_the_lower_has_its_turn() {
+    let mut rig = Rig::new();
+    rig.spawn(|cx| {
+        Selector::<World>::new()
+            .when(|world| world.count > 1, each_frame_until_stopped("flee"))
+            .when(|world| world.count > 0, each_frame_until_stopped("eat"))
+            .otherwise(each_frame_until_stopped("roam"))
+            .run(cx)
+    });
+    for count in [0, 1, 1, 2, 0] {
+        rig.world.count = count;
+        rig.step();
+    }
+    assert_eq!(rig.log(), "roam@1 ~roam eat@2 eat@3 ~eat flee@4 ~flee roam@5");
+}
+
+#[test]
+fn a_behaviour_that_returns_is_chosen_again_at_most_once_a_frame() {
+    for (frames, expected) in [(0, "a@1 a@2 a@3 a@4 a@5"), (2, "a@3 a@5")] {
+        let mut rig = Rig::new();
+        rig.spawn(move |cx| Selector::new().otherwise(|cx| note_after(cx, frames, "a")).run(cx));
+        rig.steps(5);
+        assert_eq!(rig.log(), expected);
+    }
+}
+
+#[test]
+fn it_idles_while_no_condition_holds() {
+    let mut rig = Rig::new();
+    rig.spawn(|cx| {
+        Selector::<World>::new().when(|world| world.flag, each_frame_until_stopped("a")).run(cx)
+    });
+    for flag in [false, true, false, false, true] {
+        rig.world.flag = flag;
+        rig.step();
+    }
+    assert_eq!(rig.log(), "a@2 ~a a@5");
+}

@@ -1,0 +1,128 @@
+//! Fibers with no stack. Each test runs its twin with a stack, and expects the same.
+
+use sinew::{Error, Handle, Options, Phase};
+
+use crate::rig::{Rig, World};
+use crate::script::*;
+
+type Spawn = fn(&Rig, Options) -> Handle<()>;
+
+fn three_frames(world: &mut World, dt: f32) -> Option<()> {
+    world.say(format!("{dt:.3}"));
+    world.count += 1;
+    (world.count % 3 == 0).then_some(())
+}
+
+fn fade(world: &mut World, t: f32) {
+    world.say(format!("{t:.2}"));
+}
+
+const TWINS: [[Spawn; 2]; 5] = [
+    [
+        |rig, options| rig.spawn_each_frame_with(options, three_frames),
+        |rig, options| rig.spawn_with(options, |cx| cx.each_frame(three_frames)),
+    ],
+    [
+        |rig, options| rig.spawn_tween_with(options, 0.1, fade),
+        |rig, options| rig.spawn_with(options, |cx| cx.tween(0.1, fade)),
+    ],
+    [
+        |rig, options| rig.spawn_tween_with(options, 0.0, fade),
+        |rig, options| rig.spawn_with(options, |cx| cx.tween(0.0, fade)),
+    ],
+    [
+        |rig, options| rig.spawn_after_with(options, 0.1, |world| world.say("late")),
+        |rig, options| {
+            rig.spawn_with(options, |cx| {
+                cx.wait_seconds(0.1);
+                cx.world().say("late");
+            })
+        },
+    ],
+    [
+        |rig, options| rig.spawn_after_with(options, 0.0, |_| panic!("oops")),
+        |rig, options| rig.spawn_with(options, |cx| panic_after(cx, 1, "oops")),
+    ],
+];
+
+/// What happens in each frame, between two other fibers, while `meddle` works on its group.
+fn story(spawn: Spawn, phase: Phase, meddle: fn(&sinew::Group, u64)) -> Vec<String> {
+    let mut rig = Rig::new();
+    let group = rig.root().child("group");
+    let neighbour = |rig: &Rig, name| {
+        rig.spawn_each_frame_with(phase, move |world, _| {
+            world.say(name);
+            None::<()>
+        })
+    };
+    neighbour(&rig, "<");
+    let fiber = spawn(&rig, Options::from(&group).phase(phase));
+    neighbour(&rig, ">");
+    let frame = |frame| {
+        meddle(&group, frame);
+        let _pause = (frame == 4).then(|| group.pause());
+        rig.step();
+        format!("{} {:?} {:?}", rig.log(), reported(&rig), fiber.take())
+    };
+    (1..20).map(frame).collect()
+}
+
+#[test]
+fn they_match_their_twins_in_every_phase_paused_scaled_and_cancelled() {
+    let meddlers: [fn(&sinew::Group, u64); 3] = [
+        |_, _| (),
+        |group, frame| group.set_time_scale(if frame < 3 { 2.0 } else { 0.5 }),
+        |group, frame| _ = (frame == 3).then(|| group.cancel()),
+    ];
+    for [without, with] in TWINS {
+        for phase in [Phase::Fixed, Phase::Update, Phase::Late, Phase::EndOfFrame] {
+            for meddle in meddlers {
+                assert_eq!(story(without, phase, meddle), story(with, phase, meddle));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fiber_waits_for_their_values() {
+    let log = play(|cx| {
+        let (soon, late) = (cx.spawn_each_frame(|_, _| Some(1)), cx.spawn_after(0.1, |_| 2));
+        let values = (cx.wait_for(soon), cx.wait_for(late));
+        show(cx, values);
+    });
+    assert_eq!(log, "(Ok(1), Ok(2))@7");
+}
+
+#[test]
+fn cancelling_drops_the_closure_once() {
+    let mut rig = Rig::new();
+    let probe = rig.drop_probe();
+    let fiber = rig.spawn_after(9.0, move |_| drop(probe));
+    rig.step();
+    fiber.cancel();
+    rig.step();
+    assert_eq!((rig.drops(), fiber.take()), (1, Some(Err(Error::Cancelled))));
+}
+
+#[test]
+fn a_spawner_starts_each_kind() {
+    let mut rig = Rig::new();
+    rig.spawner().spawn_each_frame(|world, _| {
+        world.say("frame");
+        Some(())
+    });
+    rig.spawner().spawn_tween(0.0, fade);
+    rig.spawner().spawn_after(0.1, |world| world.say("late"));
+    rig.run_out();
+    assert_eq!(rig.log(), "frame 0.00 1.00 late");
+}
+
+#[test]
+fn the_inspector_shows_them_with_no_stack() {
+    let mut rig = Rig::new();
+    rig.spawn_after_with("fuse", 2.0, |_| ());
+    rig.step();
+    let snapshot = rig.snapshot().to_string();
+    assert!(snapshot.contains("fuse (") && snapshot.contains("time, 2 s left"), "{snapshot}");
+    assert!(!snapshot.contains("KiB"), "{snapshot}");
+}
