@@ -78,7 +78,7 @@ web_test() {
         --features web-harness/runner "$@"
 }
 
-suite_names="allocations events flow headless hostile inspection interop limits model runtime states"
+suite_names="allocations events flow headless hostile inspection interop limits model runtime saves states"
 
 # Runs the suite for the target $1, with any further arguments for cargo.
 #
@@ -92,6 +92,6 @@ run_suite() {
         names=$suite_names
     fi
     for name in $names; do binaries+=(--test "$name"); done
-    cargo test --locked --no-fail-fast -p sinew -p sinew-interop-tests -p arena \
+    cargo test --locked --no-fail-fast -p sinew -p sinew-interop-tests -p sinew-save-tests -p arena \
         --target "$target" "$@" "${binaries[@]}" -- -q --skip heavy
 }

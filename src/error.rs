@@ -42,6 +42,8 @@ pub enum Error {
     AlreadyFinished,
     /// A [`Fiber`](crate::Fiber) was run after it had failed.
     AlreadyFailed,
+    /// A script could not be started, saved or loaded. The text says why.
+    Script(String),
 }
 
 impl Error {
@@ -76,7 +78,7 @@ impl fmt::Display for Error {
             Self::Abandoned => "whoever was to supply the value is gone",
             Self::Panicked(panic) => return write!(f, "it panicked: {}", panic.message()),
             Self::Failed(error) => return write!(f, "{error}"),
-            Self::Limit(text) => text,
+            Self::Limit(text) | Self::Script(text) => text,
             Self::Taken => "its result has been taken already; only one waiter gets the value",
             Self::EmptyRace => "a race with no arms has no winner; check for an empty list first",
             Self::AlreadyFinished => "it has already finished",

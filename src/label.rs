@@ -30,13 +30,20 @@ impl Default for Label {
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.name {
-            Some(name) => {
-                let end = name.char_indices().nth(LONGEST_NAME).map_or(name.len(), |(end, _)| end);
-                let (shown, more) =
-                    (Escaped(&name[..end]), if end < name.len() { "..." } else { "" });
-                write!(f, "fiber `{shown}{more}` (spawned at {})", self.site)
-            }
+            Some(name) => write!(f, "fiber `{}` (spawned at {})", Excerpt(name), self.site),
             None => write!(f, "the fiber spawned at {}", self.site),
+        }
+    }
+}
+
+/// A user's text, [`Escaped`], and cut short if it is very long.
+pub(crate) struct Excerpt<'a>(pub &'a str);
+
+impl fmt::Display for Excerpt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.char_indices().nth(LONGEST_NAME) {
+            Some((end, _)) => write!(f, "{}...", Escaped(&self.0[..end])),
+            None => Escaped(self.0).fmt(f),
         }
     }
 }

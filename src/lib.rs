@@ -12,6 +12,8 @@ mod generator;
 mod host;
 mod inspect;
 mod label;
+#[cfg(feature = "save")]
+pub mod save;
 mod scheduler;
 mod stack;
 mod state;

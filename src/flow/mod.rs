@@ -12,7 +12,7 @@ mod selector;
 mod skip;
 mod stackless;
 mod stop;
-mod tween;
+pub(crate) mod tween;
 
 pub use arms::Arms;
 pub use cleanup::Defer;

@@ -1,7 +1,7 @@
 //! A value that goes from 0 to 1 over time.
 
-use crate::scheduler::{Again, Cx, Frames, Moment, Reason};
-use crate::time::{Deadline, Ramp, Seconds, wait_length};
+use crate::scheduler::{Again, Cx, FiberRef, Frames, Moment, Reason};
+use crate::time::{Deadline, Nanos, Ramp, Seconds, Span, wait_length};
 use crate::wait::Timed;
 
 /// The calls between the first and the last.
@@ -46,23 +46,39 @@ impl<W> Cx<'_, W> {
     /// If `length` is NaN.
     #[inline]
     #[track_caller]
-    pub fn tween(&mut self, length: impl Seconds, mut step: impl FnMut(&mut W, f32)) {
+    pub fn tween(&mut self, length: impl Seconds, step: impl FnMut(&mut W, f32)) {
         let (length, fiber) = (wait_length(length), self.fiber());
         self.current.begin(Reason::Tween);
-        let span = match length {
-            0 if fiber.carries_time() => fiber.begin_span(fiber.home().time_clock(), 0),
-            _ => Timed::Game(length).span(fiber),
-        };
-        let ramp = Ramp::new(span);
-        match ramp.at(fiber.now(span.clock)) {
+        let span = tween_span(fiber, length);
+        self.follow_ramp(Ramp::new(span), span, step);
+    }
+
+    /// The rest of a tween whose wait has begun. `span` is what is left of it, or all.
+    #[inline(always)]
+    pub(crate) fn follow_ramp(
+        &mut self,
+        ramp: Ramp,
+        span: Span,
+        mut step: impl FnMut(&mut W, f32),
+    ) {
+        let (fiber, end) = (self.fiber(), ramp.end());
+        match ramp.at(fiber.now(end.clock)) {
             Some(progress) => {
                 step(self.world(), progress);
                 step = self.wait_in_callback(Middle { ramp, step }).step;
-                self.current.stop_unless_reached(span.end());
+                self.current.stop_unless_reached(end);
             }
             None => self.current.pass_without_a_frame(),
         }
         fiber.end_span(span);
         step(self.world(), 1.0);
+    }
+}
+
+#[inline]
+pub(crate) fn tween_span(fiber: FiberRef<'_>, length: Nanos) -> Span {
+    match length {
+        0 if fiber.carries_time() => fiber.begin_span(fiber.home().time_clock(), 0),
+        _ => Timed::Game(length).span(fiber),
     }
 }

@@ -106,7 +106,12 @@ impl Current<'_> {
     /// The wait must have begun.
     #[inline(always)]
     pub fn sleep_through(&mut self, span: Span) {
-        let end = span.end();
+        self.sleep_until(span.end());
+        self.fiber.end_span(span);
+    }
+
+    #[inline(always)]
+    pub fn sleep_until(&mut self, end: Deadline) {
         if self.fiber.carries_time() && self.fiber.has_reached(end) {
             self.pass_without_a_frame();
         } else {
@@ -117,7 +122,6 @@ impl Current<'_> {
                 self.stop_unless_reached(end);
             }
         }
-        self.fiber.end_span(span);
     }
 
     /// For a wait that the time left over from the last one covers. It counts as a
@@ -234,7 +238,7 @@ impl Current<'_> {
     }
 
     #[inline(always)]
-    fn suspend(&mut self, request: Request) {
+    pub(super) fn suspend(&mut self, request: Request) {
         if self.switch_out(request) != Resume::Run {
             self.stop();
         }

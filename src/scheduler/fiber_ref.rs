@@ -70,7 +70,8 @@ impl<'a> FiberRef<'a> {
     #[inline]
     pub fn end_span(self, Span { clock, start, length }: Span) {
         if self.carries_time() && !clock.counts() {
-            let leftover = Leftover { clock, ended: self.now(clock), due: start + length };
+            let leftover =
+                Leftover { clock, ended: self.now(clock), due: start.saturating_add(length) };
             self.fiber.extras().leftover.set(Some(leftover));
         }
     }

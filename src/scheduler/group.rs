@@ -358,3 +358,25 @@ impl Drop for Pause {
         self.0.change(|controls| controls.pauses -= 1);
     }
 }
+
+/// Refers to a group without keeping it.
+#[cfg(feature = "save")]
+pub(super) struct WeakGroup(std::sync::Weak<GroupState>);
+
+#[cfg(feature = "save")]
+impl WeakGroup {
+    pub fn upgrade(&self) -> Option<Group> {
+        self.0.upgrade().map(Group)
+    }
+}
+
+#[cfg(feature = "save")]
+impl Group {
+    pub(super) fn downgrade(&self) -> WeakGroup {
+        WeakGroup(Arc::downgrade(&self.0))
+    }
+
+    pub(crate) fn is_unscaled(&self) -> bool {
+        self.controls().is_unscaled
+    }
+}

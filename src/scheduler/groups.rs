@@ -40,6 +40,9 @@ struct Node {
     clocks: Cell<ClocksId>,
     /// What the scheduler's clocks read when it was made.
     born: [u64; 5],
+    /// For a load to find it by.
+    #[cfg(feature = "save")]
+    weak: super::group::WeakGroup,
     /// Held while it has members.
     handle: RefCell<Option<Group>>,
     /// Whether it waits only for its children's nodes to go.
@@ -142,6 +145,8 @@ impl Groups {
             is_cancelled: Cell::new(false),
             clocks: Cell::default(),
             born: Clock::ALL.map(|clock| schedule.real().clocks().now(clock)),
+            #[cfg(feature = "save")]
+            weak: group.downgrade(),
             handle: RefCell::new(None),
             is_dropped: Cell::new(false),
         });
@@ -190,6 +195,20 @@ impl Groups {
             }
         };
         self.parents_first(top).into_iter().map(facts).collect()
+    }
+
+    /// The groups that can be used, each with the one around it. Parents come first, and
+    /// older groups before younger.
+    #[cfg(feature = "save")]
+    pub fn usable(&self) -> Vec<(GroupId, Option<GroupId>, Group)> {
+        let mut all = Vec::new();
+        let visit = |id| {
+            let node = self.node(id);
+            let group = (!node.is_cancelled.get()).then(|| node.weak.upgrade()).flatten();
+            group.map(|group| all.push((id, node.tree.parent(), group))).is_some()
+        };
+        Tree::walk(GroupId::default(), |id| self.tree(id), visit);
+        all
     }
 
     fn parents_first(&self, top: GroupId) -> SmallVec<[GroupId; 8]> {

@@ -51,8 +51,14 @@ impl Sequence {
         self.0.get()
     }
 
+    /// The number that it gave last.
+    #[inline(always)]
+    pub fn last(&self) -> u64 {
+        self.0.get()
+    }
+
     /// The latest number that had these low bits.
     pub fn widen(&self, low: u32) -> u64 {
-        self.0.get() - u64::from((self.0.get() as u32).wrapping_sub(low))
+        self.last() - u64::from((self.last() as u32).wrapping_sub(low))
     }
 }

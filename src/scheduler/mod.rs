@@ -10,7 +10,7 @@
 //! | `resume_limit`, `observer`, `turns` | what bounds, watches and counts turns |
 //! | `kernel` | all of those; births, ends and messages |
 //! | `runner`, `run` | a turn and an unwind; a phase |
-//! | `fiber_ref`, `current`, `open_region`, `facts` | a fiber, to the layers above and to itself |
+//! | `fiber_ref`, `current`, `open_region`, `facts`, `place` | a fiber, to the layers above and to itself |
 //! | `api` | `Scheduler`, `Cx`, `Handle`, `Options`, `Spawner` |
 //!
 //! The rules:
@@ -37,6 +37,8 @@ mod monitor;
 mod observer;
 mod open_region;
 mod phase;
+#[cfg(feature = "save")]
+pub(crate) mod place;
 mod record;
 mod reports;
 mod resume_limit;
@@ -51,6 +53,9 @@ pub use failure::Failure;
 pub use group::{Group, GroupGuard, Pause};
 pub use mail::Waker;
 pub use phase::Phase;
+
+#[cfg(feature = "save")]
+pub(crate) use {api::Loader, api::Runtime, ids::FiberKey, ids::GroupId};
 
 pub(crate) use api::{Frames, Launch, Nursery};
 pub(crate) use current::Stop;

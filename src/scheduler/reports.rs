@@ -22,6 +22,12 @@ struct Report {
     ended: Option<Fiber>,
 }
 
+impl Report {
+    fn is_received(&self) -> bool {
+        self.ended.as_ref().is_some_and(|it| it.flags().contains(Flags::RECEIVED))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Reports {
     pending: RefCell<VecDeque<Report>>,
@@ -64,6 +70,15 @@ impl Reports {
         self.pending.borrow_mut().push_back(Report { failure, group, ended });
     }
 
+    /// Drops the reports that would not be delivered, and so lets go of their groups.
+    #[cfg(feature = "save")]
+    pub fn forget_received(&self, fibers: &Fibers) {
+        let (received, rest): (VecDeque<_>, _) =
+            self.pending.take().into_iter().partition(Report::is_received);
+        self.pending.replace(rest);
+        received.iter().flat_map(|report| &report.ended).for_each(|fiber| fibers.release(fiber));
+    }
+
     /// Whether there has been a delivery at the end of `frame`.
     pub fn has_ended(&self, frame: u64) -> bool {
         self.frame.get() == frame
@@ -80,8 +95,8 @@ impl Reports {
         self.refusals.set(0);
         let (count, mut search) = (self.pending.borrow().len(), HandlerSearch::default());
         let next = || self.pending.borrow_mut().pop_front();
-        for Report { failure, group, ended } in std::iter::from_fn(next).take(count) {
-            let is_received = ended.as_ref().is_some_and(|it| it.flags().contains(Flags::RECEIVED));
+        for report in std::iter::from_fn(next).take(count) {
+            let (is_received, Report { failure, group, ended }) = (report.is_received(), report);
             if let Some(fiber) = ended {
                 fibers.release(&fiber);
             }

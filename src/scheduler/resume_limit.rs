@@ -32,6 +32,12 @@ impl ResumeLimit {
         self.suspects.borrow_mut().clear();
     }
 
+    /// For work between ticks, until the next refill.
+    #[cfg(feature = "save")]
+    pub fn lift(&self) {
+        self.left.set(usize::MAX);
+    }
+
     #[inline]
     pub fn is_spent(&self) -> bool {
         self.left.get() == 0

@@ -78,7 +78,9 @@ pub(crate) struct Clocks {
     max_delta: Cell<Nanos>,
     fixed_step: Cell<Nanos>,
     max_steps: Cell<u32>,
-    /// The game time that fixed steps have covered or dropped.
+    /// What fixed steps are counted on. It moves with game time, and a load can set it.
+    step_time: Cell<Nanos>,
+    /// How much of that the steps have covered or dropped.
     stepped: Cell<Nanos>,
     /// The steps that this frame has earned, and that have not begun.
     steps_left: Cell<u32>,
@@ -98,6 +100,7 @@ impl Default for Clocks {
             max_delta: Cell::new(NEVER),
             fixed_step: Cell::new(20_000_000),
             max_steps: Cell::new(16),
+            step_time: Cell::new(0),
             stepped: Cell::new(0),
             steps_left: Cell::new(0),
             dropped_steps: Cell::new(0),
@@ -138,7 +141,7 @@ impl Clocks {
 
     /// How much of the next step game time has earned: from 0 to just under 1.
     pub fn step_fraction(&self) -> f32 {
-        let earned = self.now(Clock::Game).saturating_sub(self.stepped.get());
+        let earned = self.step_time.get().saturating_sub(self.stepped.get());
         ((earned as f64 / self.fixed_step.get() as f64) as f32).min(1.0_f32.next_down())
     }
 
@@ -165,6 +168,19 @@ impl Clocks {
             Clock::Fixed => before_steps(left / step).checked_div(game),
         };
         frames.unwrap_or(NEVER)
+    }
+}
+
+/// Where in a fixed step the game is.
+#[cfg(feature = "save")]
+impl Clocks {
+    pub fn step_position(&self) -> [Nanos; 2] {
+        [self.step_time.get(), self.stepped.get()]
+    }
+
+    pub fn set_step_position(&self, [time, stepped]: [Nanos; 2]) {
+        self.step_time.set(time);
+        self.stepped.set(stepped);
     }
 }
 
@@ -221,12 +237,12 @@ impl Clocks {
 
     /// Forgets the steps owed, for a host that counts its own.
     pub fn waive_steps(&self) {
-        self.stepped.set(self.now(Clock::Game));
+        self.stepped.set(self.step_time.get());
     }
 
     fn earn_steps(&self) -> u64 {
-        let (game, step) = (self.now(Clock::Game), self.fixed_step.get());
-        let reach = game.saturating_add(slack(game).min(step / 16));
+        let (time, step) = (self.step_time.get(), self.fixed_step.get());
+        let reach = time.saturating_add(slack(time).min(step / 16));
         let earned = reach.saturating_sub(self.stepped.get()) / step;
         self.stepped.update(|stepped| stepped + earned * step);
         earned
@@ -236,7 +252,9 @@ impl Clocks {
         let game = length.game.min(self.max_delta.get()).saturating_mul(count);
         self.unscaled.update(|time| time.saturating_add(game));
         let scaled = self.scale.get().local(self.unscaled.get());
-        self.add(Clock::Game, scaled - self.now(Clock::Game));
+        let moved = scaled - self.now(Clock::Game);
+        self.step_time.update(|time| time.saturating_add(moved));
+        self.add(Clock::Game, moved);
         self.add(Clock::Real, length.real.saturating_mul(count));
         self.add(Clock::Frames, count);
     }

@@ -73,6 +73,11 @@ pub(crate) fn to_seconds(nanos: Nanos) -> f64 {
     nanos as f64 / NANOS_PER_SECOND
 }
 
+/// As near as an `i64` can come.
+pub(crate) fn difference(left: u64, right: u64) -> i64 {
+    (i128::from(left) - i128::from(right)).clamp(-i128::from(i64::MAX), i64::MAX.into()) as i64
+}
+
 /// How early a wait of this length may end. It absorbs the rounding of `dt`,
 /// so that a second is 60 frames however 1/60 was written.
 #[inline]

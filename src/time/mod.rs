@@ -13,7 +13,7 @@ pub(crate) use budget::Meter;
 pub(crate) use clocks::{Clock, Clocks, Deadline, FrameLength};
 pub use length::Seconds;
 pub(crate) use length::{
-    NEVER, Nanos, frame_length, positive_length, slack, to_seconds, wait_length,
+    NEVER, Nanos, difference, frame_length, positive_length, slack, to_seconds, wait_length,
 };
 pub(crate) use pace::Pace;
 pub(crate) use span::{Ramp, Span};

@@ -18,6 +18,7 @@ impl Span {
 
 /// A span as a tween reads it, with no division in a frame.
 pub(crate) struct Ramp {
+    /// It wraps around, if it was before the clock's zero.
     start: u64,
     end: u64,
     per_unit: f32,
@@ -27,8 +28,12 @@ pub(crate) struct Ramp {
 impl Ramp {
     #[inline]
     pub fn new(span: Span) -> Self {
-        let Span { clock, start, length } = span;
-        Self { start, end: span.end().at, per_unit: 1.0 / length as f32, clock }
+        Self::ending(span.end(), span.start, span.length)
+    }
+
+    #[inline]
+    pub fn ending(end: Deadline, start: u64, length: u64) -> Self {
+        Self { start, end: end.at, per_unit: 1.0 / length as f32, clock: end.clock }
     }
 
     #[inline]
@@ -39,7 +44,7 @@ impl Ramp {
     /// From 0 to just under 1, and `None` from the end on.
     #[inline(always)]
     pub fn at(&self, now: u64) -> Option<f32> {
-        let progress = now.saturating_sub(self.start) as f32 * self.per_unit;
+        let progress = now.wrapping_sub(self.start).cast_signed().max(0) as f32 * self.per_unit;
         (now < self.end).then_some(progress.min(1.0_f32.next_down()))
     }
 }

@@ -31,6 +31,16 @@ waits_for_a_fiber! {
     impl[] &Watch => ();
 }
 
+/// Waits for a fiber's end, and leaves any failure for the error handler.
+#[cfg(feature = "save")]
+pub(crate) fn end_of<W>(fiber: Watch) -> impl Wait<W, Output = ()> {
+    let mut watcher = None;
+    Described::new("a fiber", move |waiting| {
+        waiting.fiber.note_awaited(fiber.fiber());
+        fiber.has_ended_or_wakes(&mut watcher, || waiting.sleeper()).then_some(())
+    })
+}
+
 /// Waits until `group` and its inner groups have no fiber, which still holds on return.
 /// So a fiber that is in the group itself would wait for ever.
 ///

@@ -37,5 +37,7 @@ pub(crate) mod items {
     pub use super::protocol::{Wait, Waiting};
 }
 
+#[cfg(feature = "save")]
+pub(crate) use fiber::end_of;
 pub(crate) use protocol::Described;
 pub(crate) use timed::Timed;

@@ -17,7 +17,7 @@ pub(crate) enum Timed {
 impl Timed {
     #[inline]
     #[track_caller]
-    fn frames(count: impl TryInto<u64> + Copy + Debug) -> Self {
+    pub fn frames(count: impl TryInto<u64> + Copy + Debug) -> Self {
         match count.try_into() {
             Ok(count) => Self::Frames(count),
             Err(_) => panic!("cannot wait for {count:?} frames: the count must be zero or more"),
@@ -141,7 +141,7 @@ impl<W> Cx<'_, W> {
 
     #[inline]
     #[track_caller]
-    fn wait_timed(&mut self, wait: Timed) {
+    pub(crate) fn wait_timed(&mut self, wait: Timed) {
         match wait {
             Timed::Frames(0) => self.current.begin(Reason::Frame),
             Timed::Frames(1) | Timed::Game(0) | Timed::Real(0) => self.next_frame(),

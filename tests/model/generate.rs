@@ -2,13 +2,16 @@
 //!
 //! With one set of odds, fibers seldom meet: most are cancelled early or wait for
 //! different things. So each program has a theme, and favours the ops of it.
+//!
+//! Nothing here draws a `usize`, as proptest's `vec` and `select` do, since a seed must
+//! give the same programs on wasm.
 
+use std::fmt::Debug;
+use std::ops::Range;
 use std::time::Duration;
 
-use proptest::collection::vec;
 use proptest::option::weighted;
 use proptest::prelude::*;
-use proptest::sample::select;
 use proptest::strategy::Union;
 
 use crate::program::*;
@@ -42,14 +45,14 @@ impl Theme {
     fn programs(self) -> impl Strategy<Value = Program> {
         let spawn = (self.place(0.75), self.bodies()).prop_map(|(at, body)| Host::Spawn(at, body));
         let step = prop_oneof![
-            100 => select(&[1, 1, 1, 1, 2, 3, 7, 0][..]).prop_map(Host::Tick),
+            100 => one_of(&[1, 1, 1, 1, 2, 3, 7, 0]).prop_map(Host::Tick),
             50 => self.action().prop_map(Host::Act),
             8 => spawn.clone(),
             1 => Just(Host::Shutdown),
         ];
         // From under a bucket of a timer wheel to about half a turn of it.
-        let unit = select(&[8, 80, 8000][..]).prop_map(Duration::from_millis);
-        let host = (vec(spawn, 1..6), vec(step, 1..32)).prop_map(|(a, b)| [a, b].concat());
+        let unit = one_of(&[8, 80, 8000]).prop_map(Duration::from_millis);
+        let host = (list(spawn, 1..6), list(step, 1..32)).prop_map(|(a, b)| [a, b].concat());
         (unit, host, any::<bool>()).prop_map(|(unit, host, shuts_down)| Program {
             unit,
             host,
@@ -59,7 +62,7 @@ impl Theme {
 
     /// Bodies that nest four deep at most.
     fn bodies(self) -> BoxedStrategy<Body> {
-        let body = |op: BoxedStrategy<Op>| vec(op, 0..5).prop_map(Body::from).boxed();
+        let body = |op: BoxedStrategy<Op>| list(op, 0..5).prop_map(Body::from).boxed();
         [1, 3, 6].into_iter().fold(body(self.simple_op()), |inner, weight| {
             body(prop_oneof![4 => self.simple_op(), weight => self.nesting_op(inner)].boxed())
         })
@@ -72,7 +75,7 @@ impl Theme {
             25 => Just(Op::Wait(Wait::Frames(1))),
             60 => self.wait().prop_map(Op::Wait),
             10 => pair.prop_map(|(left, right)| Op::First(left, right)),
-            6 => (0..FLAGS).prop_map(Op::Until),
+            6 => index(0..FLAGS).prop_map(Op::Until),
             self.time => (0..5u32).prop_map(Op::Tween),
             self.phases.div_ceil(3) => (self.wait(), 1..4u32).prop_map(hit_stop),
             self.phases => (phase(), any::<bool>()).prop_map(|(phase, stays)| match stays {
@@ -89,8 +92,8 @@ impl Theme {
     fn nesting_op(self, body: BoxedStrategy<Body>) -> impl Strategy<Value = Op> {
         let body = || body.clone();
         let placed = || (self.place(0.3), body());
-        let interruptible = (0..EMITTERS, body(), body(), 0..4u32);
-        let machine = (0..EMITTERS, vec(body(), 1..4));
+        let interruptible = (index(0..EMITTERS), body(), body(), 0..4u32);
+        let machine = (index(0..EMITTERS), list(body(), 1..4));
         let timeout = (clock(), 0..4u32, body());
         let cleanup =
             prop_oneof![5 => self.action().prop_map(Cleanup::Act), 1 => Just(Cleanup::Panic)];
@@ -98,10 +101,10 @@ impl Theme {
             3 => placed().prop_map(|(group, body)| Op::Spawn(group, body)),
             5 => placed().prop_map(|(group, body)| Op::Branch(group, body)),
             2 => (2..5u32, body()).prop_map(|(times, body)| Op::Repeat(times, body)),
-            4 => vec(body(), 2..4).prop_map(Op::Race),
-            4 => vec(body(), 0..4).prop_map(Op::All),
+            4 => list(body(), 2..4).prop_map(Op::Race),
+            4 => list(body(), 0..4).prop_map(Op::All),
             2 * self.time => timeout.prop_map(|(on, length, body)| Op::Timeout(on, length, body)),
-            self.events => (0..EMITTERS, body()).prop_map(|(on, body)| Op::CancelOn(on, body)),
+            self.events => (index(0..EMITTERS), body()).prop_map(|(on, body)| Op::CancelOn(on, body)),
             5 => (cleanup, body()).prop_map(|(cleanup, body)| Op::Defer(cleanup, body)),
             self.endings => body().prop_map(Op::Catch),
             self.events => interruptible.prop_map(|(emitter, body, handler, resumes)| {
@@ -121,7 +124,7 @@ impl Theme {
         prop_oneof![
             2 => (0..4u32).prop_map(Wait::Frames),
             2 * self.time => (clock(), 0..5u32).prop_map(|(on, length)| Wait::Time(on, length)),
-            self.events => (0..EMITTERS).prop_map(Wait::Firing),
+            self.events => index(0..EMITTERS).prop_map(Wait::Firing),
             self.events.div_ceil(3) => Just(Wait::Task),
             self.endings => target().prop_map(Wait::End),
         ]
@@ -129,11 +132,11 @@ impl Theme {
 
     /// Scales are powers of two, so that the reference's arithmetic is exact.
     fn action(self) -> impl Strategy<Value = Action> + Clone {
-        let scale = (group(), select(&[1.0, 0.5, 0.5, 2.0, 2.0, 0.0][..]));
+        let scale = (group(), one_of(&[1.0, 0.5, 0.5, 2.0, 2.0, 0.0]));
         prop_oneof![
-            12 * self.events => (0..EMITTERS).prop_map(Action::Fire),
+            12 * self.events => index(0..EMITTERS).prop_map(Action::Fire),
             4 * self.events => any::<bool>().prop_map(Action::Complete),
-            12 => (0..FLAGS).prop_map(Action::Toggle),
+            12 => index(0..FLAGS).prop_map(Action::Toggle),
             5 * self.endings => target().prop_map(Action::Cancel),
             self.endings => inner_group().prop_map(Action::CancelGroup),
             4 * self.pauses => inner_group().prop_map(Action::Pause),
@@ -152,22 +155,42 @@ fn hit_stop((wait, length): (Wait, u32)) -> Op {
 }
 
 fn group() -> impl Strategy<Value = usize> + Clone {
-    0..GROUPS.len()
+    index(0..GROUPS.len())
 }
 
 /// Seldom the root, for what would bring a whole program to a halt.
 fn inner_group() -> impl Strategy<Value = usize> + Clone {
-    prop_oneof![6 => 1..GROUPS.len(), 1 => Just(0)]
+    prop_oneof![6 => index(1..GROUPS.len()), 1 => Just(0)]
 }
 
 fn phase() -> impl Strategy<Value = Phase> + Clone {
-    select(&[Phase::Fixed, Phase::Fixed, Phase::Update, Phase::Late, Phase::EndOfFrame][..])
+    one_of(&[Phase::Fixed, Phase::Fixed, Phase::Update, Phase::Late, Phase::EndOfFrame])
 }
 
 fn clock() -> impl Strategy<Value = Clock> + Clone {
-    select(&[Clock::Game, Clock::Game, Clock::Real][..])
+    one_of(&[Clock::Game, Clock::Game, Clock::Real])
 }
 
 fn target() -> impl Strategy<Value = Target> + Clone {
-    (0..5usize).prop_map(Target)
+    index(0..5).prop_map(Target)
+}
+
+fn index(range: Range<usize>) -> impl Strategy<Value = usize> + Clone {
+    (range.start as u32..range.end as u32).prop_map(|index| index as usize)
+}
+
+fn one_of<T: Copy + Debug>(choices: &'static [T]) -> impl Strategy<Value = T> + Clone {
+    index(0..choices.len()).prop_map(|index| choices[index])
+}
+
+fn list<T: Debug>(
+    item: impl Strategy<Value = T> + Clone,
+    lengths: Range<usize>,
+) -> impl Strategy<Value = Vec<T>> {
+    let needed = vec![item.clone(); lengths.start];
+    let optional = vec![weighted(0.5, item); lengths.len() - 1];
+    (needed, optional).prop_map(|(mut items, more)| {
+        items.extend(more.into_iter().flatten());
+        items
+    })
 }

@@ -82,10 +82,19 @@ impl Watch {
         watcher: &mut Option<Watcher<()>>,
         sleeper: impl FnOnce() -> Sleeper,
     ) -> Option<Result<(), Error>> {
-        self.result().or_else(|| {
+        self.has_ended_or_wakes(watcher, sleeper).then(|| self.result())?
+    }
+
+    pub(crate) fn has_ended_or_wakes(
+        &self,
+        watcher: &mut Option<Watcher<()>>,
+        sleeper: impl FnOnce() -> Sleeper,
+    ) -> bool {
+        if !self.is_finished() {
             let watch = || Watcher::new(self.fiber.extras().outcome.watchers());
-            watcher.get_or_insert_with(watch).check(sleeper(), |()| None)
-        })
+            watcher.get_or_insert_with(watch).check(sleeper(), |()| None::<()>);
+        }
+        self.is_finished()
     }
 }
 

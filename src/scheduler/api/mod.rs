@@ -3,6 +3,8 @@
 mod cx;
 mod handle;
 mod launch;
+#[cfg(feature = "save")]
+mod loader;
 mod nursery;
 mod options;
 mod requests;
@@ -18,5 +20,9 @@ pub use scheduler::Scheduler;
 pub use spawner::Spawner;
 
 pub(crate) use launch::Launch;
+#[cfg(feature = "save")]
+pub(crate) use loader::Loader;
 pub(crate) use nursery::Nursery;
+#[cfg(feature = "save")]
+pub(crate) use runtime::Runtime;
 pub(crate) use world::Frames;

@@ -22,10 +22,10 @@ use crate::scheduler::phase::Phase;
 #[must_use]
 pub struct Options {
     pub(super) name: Option<Name>,
-    pub(super) group: Option<Group>,
+    pub(crate) group: Option<Group>,
     pub(super) phase: Option<Phase>,
-    pub(super) stack_size: Option<usize>,
-    pub(super) site: Option<Site>,
+    pub(crate) stack_size: Option<usize>,
+    pub(crate) site: Option<Site>,
     pub(super) carries_time: bool,
     pub(super) is_guest: bool,
 }

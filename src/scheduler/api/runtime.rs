@@ -15,12 +15,23 @@ pub(crate) struct Runtime<W> {
     pub(super) requests: Requests<Rc<Self>>,
     pub meter: RefCell<Meter>,
     pub workers: Workers,
+    /// The scripts that can be saved. Their type is of a layer above, so it has no name here.
+    #[cfg(feature = "save")]
+    pub scripts: std::cell::OnceCell<Rc<dyn std::any::Any>>,
 }
 
 impl<W: 'static> Runtime<W> {
     pub(super) fn new() -> Rc<Self> {
         let (world, requests, meter, workers) = Default::default();
-        let runtime = Rc::new(Self { world, kernel: Kernel::new(), requests, meter, workers });
+        let runtime = Rc::new(Self {
+            world,
+            kernel: Kernel::new(),
+            requests,
+            meter,
+            workers,
+            #[cfg(feature = "save")]
+            scripts: Default::default(),
+        });
         let weak = Rc::downgrade(&runtime);
         runtime.kernel.on_spawn_request(move |ticket| {
             if let Some(runtime) = weak.upgrade() {

@@ -15,6 +15,7 @@ mod arm_order;
 mod batch;
 mod clock_tree;
 mod local_clocks;
+mod parking;
 mod queue;
 mod timeline;
 mod timing;
@@ -27,6 +28,7 @@ use arm_order::ArmOrder;
 pub(crate) use batch::{Batch, Served};
 use local_clocks::Purpose;
 pub(crate) use local_clocks::Rate;
+pub(crate) use parking::Parking;
 pub(crate) use queue::{Entry, Queue};
 pub(crate) use timeline::Timeline;
 pub(crate) use timing::Timing;
@@ -40,27 +42,6 @@ use crate::time::{Clock, Clocks, Deadline, FrameLength, NEVER};
 
 /// How many timers ahead a record is fetched.
 const LOOKAHEAD: usize = 12;
-
-/// What a wait that is not over asks for, apart from its wakers.
-pub(crate) struct Parking {
-    pub next_frame: bool,
-    pub awaits_skip: bool,
-    /// The earliest on each clock, in the fiber's time.
-    deadlines: [u64; 5],
-}
-
-impl Parking {
-    #[inline]
-    pub fn new() -> Self {
-        Self { next_frame: false, awaits_skip: false, deadlines: [NEVER; 5] }
-    }
-
-    #[inline]
-    pub fn resume_at(&mut self, deadline: Deadline) {
-        let earliest = &mut self.deadlines[deadline.clock as usize];
-        *earliest = deadline.at.min(*earliest);
-    }
-}
 
 pub(super) struct Schedule {
     pub sequence: Sequence,
@@ -154,7 +135,7 @@ impl Schedule {
 
     /// Whether the fiber is among those that are ready in `phase`.
     #[inline]
-    fn is_due(&self, fiber: &Record, phase: Phase) -> bool {
+    pub fn is_due(&self, fiber: &Record, phase: Phase) -> bool {
         match fiber.status.get() {
             Status::Ready(listed, _) => listed == phase,
             Status::NextFrame(listed, stamp) => {
@@ -217,7 +198,7 @@ impl Schedule {
     pub fn park(&self, fiber: &Fiber, parking: &Parking) {
         let home = fiber.home();
         let frames = home.frame_clock();
-        let last_frame = parking.deadlines[frames as usize];
+        let last_frame = parking.deadline(frames);
         // A wait of one frame keeps its place among the others, however it was written.
         let is_one_frame = last_frame != NEVER && last_frame == self.timing.now(fiber, frames) + 1;
         fiber.extras().wait.note_parking(is_one_frame, parking.awaits_skip);
@@ -228,7 +209,8 @@ impl Schedule {
             true => self.list_for_next_frame(fiber, home),
             false => fiber.status.park(self.serial()),
         }
-        for (clock, at) in Clock::ALL.into_iter().zip(parking.deadlines) {
+        for clock in Clock::ALL {
+            let at = parking.deadline(clock);
             if at != NEVER && !(is_one_frame && clock == frames) {
                 self.timing.set_alarm(fiber, Deadline { clock, at }, self.sequence.next());
             }
@@ -237,10 +219,14 @@ impl Schedule {
 
     /// Puts a paused fiber aside, now that its turn has come.
     pub fn hold(&self, fiber: Fiber, phase: Phase) {
-        let (clocks, since) = (self.timing.tree.get(fiber.clocks()), self.sequence.next());
         // A pause that cuts a frame short owes the rest of that frame its turns.
         let is_owed = !matches!(fiber.status.get(), Status::NextFrame(..))
-            || clocks.last_rate(phase.frame_clock()) > 0.0;
+            || self.timing.tree.get(fiber.clocks()).last_rate(phase.frame_clock()) > 0.0;
+        self.hold_as(fiber, phase, is_owed);
+    }
+
+    pub fn hold_as(&self, fiber: Fiber, phase: Phase, is_owed: bool) {
+        let (clocks, since) = (self.timing.tree.get(fiber.clocks()), self.sequence.next());
         fiber.status.hold(phase, is_owed, since as u32);
         clocks.hold(since, fiber.with_tag(since as u32));
     }
@@ -309,6 +295,12 @@ impl Schedule {
         });
         self.cancelled.borrow_mut().push_back(fiber.key());
         self.has_changed.set(true);
+    }
+
+    /// Those that are listed to be unwound, in order.
+    #[cfg(feature = "save")]
+    pub fn cancelled(&self) -> Vec<FiberKey> {
+        self.cancelled.borrow().iter().copied().collect()
     }
 
     /// The next fiber to unwind. It stays listed until it has ended.

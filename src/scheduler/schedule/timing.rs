@@ -12,16 +12,12 @@ use super::local_clocks::{Alarm, Purpose};
 use super::timeline::Timeline;
 use crate::scheduler::ids::ClocksId;
 use crate::scheduler::record::{Fiber, Moment, Placement, Record, Timeout};
-use crate::time::{Clock, Deadline, NEVER, Nanos, Timer, slack};
+use crate::time::{Clock, Deadline, NEVER, Nanos, Timer, difference, slack};
 
 pub(crate) struct Timing {
     pub(super) tree: ClockTree,
     /// Kept for its memory.
     pub(super) due: RefCell<Vec<Timer<Alarm>>>,
-}
-
-fn difference(left: u64, right: u64) -> i64 {
-    (i128::from(left) - i128::from(right)).clamp(-i128::from(i64::MAX), i64::MAX.into()) as i64
 }
 
 #[inline]

@@ -1,0 +1,105 @@
+//! Reads the inside of a save, and trusts none of it.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::envelope::{DAMAGED, too_large};
+use super::format::{self, Header, Item};
+use super::journal::{Journal, Part, Progress, Record};
+use super::record::{Pending, Strand};
+use super::{MAX_DEPTH, MAX_WAITS};
+use crate::emitter::Latch;
+
+/// Far above any real one, and far enough below the end for new arms to be numbered.
+const MAX_STRAND: Strand = Strand::MAX / 2;
+
+pub(super) struct Parsed<'a> {
+    pub header: Header,
+    pub groups: Vec<format::Group<'a>>,
+    pub scripts: Vec<(format::Script<'a>, Journal)>,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Parsed<'_>, String> {
+    let mut reader = Reader { rest: bytes, waits: 0 };
+    let header: Header = reader.next()?;
+    let mut groups = Vec::new();
+    for number in 0..header.groups {
+        let group: format::Group<'_> = reader.next()?;
+        require(group.parent <= number && group.scale.is_finite() && group.scale >= 0.0)?;
+        groups.push(group);
+    }
+    let (mut scripts, mut last_id) = (Vec::new(), None);
+    for _ in 0..header.scripts {
+        let script: format::Script<'_> = reader.next()?;
+        let is_in_order =
+            last_id.replace(script.id) < Some(script.id) && script.id < header.next_id;
+        require(is_in_order && script.group <= header.groups)?;
+        scripts.push((script, reader.section(0)?));
+    }
+    require(reader.rest.is_empty())?;
+    Ok(Parsed { header, groups, scripts })
+}
+
+fn require(is_sound: bool) -> Result<(), String> {
+    if is_sound { Ok(()) } else { Err(DAMAGED.into()) }
+}
+
+struct Reader<'a> {
+    rest: &'a [u8],
+    waits: u64,
+}
+
+impl<'a> Reader<'a> {
+    fn next<T: Deserialize<'a>>(&mut self) -> Result<T, String> {
+        let (item, rest) = postcard::take_from_bytes(self.rest).map_err(|_| DAMAGED)?;
+        self.rest = rest;
+        Ok(item)
+    }
+
+    fn section(&mut self, depth: u32) -> Result<Journal, String> {
+        if depth > MAX_DEPTH {
+            return Err(format!("its sections nest over {MAX_DEPTH} deep, which no script's can"));
+        }
+        let mut records = Vec::new();
+        while let Item::Record { strand, part, pending } = self.next()? {
+            let pending = pending.map(format::suspension).map(Pending::Saved);
+            records.push(Some(Record { strand, part: self.part(part, depth)?, pending }));
+        }
+        Ok(Journal::loaded(records))
+    }
+
+    fn part(&mut self, part: format::Part<'a>, depth: u32) -> Result<Part, String> {
+        let named = |name: &[u8], progress| Part::Named(name.into(), progress);
+        Ok(match part {
+            format::Part::Finished { name, value } => {
+                named(name, Progress::Finished(Ok(value.into())))
+            }
+            format::Part::Step { name } => named(name, Progress::Unfinished),
+            format::Part::Event { name, payload } => {
+                let heard = Latch::new();
+                if let Some(payload) = payload {
+                    heard.fire(Ok(payload.into()));
+                }
+                named(name, Progress::Listening(heard))
+            }
+            format::Part::Open { name, state } => {
+                named(name, Progress::Open(self.section(depth + 1)?, state.map(|it| Ok(it.into()))))
+            }
+            format::Part::Waits { kind, length, finished } => {
+                self.waits = self.waits.saturating_add(finished);
+                if self.waits > MAX_WAITS {
+                    return Err(too_large());
+                }
+                Part::Waits { kind: kind.into(), length, finished }
+            }
+            format::Part::Fork { kind, left, finished } => {
+                require(left < MAX_STRAND)?;
+                Part::Fork { kind: kind.into(), left, finished }
+            }
+            format::Part::Skippable { is_skipped, is_finished } => {
+                Part::Skippable { is_skipped: Arc::new(is_skipped.into()), is_finished }
+            }
+        })
+    }
+}

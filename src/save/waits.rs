@@ -1,0 +1,208 @@
+//! A script's waits: each begins afresh, or goes on with what a save had left of it.
+
+use super::cursor::{Cursor, OpenWait};
+use super::journal::Progress;
+use super::record::{Encoded, Suspension, WaitKind};
+use super::roster::ScriptId;
+use super::turn::wait_for_turn;
+use super::value::encode;
+use crate::emitter::{Emitter, Latch};
+use crate::flow::tween::tween_span;
+use crate::scheduler::place::{Listing, suspend_as};
+use crate::scheduler::{Cx, Reason};
+use crate::time::{Clock, Deadline, NEVER, Nanos, Ramp, Span, slack};
+use crate::wait::items::Wait;
+use crate::wait::{Described, Timed, end_of};
+
+/// When the whole of a span is up.
+#[inline]
+fn due(span: Span) -> Option<Deadline> {
+    Some(Deadline { clock: span.clock, at: span.start.saturating_add(span.length) })
+}
+
+/// What is left of a saved wait of this `length`, and when that ends.
+fn remainder<W>(
+    cursor: &Cursor<'_>,
+    cx: &Cx<'_, W>,
+    (clock, length): (Clock, u64),
+    left: i64,
+) -> (Span, Deadline) {
+    // A wait that is carried into may begin as early as the last one ended.
+    let (early, longest) = match clock.counts() {
+        true => (0, length),
+        false => (slack(length), length.saturating_add(slack(NEVER))),
+    };
+    let start = cursor.turns.resumed_from(cx, clock).saturating_add_signed(left.min(0));
+    let left = if length == NEVER { NEVER } else { left.max(0).cast_unsigned().min(longest) };
+    let span = Span { clock, start, length: left };
+    let at = span.start.checked_add(left).filter(|&at| at != NEVER);
+    (span, Deadline { clock, at: at.map_or(NEVER, |at| at.saturating_sub(early)) })
+}
+
+#[inline]
+#[track_caller]
+pub(super) fn timed<W>(cursor: &mut Cursor<'_>, cx: &mut Cx<'_, W>, timed: Timed) {
+    let (kind, length) = match timed {
+        Timed::Frames(0) => return cx.wait_timed(timed),
+        Timed::Frames(count) => (WaitKind::Frames, count),
+        Timed::Game(nanos) => (WaitKind::Seconds, nanos),
+        Timed::Real(nanos) => (WaitKind::RealSeconds, nanos),
+    };
+    let Some(OpenWait { position, saved }) = cursor.begin_wait(cx, kind, length) else { return };
+    match saved {
+        Some(saved) => go_on_sleeping(cursor, cx, position, timed, saved),
+        None => {
+            let is_one_frame = length == 0 || matches!(timed, Timed::Frames(1));
+            let due = if is_one_frame { None } else { due(timed.span(cx.fiber())) };
+            cursor.suspend_in(cx, position, due);
+            cx.wait_timed(timed);
+        }
+    }
+    cursor.finish_wait(position);
+}
+
+#[cold]
+#[track_caller]
+fn go_on_sleeping<W>(
+    cursor: &Cursor<'_>,
+    cx: &mut Cx<'_, W>,
+    position: usize,
+    timed: Timed,
+    Suspension { place, left }: Suspension,
+) {
+    let is_loading = cursor.turns.pass_gate(cx, Some(place));
+    let (clock, length) = timed.resolve(place.home);
+    let (span, end) = remainder(cursor, cx, (clock, length), left);
+    let is_one_frame = clock.counts() && length == 1;
+    cursor.suspend_in(cx, position, due(span));
+    if is_loading && place.listing != Listing::Parked {
+        suspend_as(&mut cx.current, place.listing, Reason::Frame);
+        if is_one_frame {
+            return;
+        }
+    }
+    if !cx.fiber().has_reached(end) {
+        cx.current.begin(timed.reason());
+        cx.current.sleep_until(end);
+    }
+    cx.fiber().end_span(span);
+}
+
+#[track_caller]
+pub(super) fn tween<W>(
+    cursor: &mut Cursor<'_>,
+    cx: &mut Cx<'_, W>,
+    length: Nanos,
+    step: impl FnMut(&mut W, f32),
+) {
+    let Some(OpenWait { position, saved }) = cursor.begin_wait(cx, WaitKind::Tween, length) else {
+        return;
+    };
+    let (ramp, span) = match saved {
+        None => {
+            let span = tween_span(cx.fiber(), length);
+            cursor.suspend_in(cx, position, due(span));
+            (Ramp::new(span), span)
+        }
+        Some(Suspension { place, left }) => {
+            let is_loading = cursor.turns.pass_gate(cx, Some(place));
+            let (clock, length) = Timed::Game(length).resolve(place.home);
+            let (span, end) = remainder(cursor, cx, (clock, length), left);
+            cursor.suspend_in(cx, position, due(span));
+            if is_loading {
+                wait_for_turn(cx, place, Reason::Tween);
+            }
+            (
+                Ramp::ending(
+                    end,
+                    span.start.wrapping_add(span.length).wrapping_sub(length),
+                    length,
+                ),
+                span,
+            )
+        }
+    };
+    cx.current.begin(Reason::Tween);
+    cx.follow_ramp(ramp, span, step);
+    cursor.finish_wait(position);
+}
+
+/// Notes that the fiber is in the record at `position`. After a load, waits for its turn.
+#[track_caller]
+pub(super) fn enter_poll<W>(
+    cursor: &Cursor<'_>,
+    cx: &mut Cx<'_, W>,
+    OpenWait { position, saved }: OpenWait,
+    reason: Reason,
+) {
+    let place = saved.map(|it| it.place).filter(|&it| cursor.turns.pass_gate(cx, Some(it)));
+    cursor.suspend_in(cx, position, None);
+    if let Some(place) = place {
+        wait_for_turn(cx, place, reason);
+    }
+}
+
+/// The same for a wait that something wakes. It has a turn to wait for only if it was woken.
+#[track_caller]
+pub(super) fn enter_sleep<W>(
+    cursor: &Cursor<'_>,
+    cx: &mut Cx<'_, W>,
+    wait: OpenWait,
+    is_over: bool,
+) {
+    match wait.saved.map(|it| it.place) {
+        Some(place) if place.listing == Listing::Parked && !is_over => {
+            cursor.turns.pass_gate(cx, Some(place));
+            cursor.suspend_in(cx, wait.position, None);
+        }
+        _ => enter_poll(cursor, cx, wait, Reason::Phase),
+    }
+}
+
+#[track_caller]
+pub(super) fn until<W>(cursor: &mut Cursor<'_>, cx: &mut Cx<'_, W>, holds: impl FnMut(&W) -> bool) {
+    if let Some(wait @ OpenWait { position, .. }) = cursor.begin_wait(cx, WaitKind::Condition, 0) {
+        enter_poll(cursor, cx, wait, Reason::Condition);
+        cx.wait_until(holds);
+        cursor.finish_wait(position);
+    }
+}
+
+#[track_caller]
+pub(super) fn for_script<W>(cursor: &mut Cursor<'_>, cx: &mut Cx<'_, W>, id: ScriptId) {
+    if let Some(wait @ OpenWait { position, .. }) = cursor.begin_wait(cx, WaitKind::Script, id.0) {
+        enter_sleep(cursor, cx, wait, false);
+        if let Some(script) = cursor.turns.roster.find(id) {
+            cx.wait_for(end_of(script));
+        }
+        cursor.finish_wait(position);
+    }
+}
+
+/// Gives the payload. `position` is that of a part which has not finished.
+#[track_caller]
+pub(super) fn for_event<W, T: serde::Serialize>(
+    cursor: &Cursor<'_>,
+    cx: &mut Cx<'_, W>,
+    position: usize,
+    emitter: impl FnOnce(&W) -> &Emitter<T>,
+) -> Encoded {
+    let saved = cursor.take_suspension(position);
+    let heard = cursor.with_progress(position, |progress| match progress {
+        Progress::Listening(heard) => Some(heard.clone()),
+        _ => None,
+    });
+    let saved = saved.filter(|_| heard.is_some());
+    if saved.is_none() {
+        cursor.go_live(cx);
+    }
+    let heard = heard.unwrap_or_else(Latch::new);
+    cursor.with_progress(position, |progress| *progress = Progress::Listening(heard.clone()));
+    // Before the gate, so that a panic here refuses the load.
+    let emitter = (!heard.has_fired()).then(|| emitter(cx.peek()).clone());
+    enter_sleep(cursor, cx, OpenWait { position, saved }, heard.has_fired());
+    let latch = heard.clone();
+    let _hook =
+        emitter.as_ref().map(|it| it.hook_once(move |payload| _ = latch.fire(encode(payload))));
+    cx.wait_for(Described::new("an emitter", heard.begin()))
+}

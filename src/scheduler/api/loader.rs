@@ -1,0 +1,44 @@
+//! Runs fibers between ticks, as a load must.
+
+use super::runtime::Runtime;
+use super::scheduler::Scheduler;
+use crate::scheduler::ids::FiberKey;
+use crate::scheduler::record::Resume;
+use crate::scheduler::runner::Runner;
+
+/// It has the scheduler to itself, so no fiber is running and no world is lent.
+pub(crate) struct Loader<'a, W>(&'a mut Scheduler<W>);
+
+impl<'a, W> Loader<'a, W> {
+    pub fn new(scheduler: &'a mut Scheduler<W>) -> Self {
+        Self(scheduler)
+    }
+
+    pub fn scheduler(&self) -> &Scheduler<W> {
+        self.0
+    }
+
+    fn runtime(&self) -> &Runtime<W> {
+        self.0.runtime()
+    }
+
+    /// Gives a turn to a fiber that has not started, or is parked for the loader.
+    pub fn resume(&mut self, world: &mut W, key: FiberKey) {
+        let kernel = &self.runtime().kernel;
+        if let Some(fiber) = kernel.schedule.fibers.find(key).filter(|it| !it.stops.must_stop()) {
+            kernel.resume_limit.lift();
+            let resume = || Runner(kernel).resume_out_of_turn(&fiber, Resume::Run);
+            self.runtime().world.lend(world, resume);
+        }
+    }
+
+    /// Cancels fibers and unwinds them with no world, so that only destructors run. What
+    /// those spawn never starts.
+    pub fn discard(&mut self, keys: impl Iterator<Item = FiberKey>) {
+        let kernel = &self.runtime().kernel;
+        kernel.set_closing(true);
+        Runner(kernel).cancel_now(keys.filter_map(|key| kernel.schedule.fibers.find(key)));
+        kernel.set_closing(false);
+        kernel.reports.forget_received(&kernel.schedule.fibers);
+    }
+}

@@ -1,0 +1,30 @@
+//! What a fiber asks for when it parks.
+
+use crate::time::{Clock, Deadline, NEVER};
+
+/// What a wait that is not over asks for, apart from its wakers.
+pub(crate) struct Parking {
+    pub next_frame: bool,
+    pub awaits_skip: bool,
+    /// The earliest on each clock, in the fiber's time.
+    deadlines: [u64; 5],
+}
+
+impl Parking {
+    #[inline]
+    pub fn new() -> Self {
+        Self { next_frame: false, awaits_skip: false, deadlines: [NEVER; 5] }
+    }
+
+    #[inline]
+    pub fn resume_at(&mut self, deadline: Deadline) {
+        let earliest = &mut self.deadlines[deadline.clock as usize];
+        *earliest = deadline.at.min(*earliest);
+    }
+
+    /// `NEVER` if it has none on that clock.
+    #[inline]
+    pub(super) fn deadline(&self, clock: Clock) -> u64 {
+        self.deadlines[clock as usize]
+    }
+}

@@ -1,0 +1,137 @@
+//! Saves that are damaged, cut short, too new or too large.
+
+use fastrand::Rng;
+use sinew::save::Save;
+
+use crate::game::{Game, Quest};
+use crate::random::Program;
+
+/// What is inside a save, apart from its checksum.
+fn contents(save: &Save) -> Vec<u8> {
+    let (_, mut data): (u32, Vec<u8>) =
+        postcard::from_bytes(&postcard::to_allocvec(save).unwrap()).unwrap();
+    data.truncate(data.len() - 4);
+    data
+}
+
+/// A save with these contents, and the right checksum.
+fn sealed(version: u32, mut data: Vec<u8>) -> Save {
+    data.extend(crc32fast::hash(&data).to_le_bytes());
+    postcard::from_bytes(&postcard::to_allocvec(&(version, data)).unwrap()).unwrap()
+}
+
+fn damage(rng: &mut Rng, mut bytes: Vec<u8>) -> Vec<u8> {
+    let at = rng.u32(..bytes.len() as u32) as usize;
+    match rng.u32(..6) {
+        0 => bytes.truncate(at),
+        1 => _ = bytes.remove(at),
+        2 => bytes.insert(at, rng.u8(..)),
+        3 => _ = bytes.splice(at..=at, [0xff; 9].into_iter().chain([1])),
+        4 => bytes[at] ^= 1 << rng.u32(..8),
+        _ => bytes[at] = bytes[at].wrapping_add(1),
+    }
+    bytes
+}
+
+fn midway(program: &Program) -> Game {
+    let mut game = program.game();
+    program.host[..20].iter().for_each(|step| step.act_on(&mut game));
+    game
+}
+
+#[test]
+fn a_damaged_file_is_refused_and_the_game_plays_on() {
+    for seed in 0..30 {
+        let (program, rng) = (Program::new(seed), &mut Rng::with_seed(seed));
+        let [mut game, mut undisturbed] = [(); 2].map(|()| midway(&program));
+        let save = game.save();
+        for _ in 0..50 {
+            let binary =
+                postcard::from_bytes(&damage(rng, postcard::to_allocvec(&save).unwrap())).ok();
+            let text =
+                serde_json::from_slice(&damage(rng, serde_json::to_vec(&save).unwrap())).ok();
+            for damaged in [binary, text].into_iter().flatten().filter(|it: &Save| *it != save) {
+                assert!(game.load(&damaged).is_err(), "seed {seed}");
+            }
+        }
+        for step in &program.host[20..] {
+            step.act_on(&mut game);
+            step.act_on(&mut undisturbed);
+        }
+        assert_eq!(game.play(0), undisturbed.play(0));
+    }
+}
+
+/// Such a save may make sense, and then its scripts may fail on what it tells them.
+#[test]
+fn damage_under_a_good_checksum_loads_whole_or_not_at_all() {
+    let mut outcomes = [0; 2];
+    for seed in 0..30 {
+        let (program, rng) = (Program::new(seed), &mut Rng::with_seed(seed));
+        let original = contents(&midway(&program).save());
+        for _ in 0..40 {
+            let mut game = midway(&program);
+            let (log, snapshot) = (game.world.log.clone(), game.scheduler.snapshot().to_string());
+            let loaded = game.load(&sealed(1, damage(rng, original.clone())));
+            assert_eq!(game.world.log, log);
+            outcomes[usize::from(loaded.is_ok())] += 1;
+            match loaded {
+                Err(_) => assert_eq!(game.scheduler.snapshot().to_string(), snapshot),
+                Ok(()) => {
+                    game.play(5);
+                    let _ = game.scheduler.save_scripts();
+                    let is_the_scripts_own =
+                        |it: &String| it.starts_with("script") || it.contains("index out of");
+                    let failures = game.failures();
+                    assert!(failures.iter().all(is_the_scripts_own), "seed {seed}: {failures:?}");
+                }
+            }
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
+
+const NAP: Quest = |s| s.wait_frames(9);
+
+#[test]
+fn a_newer_version_is_named() {
+    let mut game = Game::playing(NAP, 1);
+    let refusal = game.load(&sealed(2, vec![0xff; 9])).unwrap_err();
+    assert!(refusal.contains("version 2") && refusal.contains("newer build"), "{refusal}");
+}
+
+/// A save of one script, whose section begins with `records`.
+fn with_records(records: &[u8]) -> Save {
+    let mut data = contents(&Game::playing(NAP, 0).save());
+    data.splice(data.len() - 1..data.len() - 1, records.iter().copied());
+    sealed(1, data)
+}
+
+#[test]
+fn depth_and_size_are_refused_at_their_limits() {
+    let open_section = [1, 0, 3, 0, 0, 0];
+    let refusal =
+        Game::knowing(NAP).load(&with_records(&open_section.repeat(100_000))).unwrap_err();
+    assert!(refusal.contains("nest over 64 deep"), "{refusal}");
+
+    let endless_waits = [1, 0, 4, 0, 9, 0xff, 0xff, 0xff, 0xff, 0x7f, 0];
+    let refusal = Game::knowing(NAP).load(&with_records(&endless_waits)).unwrap_err();
+    assert!(refusal.contains("2^30 finished waits"), "{refusal}");
+}
+
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn data_over_the_size_limit_is_refused_before_it_is_copied() {
+    // Its pages are never touched.
+    let mut file = vec![0; (256 << 20) + 7];
+    file[..6].copy_from_slice(&[1, 0x81, 0x80, 0x80, 0x80, 0x01]);
+    assert_eq!(postcard::from_bytes::<Save>(&file), Err(postcard::Error::SerdeDeCustom));
+}
+
+#[test]
+fn a_name_from_a_save_stays_text() {
+    let game = Game::new();
+    game.scheduler.register_script("\x1b[2J\n", |_, ()| ());
+    game.scheduler.start_script("\x1b[2J\n", ()).unwrap();
+    assert!(Game::new().load(&game.save()).unwrap_err().contains(r"`\u{1b}[2J\n`"));
+}

@@ -1,0 +1,93 @@
+//! Starting scripts, finding them, and looking at them.
+
+use sinew::Error;
+
+use crate::game::{Game, Quest, say};
+
+const NAP: Quest = |s| {
+    s.wait_frames(3);
+    say(s, "woke");
+};
+
+#[test]
+fn a_script_starts_from_a_fiber_a_spawner_and_another_script() {
+    let mut game = Game::knowing(NAP);
+    game.scheduler.register_script("outer", |s, ()| {
+        let id = s.start_script("quest", ());
+        s.wait_for_script(id);
+        say(s, "outer");
+    });
+    game.scheduler.spawn(|cx| cx.start_script("quest", ()).unwrap());
+    game.scheduler.spawner().start_script("outer", ());
+    assert_eq!(game.play(4), "woke@4 woke@4 outer@4");
+}
+
+#[test]
+fn a_bad_start_names_its_cause() {
+    let mut game = Game::new();
+    game.scheduler.register_script("count", |_, _: u8| ());
+    let refusal =
+        |name, argument: i32| game.scheduler.start_script(name, argument).unwrap_err().to_string();
+    assert!(
+        refusal("cou\nnt", 1).contains(r"there is no script `cou\nnt`; call `register_script`")
+    );
+    assert!(refusal("count", 256).contains("`count` takes another type of argument"));
+    game.scheduler.spawner().start_script("missing", ());
+    game.play(1);
+    assert!(game.failures()[0].contains("no script `missing`"));
+    game.scheduler.set_fiber_limit(0);
+    assert!(matches!(game.scheduler.start_script("count", 1), Err(Error::Limit(_))));
+}
+
+#[test]
+#[should_panic = "cannot register script \"quest\": there is one already"]
+fn a_name_has_one_script() {
+    Game::knowing(NAP).scheduler.register_script("quest", |_, ()| ());
+}
+
+#[test]
+fn ids_find_scripts_after_a_load_to_wait_for_and_to_cancel() {
+    let mut game = Game::knowing(NAP);
+    let ids = [(); 2].map(|()| game.scheduler.start_script("quest", ()).unwrap());
+    game.play(1);
+    let mut game = game.reloaded_as(NAP).unwrap();
+    assert_eq!(game.scheduler.scripts_named("quest"), ids);
+    game.scheduler.script(ids[0]).unwrap().cancel();
+    game.scheduler.spawn(move |cx| {
+        cx.wait_for(cx.script(ids[1]).unwrap()).unwrap();
+        cx.world().say("waited");
+    });
+    assert_eq!(game.play(5), "woke@4 waited@4");
+    assert!(game.scheduler.script(ids[1]).is_none());
+    assert!(!ids.contains(&game.scheduler.start_script("quest", ()).unwrap()));
+}
+
+#[test]
+fn a_failure_is_reported_though_another_script_waits_for_its_script() {
+    let mut game = Game::knowing(|s| s.act("oops", |_| panic!("oops")));
+    game.scheduler.register_script("outer", |s, ()| {
+        let id = s.start_script("quest", ());
+        s.wait_for_script(id);
+    });
+    game.scheduler.start_script("outer", ()).unwrap();
+    game.play(1);
+    assert_eq!(game.failures(), ["it panicked: oops"]);
+}
+
+#[test]
+fn the_inspector_shows_the_part_before_and_after_a_load() {
+    let quest: Quest = |s| {
+        s.section("north", |s| {
+            s.all(|s| s.step("walk", |cx| cx.wait_seconds(9.0)), |s| s.wait_seconds(5.0));
+        });
+    };
+    let game = Game::playing(quest, 1);
+    for game in [&game.reloaded_as(quest).unwrap(), &game] {
+        let snapshot = game.scheduler.snapshot().to_string();
+        assert!(snapshot.contains("quest / north / walk ("), "{snapshot}");
+        assert!(
+            snapshot.contains("waits for time, 5 s left, at tests/saves/hosts.rs"),
+            "{snapshot}"
+        );
+    }
+}

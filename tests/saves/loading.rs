@@ -1,0 +1,162 @@
+//! What a load does to the world, and to the scheduler that it goes into.
+
+use sinew::Error;
+
+use crate::game::{Game, Quest, say};
+
+const GUARDED: Quest = |s| {
+    s.with_cleanup(
+        "tidy",
+        |world| world.say("~script"),
+        |s| {
+            s.step("watch", |cx| {
+                cx.branch(|cx| cx.defer(|world| world.say("~branch")).wait_seconds(9.0));
+                cx.world().say("step");
+                cx.defer(|world| world.say("~step")).wait_seconds(0.5);
+            });
+        },
+    );
+};
+
+#[test]
+fn a_quick_load_replaces_scripts_without_their_cleanup_and_leaves_other_fibers() {
+    let mut game = Game::playing(GUARDED, 1);
+    let save = game.save();
+    let [old] = game.scheduler.scripts_named("quest")[..] else { panic!() };
+    let old = game.scheduler.script(old).unwrap();
+    game.scheduler.start_script("quest", ()).unwrap();
+    game.scheduler.spawn_after(0.2, |world| world.say("other"));
+    game.play(1);
+    game.load(&save).unwrap();
+    assert_eq!((game.play(0).as_str(), old.is_finished(), game.scheduler.len()), ("", true, 2));
+    assert_eq!(game.play(9), "step@3 other@4 ~step@8 ~branch@8 ~script@8");
+}
+
+#[test]
+fn an_old_scripts_destructor_cannot_reach_a_loaded_one() {
+    struct Knock(sinew::Emitter<u32>);
+
+    impl Drop for Knock {
+        fn drop(&mut self) {
+            self.0.fire(0);
+        }
+    }
+
+    let mut game = Game::playing(
+        |s| {
+            s.race(
+                |s| s.wait_for_event("knock", |world| &world.events[0]),
+                |s| {
+                    s.step("hold", |cx| {
+                        (Knock(cx.peek().events[0].clone()), cx.wait_seconds(9.0)).1
+                    })
+                },
+            );
+            say(s, "spoiled");
+        },
+        1,
+    );
+    game.load(&game.save()).unwrap();
+    assert_eq!(game.play(3), "");
+}
+
+#[test]
+fn a_refused_load_leaves_the_scheduler_as_it_was() {
+    let mut other = Game::playing(GUARDED, 1);
+    other.scheduler.register_script("late", |s, ()| s.wait_seconds(9.0));
+    other.scheduler.start_script_with(&other.scheduler.root().child("new"), "late", ()).unwrap();
+    other.play(1);
+
+    let refusals: [(fn(&Game), &str); 4] = [
+        (|_| (), "there is no script `late`; call `register_script`"),
+        (
+            |game| game.scheduler.register_script("late", |_, _: u8| ()),
+            "takes another type of argument",
+        ),
+        (
+            |game| game.scheduler.register_script("late", |_, ()| panic!("oops")),
+            "`late` did not replay: it panicked: oops",
+        ),
+        (
+            |game| {
+                game.scheduler.register_script("late", |_, ()| ());
+                game.scheduler.set_fiber_limit(3);
+            },
+            "set_fiber_limit",
+        ),
+    ];
+    for (prepare, cause) in refusals {
+        let mut game = Game::playing(GUARDED, 1);
+        prepare(&game);
+        let snapshot = game.scheduler.snapshot().to_string();
+        let refusal = game.load(&other.save()).unwrap_err();
+        assert!(
+            refusal.starts_with("cannot load the save: ") && refusal.contains(cause),
+            "{refusal}"
+        );
+        assert_eq!(game.scheduler.snapshot().to_string(), snapshot);
+        assert_eq!(game.play(9), "~step@6 ~branch@6 ~script@6");
+    }
+}
+
+#[test]
+fn a_script_that_was_cancelled_just_before_the_save_has_its_cleanup_after_the_load() {
+    let game = Game::playing(GUARDED, 1);
+    game.scheduler.root().cancel();
+    let mut loaded = game.reloaded_as(GUARDED).unwrap();
+    assert_eq!([loaded.play(0), loaded.play(1)], ["", "~script@2"]);
+}
+
+#[test]
+fn a_group_is_found_by_its_names_and_age_or_else_made() {
+    let quest: Quest = |s| {
+        s.wait_seconds(1.0);
+        say(s, "end");
+    };
+    let orcs = |game: &Game| [(); 2].map(|()| game.world.groups[1].child("orc"));
+    let mut game = Game::knowing(quest);
+    let [_first, second] = orcs(&game);
+    second.set_time_scale(2.0);
+    game.scheduler.start_script_with(&second, "quest", ()).unwrap();
+    game.play(1);
+    assert_eq!(game.reloaded_as(quest).unwrap().play(20), "end@6");
+
+    let mut own = Game::knowing(quest);
+    let [_first, second] = orcs(&own);
+    second.set_time_scale(0.5);
+    own.load(&game.save()).unwrap();
+    assert_eq!(own.play(30), "end@20");
+}
+
+#[test]
+fn a_result_that_serde_refuses_keeps_the_script_from_being_saved_until_its_section_ends() {
+    let mut game = Game::playing(
+        |s| {
+            s.section("deep", |s| {
+                s.act("nest", |_| {
+                    (0..99).fold(serde_json::Value::Null, |inner, _| vec![inner].into())
+                });
+                s.wait_frames(2);
+            });
+            s.wait_frames(9);
+        },
+        1,
+    );
+    let Err(Error::Script(refusal)) = game.scheduler.save_scripts() else { panic!() };
+    assert!(refusal.starts_with("cannot save script `quest`, part `nest`: it nests more than 64"));
+    game.play(2);
+    game.save();
+}
+
+#[test]
+fn sections_that_nest_too_deep_fail_by_name() {
+    fn dive(s: &mut sinew::save::Script<crate::game::World>) {
+        s.section("down", dive)
+    }
+    let mut game = Game::knowing(dive);
+    game.scheduler
+        .start_script_with(sinew::Options::new().stack_size(1 << 20), "quest", ())
+        .unwrap();
+    game.play(1);
+    assert!(game.failures()[0].ends_with("part `down`: sections nest over 64 deep; use `repeat`"));
+}

@@ -1,0 +1,13 @@
+//! Scripts that are saved and loaded. In a log, `name@7` happened in the game's frame 7.
+
+mod damage;
+mod game;
+mod hosts;
+mod invisible;
+mod loading;
+mod patches;
+#[cfg(not(target_family = "wasm"))]
+mod quest;
+mod random;
+mod values;
+mod version_1;
