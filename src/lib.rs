@@ -33,7 +33,7 @@ pub use generator::{Generator, ScopedGenerator};
 pub use inspect::{FiberInfo, Snapshot, Stats};
 pub use scheduler::{
     Cx, Failure, FiberGuard, Group, GroupGuard, Handle, Options, Pause, Phase, Scheduler, Spawner,
-    Waker, Watch,
+    UsesContext, Waker, Watch,
 };
 pub use state::{
     Control, Event, Lock, State, StateBuilder, StateKey, StateMachine, Transition, TransitionFrom,

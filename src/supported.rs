@@ -29,6 +29,7 @@ compile_error!(
 #[cfg(all(
     unix,
     not(target_family = "wasm"),
+    not(target_arch = "arm"),
     not(all(
         any(target_arch = "x86_64", target_arch = "x86", target_arch = "aarch64"),
         any(
@@ -45,4 +46,15 @@ compile_error!(
     "Sinew cannot be sure to catch a fiber's stack overflow on this target, since that needs the \
      compiler's stack probes; on Unix, build for x86-64, x86 or aarch64, on Linux, Android, an \
      Apple system, FreeBSD, NetBSD or OpenBSD"
+);
+
+#[cfg(all(
+    unix,
+    target_arch = "arm",
+    not(all(feature = "unsound-arm32", any(target_os = "linux", target_os = "android"))),
+))]
+compile_error!(
+    "On 32-bit ARM the compiler has no stack probes, so a function with over 256 KiB of locals \
+     could step over its guard and overwrite another fiber; to accept that risk, on Linux or \
+     Android, turn on Sinew's feature `unsound-arm32`"
 );

@@ -64,7 +64,7 @@ impl Fibers {
     /// The group that the entity's fibers are in.
     ///
     /// Cancelling a group is final. To stop the fibers and leave room for new
-    /// ones, remove the component instead.
+    /// ones, use [`cancel_fibers`](Group::cancel_fibers).
     pub fn group(&self) -> &Group {
         &self.group
     }
@@ -109,15 +109,28 @@ fn refresh_pause(world: &mut DeferredWorld, entity: Entity, moving_to: Option<&A
     }
 }
 
-/// Observes each disabling component past the first `watched`. Any plugin may
-/// register one, so they are not all known when this one is built.
-pub(super) fn watch_new_disablers(world: &mut World, watched: &mut usize) {
+/// The observers of disabling components, and how many of those they know of.
+#[derive(Resource, Default)]
+struct Disablers {
+    observers: Vec<Entity>,
+    watched: usize,
+}
+
+/// Sees that every disabling component is observed. Any plugin may register another, and a
+/// level reset may despawn the observers.
+pub(super) fn watch_disablers(world: &mut World) {
     let Some(filters) = world.get_resource::<DefaultQueryFilters>() else { return };
-    let new: Vec<_> = filters.disabling_ids().skip(*watched).collect();
-    if new.is_empty() {
+    let is_up_to_date = |known: &Disablers| {
+        known.watched == filters.disabling_ids().count()
+            && known.observers.iter().all(|&it| world.entities().contains_spawned(it))
+    };
+    if world.get_resource().is_some_and(is_up_to_date) {
         return;
     }
-    *watched += new.len();
+    let all: Vec<_> = filters.disabling_ids().collect();
+    for stale in world.remove_resource::<Disablers>().unwrap_or_default().observers {
+        world.try_despawn(stale).ok();
+    }
 
     let added = Observer::new(|add: On<Add<()>>, mut world: DeferredWorld| {
         refresh_pause(&mut world, add.entity, None);
@@ -125,8 +138,8 @@ pub(super) fn watch_new_disablers(world: &mut World, watched: &mut usize) {
     let removed = Observer::new(|remove: On<Remove<()>>, mut world: DeferredWorld| {
         refresh_pause(&mut world, remove.entity, remove.trigger().new_archetype);
     });
-    world.spawn(added.with_components(new.clone()));
-    world.spawn(removed.with_components(new));
+    let observers = [added, removed].map(|it| world.spawn(it.with_components(all.clone())).id());
+    world.insert_resource(Disablers { observers: observers.into(), watched: all.len() });
 
     // These may have changed before anyone was watching. A query would skip the disabled.
     let owners = world.iter_entities().filter(EntityRef::contains::<Fibers>);

@@ -12,14 +12,21 @@ use std::collections::{HashMap, VecDeque};
 use bevy_ecs::event::EventPattern;
 use bevy_ecs::prelude::*;
 
-use crate::{Emitter, Subscription};
+use crate::Emitter;
 
 const CHECKS_PER_FRAME: usize = 64;
 /// More than one, so that retirement keeps up with any rate of subscribing.
 const CHECKS_PER_NEW_OBSERVER: usize = 2;
 
-/// An event pattern, and the entity that it is watched on.
-type Topic = (TypeId, Option<Entity>);
+/// An event pattern, the entity that it is watched on, and who for.
+type Topic = (TypeId, Option<Entity>, Audience);
+
+/// Whoever keeps an emitter must not keep subscribers from hearing that its target is gone.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Audience {
+    Subscribers,
+    Holders,
+}
 
 #[derive(Component)]
 struct Outlet<E: Event>(Emitter<E>);
@@ -36,32 +43,32 @@ struct Entry {
     is_heard: fn(&World, Entity) -> bool,
 }
 
-pub(super) fn subscribe<E: EventPattern<Event: Clone>>(
+pub(super) fn emitter<E: EventPattern<Event: Clone>>(
     world: &mut World,
     target: Option<Entity>,
-) -> Subscription<E::Event> {
-    let topic = (TypeId::of::<E>(), target);
+    audience: Audience,
+) -> Emitter<E::Event> {
+    let topic = (TypeId::of::<E>(), target, audience);
     let known = world.get_resource_or_init::<Outlets>().by_topic.get(&topic).copied();
     if let Some(Outlet(emitter)) = known.and_then(|observer| world.get(observer)) {
-        return emitter.subscribe();
+        return emitter.clone();
     }
     retire(world, CHECKS_PER_NEW_OBSERVER);
 
     let emitter = Emitter::new();
-    let subscription = emitter.subscribe();
     if target.is_none_or(|target| world.entities().contains_spawned(target)) {
-        let outlet = Outlet(emitter.clone());
-        let observer = Observer::new(move |on: On<E>| emitter.fire(on.event().clone()));
+        let (outlet, inlet) = (Outlet(emitter.clone()), emitter.clone());
+        let observer = Observer::new(move |on: On<E>| inlet.fire(on.event().clone()));
         let observer = world.spawn((observer.with_entities(target), outlet)).id();
         let mut outlets = world.resource_mut::<Outlets>();
         outlets.by_topic.insert(topic, observer);
         outlets.rotation.push_back(Entry { topic, observer, is_heard: is_heard::<E::Event> });
     }
-    subscription
+    emitter
 }
 
 fn is_heard<E: Event>(world: &World, observer: Entity) -> bool {
-    world.get::<Outlet<E>>(observer).is_some_and(|outlet| outlet.0.has_listeners())
+    world.get::<Outlet<E>>(observer).is_some_and(|outlet| outlet.0.is_in_use(2))
 }
 
 /// Makes a frame's checks.

@@ -3,9 +3,10 @@
 use bevy_ecs::event::EventPattern;
 use bevy_ecs::prelude::*;
 
+use super::events::Audience;
 use super::sealed::Sealed;
 use super::{events, messages};
-use crate::{Cx, Subscription};
+use crate::{Cx, Emitter, Subscription};
 
 /// Subscribes a fiber to Bevy's messages and observed events.
 ///
@@ -68,23 +69,67 @@ pub trait Listen: Sealed {
         &mut self,
         entity: Entity,
     ) -> Subscription<E::Event>;
+
+    /// An emitter that fires with each message, when [`messages`](Self::messages) would get
+    /// it. Pass it to [`cancel_on`](Cx::cancel_on), [`interruptible`](Cx::interruptible),
+    /// [`skippable`](Cx::skippable) or a [transition](crate::TransitionFrom::on).
+    ///
+    /// ```
+    /// # use {bevy_ecs::prelude::*, sinew::{Cx, bevy_0_20::Listen}};
+    /// # #[derive(Message, Clone)] struct SkipPressed;
+    /// # fn intro(_: &mut Cx<World>) {}
+    /// # fn opening(cx: &mut Cx<World>) {
+    /// let skip = cx.message_emitter::<SkipPressed>();
+    /// cx.skippable(&skip, intro);
+    /// # }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// As `messages` does.
+    #[track_caller]
+    fn message_emitter<M: Message + Clone>(&mut self) -> Emitter<M>;
+
+    /// The same for [`events`](Self::events).
+    fn event_emitter<E: EventPattern<Event: Clone>>(&mut self) -> Emitter<E::Event>;
+
+    /// The same for [`events_on`](Self::events_on).
+    fn event_emitter_on<E: EventPattern<Event: EntityEvent + Clone>>(
+        &mut self,
+        entity: Entity,
+    ) -> Emitter<E::Event>;
 }
 
 impl Sealed for Cx<'_, World> {}
 
 impl Listen for Cx<'_, World> {
     fn messages<M: Message + Clone>(&mut self) -> Subscription<M> {
-        messages::subscribe(self.world())
+        self.message_emitter().subscribe()
     }
 
     fn events<E: EventPattern<Event: Clone>>(&mut self) -> Subscription<E::Event> {
-        events::subscribe::<E>(self.world(), None)
+        events::emitter::<E>(self.world(), None, Audience::Subscribers).subscribe()
     }
 
     fn events_on<E: EventPattern<Event: EntityEvent + Clone>>(
         &mut self,
         entity: Entity,
     ) -> Subscription<E::Event> {
-        events::subscribe::<E>(self.world(), Some(entity))
+        events::emitter::<E>(self.world(), Some(entity), Audience::Subscribers).subscribe()
+    }
+
+    fn message_emitter<M: Message + Clone>(&mut self) -> Emitter<M> {
+        messages::emitter(self.world())
+    }
+
+    fn event_emitter<E: EventPattern<Event: Clone>>(&mut self) -> Emitter<E::Event> {
+        events::emitter::<E>(self.world(), None, Audience::Holders)
+    }
+
+    fn event_emitter_on<E: EventPattern<Event: EntityEvent + Clone>>(
+        &mut self,
+        entity: Entity,
+    ) -> Emitter<E::Event> {
+        events::emitter::<E>(self.world(), Some(entity), Audience::Holders)
     }
 }

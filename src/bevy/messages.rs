@@ -1,4 +1,4 @@
-//! Copies Bevy's messages, which expire, into subscriptions, which keep them.
+//! Copies Bevy's messages, which expire, into emitters, whose subscriptions keep them.
 //!
 //! A type has one relay however many fibers listen, and none when nobody does.
 
@@ -8,7 +8,7 @@ use bevy_ecs::message::MessageCursor;
 use bevy_ecs::prelude::*;
 use parking_lot::Mutex;
 
-use crate::{Emitter, Subscription};
+use crate::Emitter;
 
 /// The lock lets them advance while they read the world that holds them.
 #[derive(Resource, Default)]
@@ -27,7 +27,7 @@ trait AnyRelay: Any + Send {
 impl<M: Message + Clone> AnyRelay for Relay<M> {
     fn forward(&mut self, world: &World) -> bool {
         let messages = world.get_resource::<Messages<M>>();
-        let Some(messages) = messages.filter(|_| self.emitter.has_listeners()) else {
+        let Some(messages) = messages.filter(|_| self.emitter.is_in_use(1)) else {
             return false;
         };
         self.cursor.read(messages).for_each(|message| self.emitter.fire(message.clone()));
@@ -42,7 +42,7 @@ pub(super) fn relay(world: &World) {
 }
 
 #[track_caller]
-pub(super) fn subscribe<M: Message + Clone>(world: &mut World) -> Subscription<M> {
+pub(super) fn emitter<M: Message + Clone>(world: &mut World) -> Emitter<M> {
     world.init_resource::<Relays>();
     let Some(messages) = world.get_resource::<Messages<M>>() else {
         panic!(
@@ -57,10 +57,9 @@ pub(super) fn subscribe<M: Message + Clone>(world: &mut World) -> Subscription<M
         // What was written before now is for the earlier subscribers alone.
         relay.forward(world);
         relay.cursor = cursor;
-        return relay.emitter.subscribe();
+        return relay.emitter.clone();
     }
     let emitter = Emitter::new();
-    let subscription = emitter.subscribe();
-    relays.push(Box::new(Relay { cursor, emitter }));
-    subscription
+    relays.push(Box::new(Relay { cursor, emitter: emitter.clone() }));
+    emitter
 }

@@ -29,12 +29,20 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | spawn a free fiber | [`SpawnFiber`] |
+//! | spawn a free fiber, one with no stack, or a script that is saved | [`SpawnFiber`] |
 //! | spawn one that ends with its entity | [`SpawnEntityFiber`] |
+//! | run one for as long as an entity has a component | [`SinewApp::add_behaviour`] |
 //! | stop, pause or slow an entity's fibers | [`Fibers`] |
-//! | wait for messages and observed events | [`Listen`] |
-//! | run a system from a fiber | `cx.world().run_system_cached(system)` |
+//! | pause fibers by `State` | [`SinewApp::pause_fibers_when`] |
+//! | wait for a system, a run condition, a query or a change | [`until`] |
+//! | wait for messages and observed events, or be interrupted by them | [`Listen`] |
+//! | run a system once | `cx.world().run_system_cached(system)` |
 //! | order a system around the fibers | [`SinewSystems`] |
+//! | change a setting, or see the totals | [`SinewPlugin::with`], [`SinewDiagnosticsPlugin`] |
+//! | load an asset, await an animation, save a scene | [`recipes`] |
+//!
+//! The `bevy` crate itself needs Rust 1.97.1. The parts of it that this plugin uses build
+//! with 1.95.
 //!
 //! # Phases and clocks
 //!
@@ -75,12 +83,25 @@
 //! It is out of the world while fibers run, so a system or observer that a fiber
 //! runs cannot ask for it. `Commands` can spawn fibers there as anywhere.
 //!
+//! # Failures
+//!
+//! A failure that no fiber receives goes to Bevy's error handler, unless you have set
+//! [Sinew's own](crate::Scheduler::on_error). A panic, like a system's, ends the app by
+//! default. An error from [`spawn_fallible_fiber`](SpawnFiber::spawn_fallible_fiber) has its
+//! own `Severity`, as a system's does. Any other is logged as an error.
+//!
 //! # Systems inside fibers
 //!
-//! Systems, observers and hooks that a fiber sets off run on that fiber's stack.
-//! Give it [a larger one](crate::Options::stack_size) if they go deep. A panic in a
-//! system ends the fiber, and Bevy then drops that system if it was registered or
-//! cached, so later calls to it return an error.
+//! Systems, observers and hooks that a fiber sets off run on that fiber's stack. Bevy
+//! despawns a hierarchy by recursion, and in a debug build the default stack has room for
+//! about 150 levels. For more, raise the stack size [for the app](SinewPlugin::with) or
+//! [for one fiber](crate::Options::stack_size).
+//!
+//! A panic in a system ends the fiber, and Bevy then drops that system if it was registered
+//! or cached, so later calls to it return an error.
+//!
+//! All fibers share one cached system, with its `Local`s and message readers, and one change
+//! tick. So do not poll `run_system_cached` or `is_resource_changed`; use [`until`].
 //!
 //! # Background jobs
 //!
@@ -96,17 +117,38 @@
 //! `OnAppExitSystems`, or straight after `Last` if the message comes later. An
 //! app that is dropped without one runs its fibers' destructors only.
 
+mod app;
+mod behaviours;
+mod diagnostics;
 mod entity;
 mod events;
+mod failures;
 mod listen;
 mod messages;
 mod plugin;
 mod spawn;
+mod spawn_on_entity;
+pub mod until;
 
+pub use app::SinewApp;
+pub use diagnostics::SinewDiagnosticsPlugin;
 pub use entity::Fibers;
 pub use listen::Listen;
 pub use plugin::{SinewPlugin, SinewSystems};
-pub use spawn::{SpawnEntityFiber, SpawnFiber};
+pub use spawn::SpawnFiber;
+pub use spawn_on_entity::SpawnEntityFiber;
+
+/// Ways to use Sinew with other parts of Bevy.
+///
+/// # Loading an asset
+#[doc = concat!("```ignore\n", include_str!("recipes/asset.rs"), "```")]
+/// # Pausing by `State`
+#[doc = concat!("```ignore\n", include_str!("recipes/state.rs"), "```")]
+/// # An animation's end
+#[doc = concat!("```ignore\n", include_str!("recipes/animation.rs"), "```")]
+/// # A scene that is saved
+#[doc = concat!("```ignore\n", include_str!("recipes/saved.rs"), "```")]
+pub mod recipes {}
 
 mod sealed {
     /// Keeps the extension traits free to grow.

@@ -6,9 +6,10 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy_tasks::{AsyncComputeTaskPool, TaskPool};
 use bevy_time::{Fixed, Real, Time, TimeSystems, Virtual};
+use bevy_transform::TransformSystems;
 
 use super::spawn::WorldSpawner;
-use super::{entity, events, messages};
+use super::{behaviours, entity, events, failures, messages};
 use crate::{Phase, Scheduler};
 
 /// Runs fibers in a Bevy app. See the [module's guide](super).
@@ -18,8 +19,27 @@ use crate::{Phase, Scheduler};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SinewPlugin;
 
+impl SinewPlugin {
+    /// The plugin, with settings for the whole app.
+    ///
+    /// ```
+    /// # use {bevy_app::App, sinew::bevy_0_20::SinewPlugin};
+    /// App::new().add_plugins(SinewPlugin.with(|scheduler| {
+    ///     scheduler.set_stack_size(1 << 20);
+    ///     scheduler.set_fiber_limit(50_000);
+    /// }));
+    /// ```
+    pub fn with(self, set: impl Fn(&Scheduler<World>) + Send + Sync + 'static) -> impl Plugin {
+        move |app: &mut App| set(app.add_plugins(self).world().non_send())
+    }
+}
+
 /// The set that runs fibers in `FixedUpdate`, `Update`, `PostUpdate` and `Last`,
-/// and begins their frame in `First`.
+/// and begins their frame in `First`. In `PostUpdate` it comes before transforms are
+/// propagated.
+///
+/// Do not pause it with a run condition: its clocks would run on, so a tween would freeze and
+/// then jump. Use [`pause_fibers_when`](super::SinewApp::pause_fibers_when).
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, sinew::bevy_0_20::SinewSystems};
@@ -42,12 +62,16 @@ impl Plugin for SinewPlugin {
         if bevy_tasks::cfg::multi_threaded!() {
             scheduler.set_workers(run_on_task_pool);
         }
-        app.insert_resource(WorldSpawner(scheduler.spawner()))
+        app.insert_non_send(failures::Failures::of(&scheduler))
+            .insert_resource(WorldSpawner(scheduler.spawner()))
             .insert_non_send(scheduler)
             .add_systems(First, begin_frame.in_set(SinewSystems).after(TimeSystems))
             .add_systems(FixedUpdate, run_fixed_step.in_set(SinewSystems))
             .add_systems(Update, run_update.in_set(SinewSystems))
-            .add_systems(PostUpdate, run_late.in_set(SinewSystems))
+            .add_systems(
+                PostUpdate,
+                run_late.in_set(SinewSystems).before(TransformSystems::Propagate),
+            )
             .add_systems(Last, run_end_of_frame.in_set(SinewSystems).before(OnAppExitSystems))
             .add_systems(Last, shut_down.run_if(on_message::<AppExit>).in_set(OnAppExitSystems))
             .add_systems(AfterLast, shut_down.run_if(on_message::<AppExit>))
@@ -63,8 +87,8 @@ fn run_on_task_pool(job: Box<dyn FnOnce() + Send>) {
     AsyncComputeTaskPool::get_or_init(TaskPool::new).spawn(async { job() }).detach();
 }
 
-fn begin_frame(world: &mut World, mut watched_disablers: Local<usize>) {
-    entity::watch_new_disablers(world, &mut watched_disablers);
+fn begin_frame(world: &mut World) {
+    entity::watch_disablers(world);
     events::retire_unheard(world);
     // Here too, so that none expires while a run condition holds the phases back.
     messages::relay(world);
@@ -95,6 +119,8 @@ fn run_end_of_frame(world: &mut World) {
 }
 
 fn run(world: &mut World, phase: Phase) {
+    entity::watch_disablers(world);
+    behaviours::watch(world);
     messages::relay(world);
     with_scheduler(world, |scheduler, world| scheduler.run(world, phase));
 }
@@ -122,4 +148,5 @@ fn with_scheduler(world: &mut World, call: impl FnOnce(&mut Scheduler<World>, &m
     if let Loan(Some(scheduler), world) = &mut Loan(world.remove_non_send(), world) {
         call(scheduler, world);
     }
+    failures::raise(world);
 }

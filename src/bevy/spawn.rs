@@ -1,22 +1,65 @@
-//! Spawning through Bevy's commands, worlds and entities.
+//! Spawning free fibers through Bevy's commands and worlds.
 
 use std::panic::Location;
+use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 
-use super::entity::group_of;
-use super::sealed::Sealed;
-use crate::{Cx, Fallible, Options, Spawner};
+use super::failures::Raised;
+use crate::time::wait_length;
+use crate::{Cx, Fallible, Options, Seconds, Spawner};
 
 /// Stays in the world while the scheduler is out of it.
 #[derive(Resource)]
 pub(super) struct WorldSpawner(pub Spawner<World>);
 
 #[track_caller]
-fn spawner(world: &World) -> &Spawner<World> {
+pub(super) fn spawner(world: &World) -> &Spawner<World> {
     let spawner = world.get_resource::<WorldSpawner>();
     &spawner.expect("cannot spawn a fiber: this world has no scheduler; add `SinewPlugin`").0
 }
+
+/// The spawn is made later, so its line is noted now.
+#[track_caller]
+pub(super) fn sited(options: impl Into<Options>) -> Options {
+    let mut options = options.into();
+    options.site.get_or_insert(Location::caller());
+    options
+}
+
+/// It cannot be named outside the crate, and so seals [`SpawnFiber`].
+pub trait Host {
+    /// Calls `spawn`, now or when the command is applied.
+    fn request(
+        &mut self,
+        options: Options,
+        spawn: impl FnOnce(&Spawner<World>, Options) + Send + 'static,
+    );
+}
+
+impl Host for World {
+    #[track_caller]
+    fn request(
+        &mut self,
+        options: Options,
+        spawn: impl FnOnce(&Spawner<World>, Options) + Send + 'static,
+    ) {
+        spawn(spawner(self), options);
+    }
+}
+
+impl Host for Commands<'_, '_> {
+    fn request(
+        &mut self,
+        options: Options,
+        spawn: impl FnOnce(&Spawner<World>, Options) + Send + 'static,
+    ) {
+        self.queue(|world: &mut World| world.request(options, spawn));
+    }
+}
+
+impl SpawnFiber for World {}
+impl SpawnFiber for Commands<'_, '_> {}
 
 /// Spawns free fibers from `Commands` or a `World`.
 ///
@@ -40,7 +83,7 @@ fn spawner(world: &World) -> &Spawner<World> {
 /// # Panics
 ///
 /// When the spawn is applied, if the app has no [`SinewPlugin`](super::SinewPlugin).
-pub trait SpawnFiber: Sealed {
+pub trait SpawnFiber: Host {
     /// Spawns a fiber in the root group and the `Update` phase.
     #[track_caller]
     fn spawn_fiber(&mut self, body: impl FnOnce(&mut Cx<'_, World>) + Send + 'static) {
@@ -60,124 +103,115 @@ pub trait SpawnFiber: Sealed {
         });
     }
 
-    /// Spawns a fiber that can use `?`. Its error goes to the scheduler's handler.
+    /// Spawns a fiber that returns Sinew's [`Fallible`], and so can use `?` on any error but
+    /// Bevy's own.
     #[track_caller]
-    fn try_spawn_fiber(
-        &mut self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>) -> Fallible + Send + 'static,
-    );
-}
-
-impl Sealed for World {}
-
-impl SpawnFiber for World {
     fn try_spawn_fiber(
         &mut self,
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>) -> Fallible + Send + 'static,
     ) {
-        spawner(self).try_spawn(options, body);
+        self.request(sited(options), |spawner, options| spawner.try_spawn(options, body));
     }
-}
 
-impl Sealed for Commands<'_, '_> {}
-
-impl SpawnFiber for Commands<'_, '_> {
-    fn try_spawn_fiber(
+    /// Spawns a fiber that returns Bevy's `Result`, as a fallible system does.
+    #[track_caller]
+    fn spawn_fallible_fiber(
         &mut self,
         options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>) -> Fallible + Send + 'static,
+        body: impl FnOnce(&mut Cx<'_, World>) -> Result + Send + 'static,
     ) {
-        let options = options.into().spawn_site(Location::caller());
-        self.queue(|world: &mut World| world.try_spawn_fiber(options, body));
+        self.try_spawn_fiber(options, |cx| Ok(body(cx).map_err(Raised::new)?));
     }
-}
 
-/// Spawns fibers on an entity, from `EntityCommands` or an `EntityWorldMut`.
-///
-/// The body is given its entity. Despawning that cancels the fiber before it
-/// next runs, and disabling it pauses the fiber; see [`Fibers`](super::Fibers).
-/// If the entity is gone already, the body is dropped and nothing is reported.
-///
-/// ```
-/// # use bevy_ecs::prelude::*;
-/// # #[derive(Component)] struct Spark;
-/// use sinew::bevy_0_20::SpawnEntityFiber;
-///
-/// fn strike(mut commands: Commands) {
-///     commands.spawn(Spark).spawn_fiber(|cx, spark| {
-///         cx.wait_seconds(0.3);
-///         cx.world().despawn(spark);
-///     });
-/// }
-/// ```
-///
-/// # Panics
-///
-/// When the spawn is applied, if the app has no [`SinewPlugin`](super::SinewPlugin).
-pub trait SpawnEntityFiber: Sealed {
-    /// Spawns a fiber in the entity's group and the `Update` phase.
+    /// See [`Scheduler::spawn_each_frame`](crate::Scheduler::spawn_each_frame).
     #[track_caller]
-    fn spawn_fiber(
+    fn spawn_each_frame(
         &mut self,
-        body: impl FnOnce(&mut Cx<'_, World>, Entity) + Send + 'static,
-    ) -> &mut Self {
-        self.spawn_fiber_with(Options::new(), body)
+        call: impl FnMut(&mut World, f32) -> Option<()> + Send + 'static,
+    ) {
+        self.spawn_each_frame_with(Options::new(), call);
     }
 
-    /// Like [`spawn_fiber`](Self::spawn_fiber), with [`Options`].
-    ///
-    /// The entity's group replaces any in `options`. To put that inside another,
-    /// use [`Fibers::new`](super::Fibers::new).
+    /// Like [`spawn_each_frame`](Self::spawn_each_frame), with [`Options`].
     #[track_caller]
-    fn spawn_fiber_with(
+    fn spawn_each_frame_with(
         &mut self,
         options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>, Entity) + Send + 'static,
-    ) -> &mut Self {
-        self.try_spawn_fiber(options, |cx, entity| {
-            body(cx, entity);
-            Ok(())
-        })
+        call: impl FnMut(&mut World, f32) -> Option<()> + Send + 'static,
+    ) {
+        self.request(sited(options), |spawner, options| {
+            spawner.spawn_each_frame_with(options, call)
+        });
     }
 
-    /// Spawns a fiber that can use `?`. Its error goes to the scheduler's handler.
+    /// See [`Scheduler::spawn_tween`](crate::Scheduler::spawn_tween).
     #[track_caller]
-    fn try_spawn_fiber(
+    fn spawn_tween(
         &mut self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>, Entity) -> Fallible + Send + 'static,
-    ) -> &mut Self;
-}
-
-impl Sealed for EntityWorldMut<'_> {}
-
-impl SpawnEntityFiber for EntityWorldMut<'_> {
-    fn try_spawn_fiber(
-        &mut self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>, Entity) -> Fallible + Send + 'static,
-    ) -> &mut Self {
-        let (entity, spawner) = (self.id(), spawner(self.world()).clone());
-        if let Some(group) = group_of(self, spawner.root()) {
-            spawner.try_spawn(options.into().group(&group), move |cx| body(cx, entity));
-        }
-        self
+        length: impl Seconds,
+        call: impl FnMut(&mut World, f32) + Send + 'static,
+    ) {
+        self.spawn_tween_with(Options::new(), length, call);
     }
-}
 
-impl Sealed for EntityCommands<'_> {}
-
-impl SpawnEntityFiber for EntityCommands<'_> {
-    fn try_spawn_fiber(
+    /// Like [`spawn_tween`](Self::spawn_tween), with [`Options`].
+    #[track_caller]
+    fn spawn_tween_with(
         &mut self,
         options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>, Entity) -> Fallible + Send + 'static,
-    ) -> &mut Self {
-        let options = options.into().spawn_site(Location::caller());
-        self.queue_silenced(|mut entity: EntityWorldMut| {
-            entity.try_spawn_fiber(options, body);
-        })
+        length: impl Seconds,
+        call: impl FnMut(&mut World, f32) + Send + 'static,
+    ) {
+        let length = Duration::from_nanos(wait_length(length));
+        self.request(sited(options), move |spawner, options| {
+            spawner.spawn_tween_with(options, length, call)
+        });
+    }
+
+    /// See [`Scheduler::spawn_after`](crate::Scheduler::spawn_after).
+    #[track_caller]
+    fn spawn_after(&mut self, delay: impl Seconds, call: impl FnOnce(&mut World) + Send + 'static) {
+        self.spawn_after_with(Options::new(), delay, call);
+    }
+
+    /// Like [`spawn_after`](Self::spawn_after), with [`Options`].
+    #[track_caller]
+    fn spawn_after_with(
+        &mut self,
+        options: impl Into<Options>,
+        delay: impl Seconds,
+        call: impl FnOnce(&mut World) + Send + 'static,
+    ) {
+        let delay = Duration::from_nanos(wait_length(delay));
+        self.request(sited(options), move |spawner, options| {
+            spawner.spawn_after_with(options, delay, call)
+        });
+    }
+
+    /// Starts a [script that can be saved](crate::save). An error goes to the error handler.
+    #[cfg(feature = "save")]
+    #[track_caller]
+    fn start_script(
+        &mut self,
+        name: impl Into<String>,
+        argument: impl serde::Serialize + Send + 'static,
+    ) {
+        self.start_script_with(Options::new(), name, argument);
+    }
+
+    /// Like [`start_script`](Self::start_script), with [`Options`].
+    #[cfg(feature = "save")]
+    #[track_caller]
+    fn start_script_with(
+        &mut self,
+        options: impl Into<Options>,
+        name: impl Into<String>,
+        argument: impl serde::Serialize + Send + 'static,
+    ) {
+        let name = name.into();
+        self.request(sited(options), |spawner, options| {
+            spawner.start_script_with(options, name, argument)
+        });
     }
 }

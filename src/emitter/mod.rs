@@ -95,6 +95,12 @@ impl<T> Emitter<T> {
         self.0.lock().backlog.firings()
     }
 
+    /// Whether a firing could reach anyone, now or later, if `own` of its clones are the caller's.
+    #[cfg(feature = "bevy_0_20")]
+    pub(crate) fn is_in_use(&self, own: usize) -> bool {
+        Arc::strong_count(&self.0) > own || self.has_listeners()
+    }
+
     /// Adds a listener of Sinew's own, which lasts as long as the hook, or until it
     /// returns false.
     pub(crate) fn hook(&self, listener: impl FnMut(&T) -> bool + Send + 'static) -> Hook<T> {

@@ -76,7 +76,7 @@ unsafe fn start<In, Out, Ret>(
     let mut unstarted = Unstarted(Some(body));
     let root = move |raw: &crate::switch::Yielder<In, Out>, first| {
         let body = Unstarted::take(&mut unstarted);
-        body(&mut Yielder::new(raw, bounds), first)
+        crate::stack::at_root(|| body(&mut Yielder::new(raw, bounds), first))
     };
     // SAFETY: by the caller's promise, the borrows outlive the coroutine.
     unsafe { Coroutine::with_stack_unchecked(stack, root) }

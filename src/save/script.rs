@@ -26,6 +26,20 @@ use crate::wait::items::Either;
 ///
 /// It has no `world()`, so an effect can happen only in a part, which a load does not repeat.
 /// Pass it down to helpers as `&mut Script<W>`.
+///
+/// ```compile_fail,E0599
+/// # fn cheat(s: &mut sinew::save::Script<u32>) {
+/// *s.world() += 100;
+/// # }
+/// ```
+///
+/// Nor can a part return what cannot be saved, such as a fiber's handle:
+///
+/// ```compile_fail,E0277
+/// # fn helper(s: &mut sinew::save::Script<u32>) {
+/// let helper = s.step("spawn", |cx| cx.spawn(|_| ()));
+/// # }
+/// ```
 pub struct Script<'a, 'fiber, W> {
     cx: &'a mut Cx<'fiber, W>,
     cursor: Cursor<'a>,

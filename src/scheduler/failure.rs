@@ -28,6 +28,11 @@ impl Failure {
         self.label.site
     }
 
+    #[cfg(feature = "bevy_0_20")]
+    pub(crate) fn label(&self) -> &Label {
+        &self.label
+    }
+
     /// What went wrong.
     pub fn error(&self) -> &Error {
         &self.error

@@ -56,6 +56,8 @@ struct GroupState {
     hidden: bool,
     controls: Mutex<Controls>,
     handler: Mutex<Option<Handler>>,
+    /// Groups elsewhere in the tree, to which whatever is done to this one is done too.
+    followers: Mutex<Vec<Group>>,
 }
 
 /// A group's own settings, apart from what it inherits.
@@ -77,8 +79,8 @@ impl Default for Controls {
 
 impl Group {
     fn new(name: Name, parent: Option<Self>, address: Address, hidden: bool) -> Self {
-        let (controls, handler) = Default::default();
-        Self(Arc::new(GroupState { name, parent, address, hidden, controls, handler }))
+        let (controls, handler, followers) = Default::default();
+        Self(Arc::new(GroupState { name, parent, address, hidden, controls, handler, followers }))
     }
 
     pub(super) fn root(address: Address) -> Self {
@@ -117,7 +119,10 @@ impl Group {
     /// Cancels the fibers that are in it or its inner groups now. Unlike
     /// [`cancel`](Self::cancel), it leaves the groups usable.
     pub fn cancel_fibers(&self) {
-        self.0.address.post(Message::CancelMembers(self.clone()));
+        let followers = self.0.followers.lock().clone();
+        for group in followers.into_iter().chain([self.clone()]) {
+            self.0.address.post(Message::CancelMembers(group));
+        }
     }
 
     /// Whether it, or a group around it, has been cancelled.
@@ -197,9 +202,34 @@ impl Group {
         drop(replaced);
     }
 
-    fn change(&self, change: impl FnOnce(&mut Controls)) {
-        change(&mut self.0.controls.lock());
-        self.0.address.post(Message::GroupChanged(self.clone()));
+    fn change(&self, change: impl Fn(&mut Controls)) {
+        let followers = self.0.followers.lock();
+        for group in followers.iter().chain([self]) {
+            change(&mut group.0.controls.lock());
+        }
+        let changed = followers.clone();
+        drop(followers);
+        for group in changed.into_iter().chain([self.clone()]) {
+            self.0.address.post(Message::GroupChanged(group));
+        }
+    }
+
+    /// A group that obeys both this one and `other`, made now if need be.
+    #[cfg(feature = "bevy_0_20")]
+    pub(crate) fn shared_with(&self, other: &Self) -> Self {
+        for (inner, outer) in [(self, other), (other, self)] {
+            if inner.lineage().any(|group| group == outer) {
+                return inner.clone();
+            }
+        }
+        let mut followers = self.0.followers.lock();
+        if let Some(known) = followers.iter().find(|it| it.0.parent.as_ref() == Some(other)) {
+            return known.clone();
+        }
+        let new =
+            Self::new(self.shared_name(), Some(other.clone()), other.0.address.clone(), false);
+        *new.0.controls.lock() = Controls { id: None, ..self.controls() };
+        followers.push_mut(new).clone()
     }
 
     pub(super) fn controls(&self) -> Controls {

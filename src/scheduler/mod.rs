@@ -48,7 +48,7 @@ mod schedule;
 mod skip;
 mod turns;
 
-pub use api::{Cx, FiberGuard, Handle, Options, Scheduler, Spawner, Watch};
+pub use api::{Cx, FiberGuard, Handle, Options, Scheduler, Spawner, UsesContext, Watch};
 pub use failure::Failure;
 pub use group::{Group, GroupGuard, Pause};
 pub use mail::Waker;

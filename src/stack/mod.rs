@@ -12,6 +12,8 @@
 
 pub(crate) mod controls;
 mod cpu;
+#[cfg(all(windows, target_arch = "x86_64"))]
+mod crash;
 mod pool;
 mod report;
 mod slot;
@@ -22,7 +24,16 @@ mod slot;
 mod sys;
 
 pub(crate) use cpu::{prefetch, prefetch_value, stack_pointer};
+#[cfg(all(windows, target_arch = "x86_64"))]
+pub(crate) use crash::at_root;
 pub(crate) use pool::{MIN_SIZE, Stack, age_pool, pooled};
 pub(crate) use slot::Bounds;
 #[cfg(target_family = "wasm")]
 pub(crate) use sys::report_overflow;
+
+/// Runs a fiber's whole body. Only Windows needs a frame of its own there.
+#[cfg(not(all(windows, target_arch = "x86_64")))]
+#[inline(always)]
+pub(crate) fn at_root<T>(body: impl FnOnce() -> T) -> T {
+    body()
+}

@@ -23,4 +23,6 @@ fn the_example_tells_its_story_and_exits() {
             "Bors's watch ends",
         ]
     );
+    let hud = ["aiming at Ada", "score 10", "score 20", "the tune ends"];
+    assert_eq!(app.world().resource::<program::Hud>().0, hud);
 }

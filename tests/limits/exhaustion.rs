@@ -158,3 +158,37 @@ fn heavy_warming_past_the_cap_is_refused_and_keeps_what_it_made() {
     });
     ending.assert_succeeded();
 }
+
+#[test]
+fn heavy_under_a_data_limit_the_error_names_that_one() {
+    let ending = child::run_this(|| {
+        let cap = (kilobytes("VmData") * KIB + 512 * MIB) as libc::rlim_t;
+        let limit = libc::rlimit { rlim_cur: cap, rlim_max: cap };
+        // SAFETY: the pointer is to a live `rlimit`.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) }, 0);
+        assert_refuses_cleanly("raise the data limit (`ulimit -d`)");
+    });
+    ending.assert_succeeded();
+}
+
+#[test]
+fn heavy_a_process_that_locks_its_memory_gets_only_the_pages_that_it_touches() {
+    let ending = child::run_this(|| {
+        // SAFETY: `mlockall` has no preconditions.
+        if unsafe { libc::mlockall(libc::MCL_FUTURE) } != 0 || map(128 * MIB) == libc::MAP_FAILED {
+            return eprintln!("skipped: this user may not lock that much memory");
+        }
+        let (before, mut rig) = (kilobytes("VmHWM"), Rig::new());
+        let fiber = rig.spawn(|_| is_guarded());
+        rig.step();
+        assert_eq!(fiber.take(), Some(Ok(true)));
+        assert!(kilobytes("VmHWM") - before < 4 * KIB, "{} KiB", kilobytes("VmHWM") - before);
+    });
+    ending.assert_succeeded();
+}
+
+fn kilobytes(field: &str) -> usize {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}

@@ -7,7 +7,10 @@ mod child;
 #[path = "../rig/mod.rs"]
 mod rig;
 
+mod callbacks;
 mod clocks;
+#[cfg(all(windows, target_arch = "x86_64"))]
+mod crash_reporter;
 mod crowds;
 #[cfg(target_os = "linux")]
 mod exhaustion;

@@ -6,6 +6,7 @@ mod rig;
 mod cancel;
 mod clocks;
 mod conditions;
+mod context;
 mod custom_wait;
 mod example_generator;
 mod example_patrol;

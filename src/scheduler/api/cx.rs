@@ -6,6 +6,7 @@ use std::fmt;
 use std::panic::Location;
 use std::rc::Rc;
 
+use super::context::UsesContext;
 use super::handle::Handle;
 use super::launch::{Launch, Origin};
 use super::options::Options;
@@ -238,6 +239,21 @@ impl<W: 'static> Cx<'_, W> {
         let origin = Origin::Parent(self.fiber());
         Launch::new(self.runtime, origin, options.into(), Location::caller())
             .with_stack(|cx| Ok(body(cx)))
+    }
+}
+
+impl<W: UsesContext> Cx<'_, W> {
+    /// Calls `user` with the world and the [context](UsesContext) that the engine has lent for
+    /// this tick. No borrow of that can leave the closure, and the closure cannot wait.
+    ///
+    /// # Panics
+    ///
+    /// Unless the fiber was run by [`tick_with`](crate::Scheduler::tick_with) or
+    /// [`run_with`](crate::Scheduler::run_with).
+    #[track_caller]
+    pub fn with_context<R>(&mut self, user: impl FnOnce(&mut W, &mut W::Context<'_>) -> R) -> R {
+        let runtime = self.runtime;
+        runtime.context.with(self.world(), user)
     }
 }
 

@@ -17,8 +17,7 @@ use crate::scheduler::ids::GroupId;
 use crate::scheduler::kernel::{Birth, Relation};
 use crate::scheduler::phase::Phase;
 use crate::scheduler::record::{Cause, Coroutine, Ending, Fiber, Reason, Resume, Yielder};
-use crate::stack::Stack;
-use crate::stack::controls::DEFAULT_SIZE;
+use crate::stack::{Stack, at_root};
 
 /// Who asks for a new fiber.
 #[derive(Clone, Copy)]
@@ -66,7 +65,7 @@ impl<'a, W> Launch<'a, W> {
         // A fiber's child starts later in the same run, unless it has been told where.
         let start = options.phase.or(maker.and(kernel.turns.phase())).unwrap_or(home);
         let label = Label { name: options.name, site: options.site.unwrap_or(site) };
-        let stack_size = Some(options.stack_size.unwrap_or(DEFAULT_SIZE));
+        let stack_size = Some(options.stack_size.unwrap_or(runtime.stack_size.get()));
         let is_related = !matches!(relation, Relation::Free);
         let carries_time =
             options.carries_time || (is_related && maker.is_some_and(FiberRef::carries_time));
@@ -180,7 +179,7 @@ unsafe fn start<W>(
         }
         let view = FiberRef { kernel: &runtime.kernel, fiber: &own };
         let mut cx = Cx::new(Current::new(view, yielder, bounds), &runtime);
-        match catch(|| body(&mut cx)) {
+        match at_root(|| catch(|| body(&mut cx))) {
             Ok(Ok(())) if cx.current.was_stopped() => Ending::Cancelled,
             Ok(Ok(())) => Ending::Returned,
             Ok(Err(error)) => own.fail(error),

@@ -1,5 +1,6 @@
 //! What users hold. Only this part of the scheduler knows the world's type.
 
+mod context;
 mod cx;
 mod handle;
 mod launch;
@@ -13,6 +14,7 @@ mod scheduler;
 mod spawner;
 mod world;
 
+pub use context::UsesContext;
 pub use cx::Cx;
 pub use handle::{FiberGuard, Handle, Watch};
 pub use options::Options;

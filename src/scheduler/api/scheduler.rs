@@ -5,6 +5,7 @@ use std::panic::Location;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::context::UsesContext;
 use super::cx::Cx;
 use super::handle::Handle;
 use super::launch::{Launch, Origin};
@@ -181,6 +182,27 @@ impl<W> Scheduler<W> {
     }
 }
 
+/// Running frames with an engine's context.
+impl<W: UsesContext> Scheduler<W> {
+    /// Like [`tick`](Self::tick), and lends `context` to [`Cx::with_context`].
+    #[track_caller]
+    pub fn tick_with(&mut self, world: &mut W, context: &mut W::Context<'_>, dt: impl Seconds) {
+        for _ in 0..self.advance(dt) {
+            self.run_with(world, context, Phase::Fixed);
+        }
+        for phase in Phase::ONCE_A_FRAME {
+            self.run_with(world, context, phase);
+        }
+    }
+
+    /// Like [`run`](Self::run), and lends `context` to [`Cx::with_context`].
+    pub fn run_with(&mut self, world: &mut W, context: &mut W::Context<'_>, phase: Phase) {
+        let Runtime { world: world_slot, context: slot, kernel, workers, .. } = &*self.runtime;
+        world_slot.lend(world, || slot.lend(context, || Run::phase(kernel, phase)));
+        workers.between_phases();
+    }
+}
+
 /// Questions.
 impl<W> Scheduler<W> {
     /// How many fibers are alive, arms and branches included.
@@ -257,6 +279,12 @@ impl<W> Scheduler<W> {
     #[track_caller]
     pub fn set_max_delta(&self, cap: impl Seconds) {
         self.clocks().set_max_delta(positive_length(cap, "a cap on `dt`"));
+    }
+
+    /// Sets the stack of each fiber spawned from now on that does not
+    /// [ask for its own](Options::stack_size). See [`stacks`](crate::stacks).
+    pub fn set_stack_size(&self, bytes: usize) {
+        self.runtime.stack_size.set(bytes);
     }
 
     /// Sets how many fibers may be alive at once. The default is 1,048,576.

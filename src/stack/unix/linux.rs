@@ -7,6 +7,9 @@ use super::mapping::{Mapping, page_size};
 /// Makes a guard region, which does not split a mapping as `mprotect` does.
 pub(super) const MADV_GUARD_INSTALL: libc::c_int = 102;
 
+/// The `libc` crate lacks it for Android.
+const MADV_POPULATE_READ: libc::c_int = 22;
+
 const DEFAULT_MAX_MAP_COUNT: usize = 65_530;
 
 /// The mappings that guards leave for the rest of the process. With none, it
@@ -24,7 +27,7 @@ fn guard_faults() -> Option<bool> {
     let page = page_size();
     let trial = Mapping::new(page).ok()?;
     trial.advise(0, page, MADV_GUARD_INSTALL).ok()?;
-    let refusal = trial.advise(0, page, libc::MADV_POPULATE_READ).err()?;
+    let refusal = trial.advise(0, page, MADV_POPULATE_READ).err()?;
     Some(refusal.raw_os_error() == Some(libc::EFAULT))
 }
 

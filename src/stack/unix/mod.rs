@@ -1,12 +1,11 @@
 //! Stacks on Unix, cut from large mappings.
 
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod linux;
 mod mapping;
 mod signal;
 
 use std::cell::Cell;
-use std::io;
 use std::rc::{Rc, Weak};
 
 use corosensei::stack::valgrind::ValgrindStackRegistration;
@@ -14,19 +13,14 @@ use corosensei::stack::valgrind::ValgrindStackRegistration;
 use super::slot::Bounds;
 use crate::error::Error;
 pub(super) use mapping::FORCE_MPROTECT;
-use mapping::{Mapping, page_size};
+use mapping::{Mapping, Refusal, page_size};
 
-/// On the targets that `supported` admits, Rust probes each page of a large
-/// frame. C code may not, so be generous.
-const GUARD_SIZE: usize = 16 * 1024;
+/// Rust probes each page of a large frame. C code may not, so be generous. On 32-bit ARM
+/// nothing does, and only a frame that is smaller than the guard is sure to hit it.
+const GUARD_SIZE: usize = if cfg!(target_arch = "arm") { 256 } else { 16 } * 1024;
 const CHUNK_SIZE: usize = 32 * 1024 * 1024;
 /// The address space that stacks leave for the heap, which aborts when it has none.
 const HEADROOM: usize = 64 * 1024 * 1024;
-
-const LIMITS: &str = match cfg!(any(target_os = "linux", target_os = "android")) {
-    true => "`vm.max_map_count` (sysctl) or the address-space limit (`ulimit -v`)",
-    false => "the address-space limit (`ulimit -v`)",
-};
 
 fn guard_size() -> usize {
     GUARD_SIZE.next_multiple_of(page_size())
@@ -44,7 +38,7 @@ struct Chunk {
 }
 
 impl Chunk {
-    fn new(size: usize) -> io::Result<Self> {
+    fn new(size: usize) -> Result<Self, Refusal> {
         // The extra page pays for the stagger. It also makes the usual stride
         // an odd number of pages, which spreads tops over the TLB's sets.
         let stride = guard_size() + size + page_size();
@@ -84,10 +78,10 @@ pub(super) struct Source {
 impl Source {
     pub fn take(&mut self, size: usize) -> Result<Memory, Error> {
         signal::install();
-        let refused = |cause: io::Error| {
+        let refused = |Refusal { cause, limit }| {
             Error::Limit(format!(
                 "the system gave no guarded stack of {} KiB ({cause}); run fewer fibers, or raise \
-                 {LIMITS}",
+                 {limit}",
                 size / 1024
             ))
         };

@@ -1,0 +1,99 @@
+//! What an app sets up once.
+
+use std::sync::Arc;
+
+use bevy_app::{App, RunFixedMainLoop, RunFixedMainLoopSystems};
+use bevy_ecs::prelude::*;
+
+use super::behaviours;
+use super::sealed::Sealed;
+use super::spawn::{sited, spawner};
+use crate::{Cx, Group, Options, Pause};
+
+/// Sets up fibers on an `App`, after [`SinewPlugin`](super::SinewPlugin).
+pub trait SinewApp: Sealed {
+    /// Runs `body` as a fiber on each entity, from when it is given a `C` until that is
+    /// removed. Inserting another starts it over. What it spawns ends with it, and it is one of
+    /// the entity's [`Fibers`](super::Fibers).
+    ///
+    /// ```
+    /// # use {bevy_app::App, bevy_ecs::prelude::*, sinew::Cx, sinew::bevy_0_20::*};
+    /// # #[derive(Component)] struct Health(u32);
+    /// #[derive(Component)]
+    /// struct Burning;
+    ///
+    /// fn burn(cx: &mut Cx<World>, me: Entity) {
+    ///     for _ in 0..5 {
+    ///         cx.wait_seconds(1.0);
+    ///         cx.world().get_mut::<Health>(me).unwrap().0 -= 1;
+    ///     }
+    ///     cx.world().entity_mut(me).remove::<Burning>();
+    /// }
+    ///
+    /// App::new().add_plugins(SinewPlugin).add_behaviour::<Burning>(burn);
+    /// ```
+    #[track_caller]
+    fn add_behaviour<C: Component>(
+        &mut self,
+        body: impl Fn(&mut Cx<'_, World>, Entity) + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.add_behaviour_with::<C>(std::any::type_name::<C>(), body)
+    }
+
+    /// Like [`add_behaviour`](Self::add_behaviour), with [`Options`].
+    #[track_caller]
+    fn add_behaviour_with<C: Component>(
+        &mut self,
+        options: impl Into<Options>,
+        body: impl Fn(&mut Cx<'_, World>, Entity) + Send + Sync + 'static,
+    ) -> &mut Self;
+
+    /// The scheduler's outermost group, from which to make others.
+    ///
+    /// # Panics
+    ///
+    /// If the app has no `SinewPlugin` yet.
+    #[track_caller]
+    fn root_group(&self) -> Group;
+
+    /// Keeps `group` [paused](Group::pause) while a run condition holds. That is tested once a
+    /// frame, after state transitions. See the [recipe](super::recipes#pausing-by-state).
+    fn pause_fibers_when<Marker>(
+        &mut self,
+        group: &Group,
+        condition: impl SystemCondition<Marker>,
+    ) -> &mut Self;
+}
+
+impl Sealed for App {}
+
+impl SinewApp for App {
+    fn add_behaviour_with<C: Component>(
+        &mut self,
+        options: impl Into<Options>,
+        body: impl Fn(&mut Cx<'_, World>, Entity) + Send + Sync + 'static,
+    ) -> &mut Self {
+        let component = self.world_mut().register_component::<C>();
+        behaviours::add(self.world_mut(), component, sited(options), Arc::new(body));
+        self
+    }
+
+    fn root_group(&self) -> Group {
+        spawner(self.world()).root().clone()
+    }
+
+    fn pause_fibers_when<Marker>(
+        &mut self,
+        group: &Group,
+        condition: impl SystemCondition<Marker>,
+    ) -> &mut Self {
+        let group = group.clone();
+        let hold = move |In(holds): In<bool>, mut pause: Local<Option<Pause>>| {
+            if holds != pause.is_some() {
+                *pause = holds.then(|| group.pause());
+            }
+        };
+        let system = condition.pipe(hold).in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop);
+        self.add_systems(RunFixedMainLoop, system)
+    }
+}
