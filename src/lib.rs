@@ -1,4 +1,4 @@
-#![doc = include_str!("manual.md")]
+#![doc = include_str!("manual/index.md")]
 
 #[cfg(feature = "bevy_0_20")]
 #[path = "bevy/mod.rs"]
@@ -12,6 +12,8 @@ mod generator;
 mod host;
 mod inspect;
 mod label;
+#[cfg(any(doc, doctest))]
+pub mod manual;
 #[cfg(feature = "save")]
 pub mod save;
 mod scheduler;

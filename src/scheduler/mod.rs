@@ -17,7 +17,8 @@
 //!
 //! 1. Only a `Runner` enters fiber code. Everything else marks and queues.
 //! 2. No `RefCell` is borrowed and no lock is held while user code runs, but
-//!    for a running fiber's own coroutine. A destructor is user code.
+//!    for a running fiber's own coroutine, and a latch's value while it is cloned.
+//!    A destructor is user code.
 //! 3. A fiber is unwound only when it has no children left, and never while it
 //!    is running. So an arm never outlives the locals that it borrows.
 //! 4. A cancelled fiber never suspends again.

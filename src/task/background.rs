@@ -9,7 +9,8 @@ impl<W> Scheduler<W> {
     /// Sends background jobs to the engine's threads instead of Sinew's.
     ///
     /// By default the first job starts a pool that every scheduler in the process
-    /// shares, with a thread for each core but one, and at least two. A job that `run` drops gives [`Error::Abandoned`].
+    /// shares, with a thread for each core but one, and at least two. A job that
+    /// `run` drops gives [`Error::Abandoned`].
     ///
     /// ```
     /// # mod rayon { pub fn spawn(job: impl FnOnce() + Send + 'static) {} }

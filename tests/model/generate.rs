@@ -188,7 +188,7 @@ fn list<T: Debug>(
     lengths: Range<usize>,
 ) -> impl Strategy<Value = Vec<T>> {
     let needed = vec![item.clone(); lengths.start];
-    let optional = vec![weighted(0.5, item); lengths.len() - 1];
+    let optional: Vec<_> = (1..lengths.len()).map(|_| weighted(0.5, item.clone())).collect();
     (needed, optional).prop_map(|(mut items, more)| {
         items.extend(more.into_iter().flatten());
         items

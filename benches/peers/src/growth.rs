@@ -1,18 +1,19 @@
 //! Each operation at a size and at ten times it. Over about 15 times the cost is a fault.
-
-use std::time::Instant;
+//!
+//! The cost is in instructions. In time, a larger size also leaves a cache, which alone can
+//! triple it.
 
 use sinew::{Cx, Emitter, Group, Latch, Options, Reaction, Scheduler, StateMachine, Task};
 
-use crate::harness::{count, duration, print_row};
+use crate::harness::{count, print_row};
+use crate::instructions;
 
-/// Both sizes are too large for the nearer caches, so that those do not count as growth.
-const SIZE: usize = 3_000;
-const RUNS: usize = 5;
+const SIZE: usize = 300;
+const CHILD: &str = "SINEW_PEERS_GROW";
 
 type Game = Scheduler<()>;
 
-/// Sets the work going. The time includes its frames, up to the end of every fiber.
+/// Sets the work going. The cost includes its frames, up to the end of every fiber.
 type Operation = fn(&mut Game, usize);
 
 fn tick(game: &mut Game) {
@@ -110,7 +111,7 @@ const OPERATIONS: &[(&str, Operation)] = &[
         game.spawn(move |cx| cx.skip_while(|()| true, scene));
     }),
     ("nested arms", |game, n| {
-        game.spawn(move |cx| nest(cx, n / 10, |cx, inner| _ = cx.all(|cx| inner(cx), |_| ())));
+        game.spawn(move |cx| nest(cx, n, |cx, inner| _ = cx.all(|cx| inner(cx), |_| ())));
     }),
     ("nested timeouts that run out together", |game, n| {
         game.spawn_with(deep(), move |cx| nest(cx, n, |cx, it| _ = cx.timeout(0.1, |cx| it(cx))));
@@ -145,29 +146,54 @@ const OPERATIONS: &[(&str, Operation)] = &[
             game.spawn_with(&group, |cx| cx.wait_seconds(0.2));
         }
     }),
+    ("waits for a group to be empty", |game, n| {
+        let wave = game.root().child("");
+        (0..n).for_each(|it| drop(game.spawn_with(&wave.child(""), move |cx| cx.wait_frames(it))));
+        crowd(game, n, move |cx| cx.wait_for(sinew::wait::empty(&wave)));
+    }),
+    ("scripts, saved and loaded", |game, n| {
+        game.register_script("", |s, ()| s.wait_frames(2));
+        (0..n).for_each(|_| drop(game.start_script_with(&game.root().child(""), "", ())));
+        tick(game);
+        game.load_scripts(&mut (), &game.save_scripts().unwrap()).unwrap();
+    }),
+    ("parts of a script, loaded after a patch", |game, n| {
+        let mut old = Game::new();
+        old.register_script("", move |s, ()| {
+            (0..n).for_each(|_| (s.act("old", |_| ()), s.next_frame()).1)
+        });
+        game.register_script("", move |s, ()| {
+            (0..n).for_each(|_| (s.act("new", |_| ()), s.next_frame()).1)
+        });
+        old.start_script("", ()).unwrap();
+        (0..n).for_each(|_| tick(&mut old));
+        game.load_scripts(&mut (), &old.save_scripts().unwrap()).unwrap();
+    }),
     ("a snapshot, printed", |game, n| {
         crowd(game, n, |cx| cx.next_frame());
         std::hint::black_box(game.snapshot().to_string());
     }),
 ];
 
-/// The best of several runs, in nanoseconds.
-fn time(operation: Operation, size: usize) -> f64 {
-    let run = |_| {
-        let (mut game, began) = (Game::new(), Instant::now());
-        operation(&mut game, size);
-        while !game.is_empty() {
-            tick(&mut game);
-        }
-        began.elapsed().as_secs_f64() * 1e9
-    };
-    (0..RUNS).map(run).fold(f64::INFINITY, f64::min)
+/// If this process was started to run an operation, does so.
+pub fn serve_as_child() -> bool {
+    let Ok(order) = std::env::var(CHILD) else { return false };
+    let (row, size) = order.split_once(' ').unwrap();
+    let mut game = Game::new();
+    OPERATIONS[row.parse::<usize>().unwrap()].1(&mut game, size.parse().unwrap());
+    while !game.is_empty() {
+        tick(&mut game);
+    }
+    true
 }
 
 pub fn run() {
-    for &(name, operation) in OPERATIONS {
-        let [large, small] = [10 * SIZE, SIZE].map(|size| time(operation, size));
-        let (title, tenth) = (format!("{} {name}", count(10 * SIZE)), "a tenth as many");
-        print_row(&title, &duration(large), tenth, &duration(small), large / small, Some(15.0));
+    for (row, (name, _)) in OPERATIONS.iter().enumerate() {
+        let cost = |size| instructions::count(CHILD, format!("{row} {size}"));
+        let overhead = cost(1);
+        let [large, small] = [10 * SIZE, SIZE].map(|size| cost(size) - overhead);
+        let [ours, theirs] = [large, small].map(|it| count(it as usize));
+        let title = format!("instructions for {}: {name}", count(10 * SIZE));
+        print_row(&title, &ours, "a tenth as many", &theirs, large / small, Some(15.0));
     }
 }

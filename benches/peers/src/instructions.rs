@@ -63,11 +63,12 @@ pub fn serve_as_child() -> bool {
     true
 }
 
-fn count(row: usize, side: usize, steps: usize) -> f64 {
+/// The instructions of this program, run with `variable` set to `order`.
+pub fn count(variable: &str, order: String) -> f64 {
     let child = Command::new("valgrind")
         .args(["--tool=callgrind", "--callgrind-out-file=/dev/null"])
         .arg(std::env::current_exe().unwrap())
-        .env(CHILD, format!("{row} {side} {steps}"))
+        .env(variable, order)
         .output()
         .expect("this section needs valgrind");
     let report = String::from_utf8_lossy(&child.stderr);
@@ -77,7 +78,8 @@ fn count(row: usize, side: usize, steps: usize) -> f64 {
 
 pub fn run() {
     for (row, (title, _, peer, _)) in ROWS.iter().enumerate() {
-        let each = |side| count(row, side, 2 * STEPS) - count(row, side, STEPS);
+        let count = |side, steps| count(CHILD, format!("{row} {side} {steps}"));
+        let each = |side| count(side, 2 * STEPS) - count(side, STEPS);
         let [ours, theirs] = [0, 1].map(|side| each(side) / (STEPS * ENTITIES) as f64);
         let (title, ratio) = (format!("instructions: {title}"), ours / theirs);
         print_row(&title, &format!("{ours:.0}"), peer, &format!("{theirs:.0}"), ratio, None);

@@ -16,6 +16,7 @@ mod lifecycle;
 mod memory;
 mod patrol;
 mod polled;
+mod saves;
 mod scaling;
 mod sleep;
 mod stackless;
@@ -39,11 +40,12 @@ const SECTIONS: &[(&str, fn())] = &[
     ("scaling", scaling::run),
     ("hitches", hitches::run),
     ("memory", memory::run),
-    ("growth", growth::run),
+    ("saves", saves::run),
 ];
 
-/// These run only when they are named. The first takes about 12 GB, and the second valgrind.
-const ON_REQUEST: &[(&str, fn())] = &[("million", million), ("instructions", instructions::run)];
+/// These run only when they are named. The first takes about 12 GB, and the others valgrind.
+const ON_REQUEST: &[(&str, fn())] =
+    &[("million", million), ("instructions", instructions::run), ("growth", growth::run)];
 
 fn million() {
     patrol::run_million();
@@ -51,7 +53,7 @@ fn million() {
 }
 
 fn main() -> ExitCode {
-    if memory::serve_as_child() || instructions::serve_as_child() {
+    if memory::serve_as_child() || instructions::serve_as_child() || growth::serve_as_child() {
         return ExitCode::SUCCESS;
     }
     let names: Vec<_> = SECTIONS.iter().chain(ON_REQUEST).map(|(name, _)| *name).collect();

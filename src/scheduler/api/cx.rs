@@ -25,6 +25,27 @@ use crate::time::{Clock, to_seconds};
 /// Pass it down to helpers as `&mut Cx<W>`. A borrow of the world is a borrow
 /// of the `Cx`, and each wait takes `&mut self`, so no borrow can cross a wait.
 ///
+/// | To | Call |
+/// |---|---|
+/// | reach the world | [`world`](Self::world), [`peek`](Self::peek), [`try_world`](Self::try_world), [`with_context`](Self::with_context) |
+/// | read the clocks | [`delta`](Self::delta), [`time`](Self::time), [`real_time`](Self::real_time), [`frame`](Self::frame), [`step_fraction`](Self::step_fraction), [`phase`](Self::phase) |
+/// | wait for frames or time | [`next_frame`](Self::next_frame), [`wait_frames`](Self::wait_frames), [`wait_seconds`](Self::wait_seconds), [`wait_realtime`](Self::wait_realtime), [`interval`](Self::interval) |
+/// | wait for something to happen | [`wait_until`](Self::wait_until), [`wait_while`](Self::wait_while), [`wait_for`](Self::wait_for), [`wait_or_exit`](Self::wait_or_exit), [`wait_future`](Self::wait_future) |
+/// | do something in each frame | [`each_frame`](Self::each_frame), [`each_frame_for`](Self::each_frame_for), [`tween`](Self::tween), [`spend`](Self::spend) |
+/// | change phase | [`wait_phase`](Self::wait_phase), [`move_to`](Self::move_to) |
+/// | do things side by side | [`race`](Self::race), [`all`](Self::all), [`arm`](Self::arm), [`race_each`](Self::race_each), [`all_each`](Self::all_each) |
+/// | start a fiber | [`spawn`](Self::spawn), [`branch`](Self::branch), [`spawner`](Self::spawner) |
+/// | start one with no stack | [`spawn_each_frame`](Self::spawn_each_frame), [`spawn_tween`](Self::spawn_tween), [`spawn_after`](Self::spawn_after) |
+/// | work on another thread | [`background`](Self::background) |
+/// | give up or be interrupted | [`timeout`](Self::timeout), [`cancel_on`](Self::cancel_on), [`interruptible`](Self::interruptible), [`exit`](Self::exit) |
+/// | let a scene be skipped | [`skippable`](Self::skippable), [`skip_while`](Self::skip_while), [`unskippable`](Self::unskippable), [`is_skipping`](Self::is_skipping) |
+/// | use groups | [`group`](Self::group), [`root`](Self::root), [`join_group`](Self::join_group), [`in_group`](Self::in_group), [`cancel_now`](Self::cancel_now) |
+/// | clean up, or handle errors | [`defer`](Self::defer), [`catch`](Self::catch), [`report`](Self::report) |
+/// | debug | [`set_name`](Self::set_name), [`snapshot`](Self::snapshot), [`stats`](Self::stats) |
+///
+/// Many have variants. One that ends in `_with` takes [`Options`], and one that begins with
+/// `try_` takes a closure that can use `?`; `try_world` is not one of those.
+///
 /// # Cancellation
 ///
 /// Any wait may unwind instead of returning: when the fiber is cancelled, or a

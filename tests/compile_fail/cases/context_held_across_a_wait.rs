@@ -6,8 +6,10 @@ impl UsesContext for Game {
     type Context<'a> = &'a str;
 }
 
-pub fn misuse(cx: &mut Cx<Game>, mut wait: impl FnMut(&mut Cx<Game>)) {
-    cx.with_context(|_, _text| wait(cx));
+pub fn misuse(cx: &mut Cx<Game>) {
+    let kept = cx.with_context(|_, text| *text);
+    cx.next_frame();
+    println!("{kept}");
 }
 
 fn main() {}
