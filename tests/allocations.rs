@@ -165,7 +165,7 @@ fn the_other_plain_waits_allocate_nothing() {
         |cx| cx.spend(u64::MAX),
         |cx| cx.defer(|world| world.passes += 1).next_frame(),
         |cx| _ = cx.catch(|cx| cx.next_frame()),
-        |cx| cx.wait_for(sinew::wait::until(|world: &World| world.frame % 2 == 0)),
+        |cx| cx.wait_for(sinew::wait::until(|world: &World| world.frame.is_multiple_of(2))),
     ];
     let paced = |pass: fn(&mut Cx<World>)| {
         allocations(move |cx| {
@@ -203,7 +203,11 @@ fn a_subscription_and_a_latch_that_are_kept_allocate_nothing() {
 fn a_group_that_is_paused_and_scaled_allocates_nothing() {
     let steer = |cx: &mut Cx<World>| {
         let group = cx.group().child("steered");
-        cx.branch_with(&group, |cx| (0..).for_each(|_: u64| cx.wait_seconds(0.05)));
+        cx.branch_with(&group, |cx| {
+            loop {
+                cx.wait_seconds(0.05);
+            }
+        });
         for scale in [0.5, 2.0].into_iter().cycle() {
             group.set_time_scale(scale);
             let _pause = (scale > 1.0).then(|| group.pause());

@@ -38,8 +38,10 @@ use crate::{Error, Wait, Waiting};
 #[must_use = "pass it to `Cx::wait_for`"]
 pub struct Until<T> {
     description: &'static str,
-    check: Box<dyn FnMut(&mut World) -> Option<T>>,
+    check: Check<T>,
 }
+
+type Check<T> = Box<dyn FnMut(&mut World) -> Option<T>>;
 
 /// Runs a system, and applies its commands, until it returns `Some`. One that Bevy skips, as
 /// for a `Single` with no match, counts as `None`.

@@ -9,6 +9,9 @@ use crate::scheduler::{Cx, FiberRef, Group, Nursery, Stop, Waker};
 use crate::wait::Described;
 use crate::wait::items::Wait;
 
+/// How the panic begins when there is no room for an arm.
+pub(crate) const ARM_REFUSED: &str = "cannot start an arm";
+
 /// What an arm's return means for the others.
 pub(super) enum Verdict {
     GoOn,
@@ -127,7 +130,7 @@ impl<'env, W: 'static> Starter<'_, '_, 'env, W> {
         });
         if let Err(refusal) = started {
             if refusal != Error::Cancelled {
-                join.note_unwind(Box::new(format!("cannot start an arm: {refusal}")));
+                join.note_unwind(Box::new(format!("{ARM_REFUSED}: {refusal}")));
             }
             join.decided.set(true);
         }

@@ -17,4 +17,6 @@ pub(crate) mod tween;
 pub use arms::Arms;
 pub use cleanup::Defer;
 pub use interrupt::Reaction;
+#[cfg(feature = "save")]
+pub(crate) use join::ARM_REFUSED;
 pub use selector::Selector;

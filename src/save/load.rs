@@ -17,6 +17,7 @@ use super::parse::{Parsed, parse};
 use super::registry::{Body, Registry};
 use super::roster::{Live, ScriptId, Sheet, Stage};
 use crate::error::Error;
+use crate::flow::ARM_REFUSED;
 use crate::label::{Excerpt, Site};
 use crate::scheduler::place::Survey;
 use crate::scheduler::{Group, Handle, Loader, Options, Scheduler};
@@ -45,6 +46,8 @@ pub(super) fn load<W: 'static>(
     let (roster, mut loader) = (registry.roster.clone(), Loader::new(scheduler));
     let keys = |live: Live| live.into_values().map(|(_, fiber)| fiber.fiber().key());
     let (old, site) = (roster.replace_live(Live::new()), Location::caller());
+    let old_next_id = roster.next_id();
+    roster.set_next_id(header.next_id);
     roster.set_stage(Stage::Replaying);
     let mut cancelled = Vec::new();
     let replayed = arrivals.into_iter().try_for_each(|arrival| {
@@ -55,10 +58,12 @@ pub(super) fn load<W: 'static>(
     });
     let gates = roster.take_gates();
     match replayed {
-        Err(_) => loader.discard(keys(roster.replace_live(old))),
+        Err(_) => {
+            loader.discard(keys(roster.replace_live(old)));
+            roster.set_next_id(old_next_id);
+        }
         Ok(()) => {
             loader.discard(keys(old));
-            roster.set_next_id(header.next_id);
             let clocks = Survey::of(loader.scheduler().runtime().kernel()).clocks();
             clocks.set_step_position(header.step_position.map(u64::from_le_bytes));
             roster.set_stage(Stage::Placing);
@@ -119,6 +124,9 @@ impl<'a, W: 'static> Arrival<'a, W> {
             None => Ok(script),
             Some(Err(Error::Script(cause))) => Err(refusal(cause)),
             Some(Err(Error::Limit(cause))) => Err(Error::Limit(refusal(cause).to_string())),
+            Some(Err(Error::Panicked(panic))) if panic.message().starts_with(ARM_REFUSED) => {
+                Err(Error::Limit(refusal(panic.message()).to_string()))
+            }
             Some(ending) => {
                 let cause = ending.err().unwrap_or(Error::Cancelled);
                 Err(refusal(format_args!(

@@ -6,7 +6,7 @@ use super::record::{Encoded, Suspension, WaitKind};
 use super::roster::ScriptId;
 use super::turn::wait_for_turn;
 use super::value::encode;
-use crate::emitter::{Emitter, Latch};
+use crate::emitter::Emitter;
 use crate::flow::tween::tween_span;
 use crate::scheduler::place::{Listing, suspend_as};
 use crate::scheduler::{Cx, Reason};
@@ -196,7 +196,7 @@ pub(super) fn for_event<W, T: serde::Serialize>(
     if saved.is_none() {
         cursor.go_live(cx);
     }
-    let heard = heard.unwrap_or_else(Latch::new);
+    let heard = heard.unwrap_or_default();
     cursor.with_progress(position, |progress| *progress = Progress::Listening(heard.clone()));
     // Before the gate, so that a panic here refuses the load.
     let emitter = (!heard.has_fired()).then(|| emitter(cx.peek()).clone());

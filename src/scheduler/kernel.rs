@@ -236,12 +236,17 @@ impl Kernel {
         emptied.announce();
     }
 
-    /// Moves a live fiber to another group, where its time goes on from where it was.
+    /// Moves a live fiber to another group, where its time goes on from where it was. An arm
+    /// that works for it in the old group goes with it.
     pub(super) fn regroup(&self, fiber: &Fiber, group: &Group) {
         let (schedule, old) = (&self.schedule, fiber.group());
         let new = self.groups.hold(group, schedule);
         if new == old {
             return;
+        }
+        let is_helper = |it: &Fiber| it.is_arm() && it.group() == old;
+        for arm in schedule.fibers.children_since(fiber, 0).filter(is_helper) {
+            self.regroup(&arm, group);
         }
         // Growing may give the group clocks of its own, so it comes first.
         self.groups.grow(new, schedule);

@@ -104,6 +104,12 @@ impl Inbox {
         &self.address
     }
 
+    /// While it is held, messages from other threads wait.
+    #[cfg(feature = "save")]
+    pub fn set_held(&self, is_held: bool) {
+        self.is_draining.set(is_held);
+    }
+
     /// How many others hold its address.
     pub fn senders(&self) -> usize {
         Arc::strong_count(&self.address.0) - 1

@@ -24,7 +24,7 @@ use windows_sys::Win32::System::Kernel::{
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
 /// How Rust's panics are raised, with Microsoft's tools and with GNU's. They are caught further on.
-const PANICS: [u32; 2] = [0xE06D_7363, 0x2047_4343];
+const PANICS: [u32; 4] = [0xE06D_7363, 0x2047_4343, 0x2147_4343, 0x2247_4343];
 
 /// Runs a fiber's whole body.
 #[inline(always)]

@@ -77,8 +77,8 @@ fn fibers_with_no_stack_start_from_commands_and_end_with_their_entity() {
     let mut game = Game::new();
     let entity = game.spawn_empty().id();
     game.commands().spawn_after(0.2, |world| say(world, "late"));
-    game.commands().spawn_tween(0.1, |world, t| say(world, t));
-    game.commands().spawn_each_frame(|world, _| Some(say(world, "once")));
+    game.commands().spawn_tween(0.1, say);
+    game.commands().spawn_each_frame(|world, _| (say(world, "once"), Some(())).1);
     (game.commands().entity(entity))
         .spawn_each_frame(|world, _, _| (say(world, "step"), None).1)
         .spawn_tween(9.0, |_, _, _| ())

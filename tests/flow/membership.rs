@@ -168,3 +168,17 @@ fn a_group_is_empty_when_its_last_fiber_at_any_depth_has_gone() {
     });
     assert_eq!(log, "before@1 after@7");
 }
+
+#[test]
+fn a_held_skip_goes_with_its_fiber_to_another_group() {
+    let mut rig = Rig::new();
+    let [old, new] = ["old", "new"].map(|name| rig.root().child(name));
+    let fiber = rig.spawn_with(&old, move |cx| {
+        cx.skip_while(|world| world.flag, |cx| (cx.join_group(&new), cx.wait_seconds(99.0)).1);
+    });
+    rig.step();
+    old.cancel();
+    rig.world.flag = true;
+    rig.step();
+    assert_eq!(fiber.take(), Some(Ok(())));
+}

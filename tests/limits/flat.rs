@@ -149,7 +149,8 @@ fn a_spike_leaves_nothing_on_the_heap_once_its_scheduler_and_stacks_are_gone() {
 
 #[test]
 fn fibers_that_come_and_go_where_nothing_runs_leave_nothing() {
-    let stoppages: [fn(&Rig) -> (Options, Option<Pause>); 2] = [
+    type Stoppage = fn(&Rig) -> (Options, Option<Pause>);
+    let stoppages: [Stoppage; 2] = [
         |rig| {
             rig.root().set_time_scale(0.0);
             (Phase::Fixed.into(), None)

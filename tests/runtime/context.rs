@@ -60,3 +60,21 @@ fn a_schedulers_stack_size_is_for_fibers_that_ask_for_none() {
     let sizes: Vec<_> = rig.snapshot().fibers().map(|fiber| fiber.stack_size()).collect();
     assert_eq!(sizes, [1 << 20, 1 << 17]);
 }
+
+#[test]
+fn a_destructor_has_it_at_shutdown() {
+    struct Hush<'a, 'fiber>(&'a mut sinew::Cx<'fiber, Game>);
+
+    impl Drop for Hush<'_, '_> {
+        fn drop(&mut self) {
+            self.0.with_context(|_, engine| engine.sounds.push("hush".into()));
+        }
+    }
+
+    let (mut scheduler, mut engine) =
+        (Scheduler::new(), Engine { frame: "", sounds: &mut Vec::new() });
+    scheduler.spawn(|cx| Hush(cx).0.wait_frames(9));
+    scheduler.tick_with(&mut Game, &mut engine, 0.02);
+    scheduler.shutdown_with(&mut Game, &mut engine);
+    assert_eq!(*engine.sounds, ["hush"]);
+}

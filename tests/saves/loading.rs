@@ -67,7 +67,8 @@ fn a_refused_load_leaves_the_scheduler_as_it_was() {
     other.scheduler.start_script_with(&other.scheduler.root().child("new"), "late", ()).unwrap();
     other.play(1);
 
-    let refusals: [(fn(&Game), &str); 4] = [
+    type Preparation = fn(&Game);
+    let refusals: [(Preparation, &str); 4] = [
         (|_| (), "there is no script `late`; call `register_script`"),
         (
             |game| game.scheduler.register_script("late", |_, _: u8| ()),
@@ -159,4 +160,30 @@ fn sections_that_nest_too_deep_fail_by_name() {
         .unwrap();
     game.play(1);
     assert!(game.failures()[0].ends_with("part `down`: sections nest over 64 deep; use `repeat`"));
+}
+
+#[test]
+fn no_room_for_an_arm_is_a_limit_too() {
+    let mut game = Game::playing(|s| _ = s.all(|s| s.wait_frames(9), |s| s.wait_frames(9)), 1);
+    game.scheduler.set_fiber_limit(5);
+    let save = game.save();
+    assert!(matches!(game.scheduler.load_scripts(&mut game.world, &save), Err(Error::Limit(_))));
+}
+
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn a_script_that_another_thread_starts_during_a_load_comes_after_it() {
+    let mut game = Game::knowing(|s| s.wait_frames(9));
+    let spawner = game.scheduler.spawner();
+    game.scheduler.register_script("meddler", move |s, ()| {
+        // Code between parts runs during the load.
+        std::thread::scope(|scope| drop(scope.spawn(|| spawner.start_script("quest", ()))));
+        s.wait_frames(9);
+    });
+    (0..2).for_each(|_| _ = game.scheduler.start_script("meddler", ()).unwrap());
+    game.play(1);
+    game.load(&game.save()).unwrap();
+    let save = game.save();
+    assert_eq!(game.scheduler.scripts_named("quest").len(), 4);
+    game.load(&save).unwrap();
 }

@@ -90,7 +90,8 @@ impl<'fiber, W> Cx<'fiber, W> {
     ///
     /// # Panics
     ///
-    /// In a destructor that runs because the scheduler is being dropped.
+    /// In a destructor that runs because the scheduler is being dropped, or because a load
+    /// replaces the script.
     #[inline(always)]
     pub fn world(&mut self) -> &mut W {
         self.world.borrow_mut(&mut self.current)
@@ -107,7 +108,7 @@ impl<'fiber, W> Cx<'fiber, W> {
         self.world.borrow(&self.current)
     }
 
-    /// The world, or `None` if the scheduler is being dropped. For destructors.
+    /// The world, or `None` where [`world`](Self::world) would panic. For destructors.
     #[inline]
     pub fn try_world(&mut self) -> Option<&mut W> {
         self.world.is_lent().then(|| self.world())
@@ -269,8 +270,8 @@ impl<W: UsesContext> Cx<'_, W> {
     ///
     /// # Panics
     ///
-    /// Unless the fiber was run by [`tick_with`](crate::Scheduler::tick_with) or
-    /// [`run_with`](crate::Scheduler::run_with).
+    /// Unless the fiber was run by [`tick_with`](crate::Scheduler::tick_with),
+    /// [`run_with`](crate::Scheduler::run_with) or [`shutdown_with`](crate::Scheduler::shutdown_with).
     #[track_caller]
     pub fn with_context<R>(&mut self, user: impl FnOnce(&mut W, &mut W::Context<'_>) -> R) -> R {
         let runtime = self.runtime;

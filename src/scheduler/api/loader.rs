@@ -6,11 +6,13 @@ use crate::scheduler::ids::FiberKey;
 use crate::scheduler::record::Resume;
 use crate::scheduler::runner::Runner;
 
-/// It has the scheduler to itself, so no fiber is running and no world is lent.
+/// It has the scheduler to itself, so no fiber is running and no world is lent. What other
+/// threads ask meanwhile waits until it is dropped.
 pub(crate) struct Loader<'a, W>(&'a mut Scheduler<W>);
 
 impl<'a, W> Loader<'a, W> {
     pub fn new(scheduler: &'a mut Scheduler<W>) -> Self {
+        scheduler.runtime().kernel.inbox.set_held(true);
         Self(scheduler)
     }
 
@@ -40,5 +42,11 @@ impl<'a, W> Loader<'a, W> {
         Runner(kernel).cancel_now(keys.filter_map(|key| kernel.schedule.fibers.find(key)));
         kernel.set_closing(false);
         kernel.reports.forget_received(&kernel.schedule.fibers);
+    }
+}
+
+impl<W> Drop for Loader<'_, W> {
+    fn drop(&mut self) {
+        self.runtime().kernel.inbox.set_held(false);
     }
 }

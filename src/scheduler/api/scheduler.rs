@@ -201,6 +201,14 @@ impl<W: UsesContext> Scheduler<W> {
         world_slot.lend(world, || slot.lend(context, || Run::phase(kernel, phase)));
         workers.between_phases();
     }
+
+    /// Like [`shutdown`](Self::shutdown), for fibers whose destructors use the context.
+    pub fn shutdown_with(&mut self, world: &mut W, context: &mut W::Context<'_>) {
+        let Runtime { world: world_slot, context: slot, kernel, workers, .. } = &*self.runtime;
+        world_slot.lend(world, || slot.lend(context, || Runner(kernel).shut_down()));
+        workers.between_phases();
+        self.deliver_reports();
+    }
 }
 
 /// Questions.

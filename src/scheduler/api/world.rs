@@ -68,8 +68,8 @@ impl<W> WorldSlot<W> {
 #[cold]
 fn no_world() -> ! {
     panic!(
-        "cannot reach the world: the scheduler was dropped with this fiber still alive; call \
-         `Scheduler::shutdown` first, or clean up with `Cx::defer` or `Cx::try_world`"
+        "cannot reach the world: the scheduler was dropped with this fiber still alive, or a load \
+         replaced its script; call `Scheduler::shutdown` first, or clean up with `Cx::defer` or `Cx::try_world`"
     )
 }
 

@@ -36,7 +36,7 @@ pub(crate) use timing::Timing;
 use super::fibers::Fibers;
 use super::ids::{ClocksId, FiberKey, Sequence};
 use super::phase::Phase;
-use super::record::{Cause, Fiber, Placement, Record, Status};
+use super::record::{Cause, Fiber, Placement, Reason, Record, Status};
 use crate::collections::push_and_prune;
 use crate::time::{Clock, Clocks, Deadline, FrameLength, NEVER};
 
@@ -354,7 +354,8 @@ impl Schedule {
 
     /// An arm that was resumed so has returned. Its caller need not wait for a step either.
     pub fn follow_without_steps(&self, caller: &Fiber, running: Option<Phase>) {
-        let is_woken = matches!(caller.status.get(), Status::Ready(Phase::Fixed, _));
+        let is_woken = matches!(caller.status.get(), Status::Ready(Phase::Fixed, _))
+            && caller.reason() == Reason::Wait;
         let is_away = running == Some(Phase::Update) && caller.home() == Phase::Fixed;
         if is_woken && is_away && self.real.clocks().have_steps_stopped() {
             self.make_ready(caller, Phase::Update, Cause::NoSteps);

@@ -133,9 +133,8 @@ impl Mapping {
     /// against the process. Mapping over them frees them everywhere.
     fn replace(&self, offset: usize, len: usize) {
         // SAFETY: the range is inside this mapping, and holds nothing in use.
-        if let Err(cause) =
-            unsafe { map(self.range(offset, len), len, READ_WRITE, libc::MAP_FIXED) }
-        {
+        let mapped = unsafe { map(self.range(offset, len), len, READ_WRITE, libc::MAP_FIXED) };
+        if let Err(cause) = mapped {
             // The range may be unmapped now, for anyone to take.
             crate::error::abort(format_args!("cannot renew an idle stack: {cause}"));
         }

@@ -33,7 +33,10 @@ fn narrate(cx: &mut Cx<Story>) {
         let cx = RefCell::new(&mut *cx);
         _ = std::hint::black_box(format!(
             "<{}>",
-            fmt::from_fn(|_| Ok(cx.borrow_mut().next_frame()))
+            fmt::from_fn(|_| {
+                cx.borrow_mut().next_frame();
+                Ok(())
+            })
         ));
     }
     panic!("the end: {} in frame {}", cx.peek().join(", "), cx.frame());
