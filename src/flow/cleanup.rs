@@ -9,7 +9,7 @@ use crate::scheduler::{Cx, Stop};
 
 /// Runs a closure with the world when dropped, and derefs to the [`Cx`] until
 /// then. [`Cx::defer`] makes one.
-#[must_use = "the cleanup runs when this guard is dropped; write `let cx = &mut cx.defer(..);`"]
+#[must_use = "the cleanup runs when this guard is dropped; write `let cx = &mut *cx.defer(..);`"]
 pub struct Defer<'a, 'fiber, W, F: FnOnce(&mut W)> {
     cx: &'a mut Cx<'fiber, W>,
     cleanup: Option<F>,
@@ -62,14 +62,14 @@ impl<'fiber, W> Cx<'fiber, W> {
     /// # struct Boss { shielded: bool }
     /// # fn shield(cx: &mut sinew::Cx<Boss>) {
     /// cx.world().shielded = true;
-    /// let cx = &mut cx.defer(|boss| boss.shielded = false);
+    /// let cx = &mut *cx.defer(|boss| boss.shielded = false);
     /// cx.wait_seconds(3.0);
     /// # }
     /// ```
     ///
-    /// Through the guard, Rust refuses a call that uses `cx` twice, such as
-    /// `cx.wait_frames(cx.peek().delay)`. Pass `cx` to a function, or write
-    /// `let cx = &mut *cx.defer(..);` if you will not [dismiss](Defer::dismiss) it.
+    /// The `*` makes `cx` a plain `&mut Cx` again. Leave it out to [dismiss](Defer::dismiss)
+    /// the guard later; Rust then refuses a call that uses `cx` twice, such as
+    /// `cx.wait_frames(cx.peek().delay)`.
     pub fn defer<F: FnOnce(&mut W)>(&mut self, cleanup: F) -> Defer<'_, 'fiber, W, F> {
         Defer { cx: self, cleanup: Some(cleanup) }
     }

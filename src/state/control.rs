@@ -146,11 +146,13 @@ impl<K: StateKey> Control<K> {
     ///
     /// ```
     /// # use sinew::{Control, Cx};
-    /// # #[derive(Clone, Copy, Debug, PartialEq)] enum Move { Puppet }
+    /// # #[derive(Clone, Copy, Debug, PartialEq)] enum Move { Puppet, Run }
     /// # fn cutscene(cx: &mut Cx<()>, player: &Control<Move>) {
     /// player.go_to(Move::Puppet);
-    /// let _lock = player.lock();
+    /// let lock = player.lock();
     /// cx.wait_seconds(3.0);
+    /// drop(lock);
+    /// player.go_to(Move::Run);
     /// # }
     /// ```
     ///
