@@ -108,7 +108,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn cancelled(self) -> Vec<FiberKey> {
-        self.0.schedule.cancelled()
+        self.0.schedule.notices.cancelled()
     }
 
     /// `None` if the fiber has ended.

@@ -157,7 +157,7 @@ impl Run<'_> {
 
     #[inline]
     fn unwind_cancelled(&self) -> ControlFlow<Halt> {
-        let has_changed = self.schedule().has_changed();
+        let has_changed = self.schedule().notices.has_any();
         match has_changed.then(|| Runner(self.kernel).unwind_cancelled(self.began)).flatten() {
             Some(next) => self.report_runaway(&next),
             None => Continue(()),
@@ -261,13 +261,13 @@ impl Batches<'_> {
                 cold_path();
                 return Served::NotYet;
             }
-            if schedule.has_changed() {
+            if schedule.notices.has_any() {
                 return Served::NotYet;
             }
             prefetch(upcoming);
             if fiber.callback.is_set() {
                 match Runner::call(fiber, &moment) {
-                    Ok(Again::NextFrame) if !fiber.stops.any() && !schedule.has_changed() => {
+                    Ok(Again::NextFrame) if !fiber.stops.any() && !schedule.notices.has_any() => {
                         return schedule.keep_for_next_frame(fiber, phase, stamp);
                     }
                     result => runner.after_call(&entry.clone().with_tag(()), result),
@@ -276,7 +276,7 @@ impl Batches<'_> {
                 fiber.status.run();
                 match runner.switch(fiber, Resume::Run) {
                     CoroutineResult::Yield(Request::ListForNextFrame)
-                        if fiber.home() == phase && !schedule.has_changed() =>
+                        if fiber.home() == phase && !schedule.notices.has_any() =>
                     {
                         return schedule.keep_for_next_frame(fiber, phase, stamp);
                     }

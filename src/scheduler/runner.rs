@@ -186,7 +186,7 @@ impl Runner<'_> {
     /// each that was born after `since` counts as a resume. Gives the first that has to wait.
     #[inline(never)]
     pub fn unwind_cancelled(self, since: u64) -> Option<Fiber> {
-        while let Some(fiber) = self.0.schedule.first_cancelled() {
+        while let Some(fiber) = self.0.schedule.notices.first_cancelled(&self.0.schedule.fibers) {
             if fiber.birth() > since && !self.0.resume_limit.spend(&fiber) {
                 return Some(fiber);
             }

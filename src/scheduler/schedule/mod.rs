@@ -15,26 +15,27 @@ mod arm_order;
 mod batch;
 mod clock_tree;
 mod local_clocks;
+mod notices;
 mod parking;
 mod queue;
 mod timeline;
 mod timing;
 
-use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use arm_order::ArmOrder;
 pub(crate) use batch::{Batch, Served};
 use local_clocks::Purpose;
 pub(crate) use local_clocks::Rate;
+use notices::Notices;
 pub(crate) use parking::Parking;
 pub(crate) use queue::{Entry, Queue};
 pub(crate) use timeline::Timeline;
 pub(crate) use timing::Timing;
 
 use super::fibers::Fibers;
-use super::ids::{ClocksId, FiberKey, Sequence};
+use super::ids::{ClocksId, Sequence};
 use super::phase::Phase;
 use super::record::{Cause, Fiber, Placement, Reason, Record, Status};
 use crate::collections::push_and_prune;
@@ -49,15 +50,9 @@ pub(super) struct Schedule {
     pub timing: Timing,
     real: Rc<Timeline>,
     arm_order: ArmOrder,
-    /// In the order in which they unwind, each with its descendants.
-    cancelled: RefCell<VecDeque<FiberKey>>,
+    pub notices: Notices,
     /// The fibers in `Fixed` whose real time has come since the last step.
     awaiting_step: RefCell<Vec<Entry>>,
-    /// The fiber that goes ahead of its queue.
-    first: Cell<Option<FiberKey>>,
-    /// Set by whatever the run loop's short path does not look for: a
-    /// cancellation, a new rate, or a fiber's move to other clocks or to the front.
-    has_changed: Cell<bool>,
 }
 
 /// Queues.
@@ -70,10 +65,8 @@ impl Schedule {
             timing: Timing::new(real.clone()),
             real,
             arm_order: ArmOrder::default(),
-            cancelled: RefCell::default(),
+            notices: Notices::default(),
             awaiting_step: RefCell::default(),
-            first: Cell::default(),
-            has_changed: Cell::default(),
         }
     }
 
@@ -88,11 +81,6 @@ impl Schedule {
         let tree = &self.timing.tree;
         let copy = tree.has_copies().then(|| tree.get(fiber.clocks()));
         user(copy.as_ref().map_or(&self.real, |clocks| clocks.timeline()))
-    }
-
-    #[inline(always)]
-    pub fn has_changed(&self) -> bool {
-        self.has_changed.get()
     }
 
     #[inline(always)]
@@ -169,14 +157,13 @@ impl Schedule {
     /// Has a suspended fiber take the next turn in `phase`, which is running.
     pub fn put_first(&self, fiber: &Fiber, phase: Phase) {
         self.make_ready(fiber, phase, Cause::Wake);
-        self.first.set(Some(fiber.key()));
-        self.has_changed.set(true);
+        self.notices.set_first(fiber.key());
     }
 
     /// The fiber that was put first, if it is in `queue`.
     #[inline]
     pub fn take_first(&self, queue: &Queue, phase: Phase) -> Option<Entry> {
-        let fiber = self.fibers.find(self.first.take()?)?;
+        let fiber = self.fibers.find(self.notices.take_first()?)?;
         let serial = fiber.status.serial();
         self.is_due_in(&fiber, queue, phase).then(|| fiber.with_tag(serial))
     }
@@ -266,7 +253,7 @@ impl Schedule {
 
     /// How many entries the real timeline's queues have, stale ones included.
     pub fn queued(&self) -> usize {
-        self.real.queues().iter().map(Queue::len).sum::<usize>() + self.cancelled.borrow().len()
+        self.real.queues().iter().map(Queue::len).sum::<usize>() + self.notices.len()
     }
 
     /// Drops stale entries, and gives back the memory for more than `fibers`.
@@ -274,7 +261,7 @@ impl Schedule {
         for queue in self.real.queues() {
             queue.shrink(fibers);
         }
-        self.cancelled.borrow_mut().shrink_to(fibers);
+        self.notices.shrink(fibers);
         self.timing.due.borrow_mut().shrink_to(fibers);
         self.timing.tree.shrink();
     }
@@ -293,27 +280,7 @@ impl Schedule {
             fiber.stops.cancel(0);
             is_new
         });
-        self.cancelled.borrow_mut().push_back(fiber.key());
-        self.has_changed.set(true);
-    }
-
-    /// Those that are listed to be unwound, in order.
-    #[cfg(feature = "save")]
-    pub fn cancelled(&self) -> Vec<FiberKey> {
-        self.cancelled.borrow().iter().copied().collect()
-    }
-
-    /// The next fiber to unwind. It stays listed until it has ended.
-    pub fn first_cancelled(&self) -> Option<Fiber> {
-        let mut cancelled = self.cancelled.borrow_mut();
-        while let Some(&key) = cancelled.front() {
-            match self.fibers.find(key) {
-                Some(fiber) => return Some(fiber),
-                None => _ = cancelled.pop_front(),
-            }
-        }
-        self.has_changed.set(false);
-        None
+        self.notices.add_cancelled(fiber.key());
     }
 }
 
@@ -424,13 +391,13 @@ impl Schedule {
 
     pub fn remove_clocks(&self, id: ClocksId) {
         self.timing.tree.remove(id);
-        self.has_changed.set(true);
+        self.notices.note_change();
     }
 
     pub fn set_rate(&self, id: ClocksId, rate: Rate) {
         if self.timing.tree.own_rate(id) != rate {
             self.timing.tree.set_rate(id, rate, |entry| self.release(&entry.with_tag(())));
-            self.has_changed.set(true);
+            self.notices.note_change();
         }
     }
 
@@ -496,7 +463,7 @@ impl Schedule {
         let from = fiber.clocks();
         self.timing.transfer(fiber, to);
         self.leave_clocks(from);
-        self.has_changed.set(true);
+        self.notices.note_change();
         match fiber.status.get() {
             Status::Held { .. } if self.timing.is_paused(to) => {
                 let serial = fiber.status.serial();
