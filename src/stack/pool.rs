@@ -126,9 +126,8 @@ impl Shelf {
     }
 
     fn release(&mut self, count: usize) {
-        for entry in self.warm.drain(..count).filter_map(Rc::into_inner) {
-            self.source.give_back(entry.memory);
-        }
+        let entries = self.warm.drain(..count).filter_map(Rc::into_inner);
+        self.source.give_back(entries.map(|entry| entry.memory));
         self.low_water = self.low_water.saturating_sub(count);
     }
 }

@@ -62,8 +62,8 @@ impl Source {
     }
 
     /// Linear memory never shrinks, but the heap can use the block again.
-    pub fn give_back(&mut self, memory: Memory) {
-        drop(memory);
+    pub fn give_back(&mut self, stacks: impl Iterator<Item = Memory>) {
+        stacks.for_each(drop);
     }
 }
 

@@ -66,9 +66,9 @@ impl Source {
         Ok(Memory(RefCell::new(stack)))
     }
 
-    /// Returns a stack's pages to the system.
-    pub fn give_back(&mut self, memory: Memory) {
-        drop(memory);
+    /// Returns stacks' pages to the system.
+    pub fn give_back(&mut self, stacks: impl Iterator<Item = Memory>) {
+        stacks.for_each(drop);
     }
 }
 

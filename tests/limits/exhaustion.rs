@@ -192,3 +192,16 @@ fn kilobytes(field: &str) -> usize {
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse().unwrap()
 }
+
+#[test]
+fn heavy_stacks_that_are_released_together_keep_their_guards() {
+    let mut rig = Rig::new();
+    // It keeps the mapping that the others are in.
+    rig.spawn(|cx| cx.wait_frames(9));
+    for _ in 0..2 {
+        (0..20).for_each(|_| _ = rig.spawn(|cx| cx.world().count += i64::from(is_guarded())));
+        rig.step();
+        stacks::trim();
+    }
+    assert_eq!(rig.world.count, 40);
+}

@@ -36,6 +36,8 @@ pub(super) struct Refusal {
 }
 
 const IS_LINUX: bool = cfg!(any(target_os = "linux", target_os = "android"));
+/// `MADV_DONTNEED` leaves both kinds of guard in place. Mapping over them does not.
+pub(super) const DISCARD_KEEPS_GUARDS: bool = IS_LINUX;
 const READ_WRITE: libc::c_int = libc::PROT_READ | libc::PROT_WRITE;
 const ADDRESS_LIMITS: &str = match IS_LINUX {
     true => "`vm.max_map_count` (sysctl) or the address-space limit (`ulimit -v`)",

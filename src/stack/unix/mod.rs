@@ -13,7 +13,7 @@ use corosensei::stack::valgrind::ValgrindStackRegistration;
 use super::slot::Bounds;
 use crate::error::Error;
 pub(super) use mapping::FORCE_MPROTECT;
-use mapping::{Mapping, Refusal, page_size};
+use mapping::{DISCARD_KEEPS_GUARDS, Mapping, Refusal, page_size};
 
 /// Rust probes each page of a large frame. C code may not, so be generous. On 32-bit ARM
 /// nothing does, and only a frame that is smaller than the guard is sure to hit it.
@@ -50,6 +50,17 @@ impl Chunk {
             free: Cell::new(u64::MAX >> (64 - count)),
             guarded: Cell::new(0),
         })
+    }
+
+    /// Gives up the pages of the stacks that have a bit in `stacks`.
+    fn discard(&self, mut stacks: u64) {
+        while stacks != 0 {
+            let first = stacks.trailing_zeros();
+            let count = if DISCARD_KEEPS_GUARDS { (stacks >> first).trailing_ones() } else { 1 };
+            let (start, len) = (first as usize * self.stride, count as usize * self.stride);
+            self.mapping.discard(start + guard_size(), len - guard_size());
+            stacks &= u64::MAX.unbounded_shl(first + count);
+        }
     }
 }
 
@@ -109,18 +120,24 @@ impl Source {
         Ok(Memory { _valgrind, chunk, index })
     }
 
-    /// Returns a stack's pages to the system.
-    pub fn give_back(&mut self, memory: Memory) {
-        let Memory { chunk, index, .. } = memory;
-        if Rc::strong_count(&chunk) == 1 {
-            drop(chunk);
-            // The chunk that empties is mostly the last that opened.
-            while self.open.pop_if(|last| last.strong_count() == 0).is_some() {}
-            return;
-        }
-        chunk.mapping.discard(index * chunk.stride + guard_size(), chunk.stride - guard_size());
-        if chunk.free.replace(chunk.free.get() | 1 << index) == 0 {
-            self.open.push(Rc::downgrade(&chunk));
+    /// Returns stacks' pages to the system, with one call for neighbours where it can.
+    pub fn give_back(&mut self, stacks: impl Iterator<Item = Memory>) {
+        let mut stacks = stacks.peekable();
+        while let Some(Memory { chunk, index, .. }) = stacks.next() {
+            let mut freed = 1_u64 << index;
+            while let Some(next) = stacks.next_if(|next| Rc::ptr_eq(&next.chunk, &chunk)) {
+                freed |= 1 << next.index;
+            }
+            if Rc::strong_count(&chunk) == 1 {
+                drop(chunk);
+                // The chunk that empties is mostly the last that opened.
+                while self.open.pop_if(|last| last.strong_count() == 0).is_some() {}
+                continue;
+            }
+            chunk.discard(freed);
+            if chunk.free.replace(chunk.free.get() | freed) == 0 {
+                self.open.push(Rc::downgrade(&chunk));
+            }
         }
     }
 }
