@@ -62,11 +62,12 @@ pub fn run() {
         .run(60);
 
     let pausing = |sleepers| {
-        let fibers = Fibers::empty(0);
+        let mut fibers = Fibers::empty(0);
         let group = fibers.scheduler.root().child("level");
         for id in 0..sleepers {
             fibers.scheduler.spawn_with(&group, move |cx| hibernate(cx, id));
         }
+        fibers.step();
         let step = move |fibers: &mut Fibers| {
             let pause = group.pause();
             fibers.step();
