@@ -31,6 +31,8 @@ pub(super) struct Cursor<'a> {
     pub is_loser: bool,
     /// The record of the waits that it has just had, with their kind and length.
     last_waits: Option<(usize, WaitKind, u64)>,
+    /// Whether its fiber's tally has more of those.
+    is_counting: bool,
 }
 
 /// A wait that is not over.
@@ -41,13 +43,22 @@ pub(super) struct OpenWait {
 
 impl<'a> Cursor<'a> {
     pub fn new(turns: &'a Turns<'a>, journal: &'a Journal, path: &'a Name, depth: u32) -> Self {
-        Self { turns, journal, strand: 0, path, depth, is_loser: false, last_waits: None }
+        Self {
+            turns,
+            journal,
+            strand: 0,
+            path,
+            depth,
+            is_loser: false,
+            last_waits: None,
+            is_counting: false,
+        }
     }
 
     /// For what runs inside a fork or a region that this strand has come to.
-    pub fn branch(&mut self, strand: Strand) -> Self {
-        self.last_waits = None;
-        Self { strand, ..*self }
+    pub fn branch<W>(&mut self, cx: &Cx<'_, W>) -> Self {
+        self.end_waits(cx);
+        *self
     }
 
     /// See [`Turns::go_live`].
@@ -84,7 +95,7 @@ impl Cursor<'_> {
     /// The position of the part's record, which is new unless the past has one.
     #[track_caller]
     pub fn begin_part<W>(&mut self, cx: &mut Cx<'_, W>, name: &str) -> usize {
-        self.claim_part(name).unwrap_or_else(|| {
+        self.claim_part(cx, name).unwrap_or_else(|| {
             self.go_live(cx);
             // Every arm has claimed its own by now, so a patch must have moved this one.
             let moved = self.journal.claim(Key::NamedInAnyStrand(name.as_bytes()), self.strand);
@@ -92,8 +103,8 @@ impl Cursor<'_> {
         })
     }
 
-    pub fn claim_part(&mut self, name: &str) -> Option<usize> {
-        self.last_waits = None;
+    pub fn claim_part<W>(&mut self, cx: &Cx<'_, W>, name: &str) -> Option<usize> {
+        self.end_waits(cx);
         self.journal.claim(Key::Named(self.strand, name.as_bytes()), self.strand)
     }
 
@@ -161,6 +172,7 @@ impl Cursor<'_> {
         kind: WaitKind,
         length: u64,
     ) -> Option<OpenWait> {
+        self.stop_counting(cx);
         let position = match self.last_waits {
             Some((position, last, as_long)) if (last, as_long) == (kind, length) => position,
             _ => self.add_waits(kind, length),
@@ -180,6 +192,36 @@ impl Cursor<'_> {
         }
     }
 
+    /// Whether this wait needs only to be added to the fiber's tally.
+    #[inline(always)]
+    pub fn counts(&self, kind: WaitKind, length: u64) -> bool {
+        self.is_counting && self.last_waits.is_some_and(|last| (last.1, last.2) == (kind, length))
+    }
+
+    /// Says whether it has: not for the first of a row, which is mostly the only one.
+    pub fn start_counting<W>(&mut self, cx: &Cx<'_, W>, position: usize) -> bool {
+        let record = &mut *self.journal.at(position);
+        self.is_counting = matches!(record.part, Part::Waits { finished: 1.., .. });
+        if self.is_counting {
+            cx.fiber().tally().set(0);
+            record.pending = Some(Pending::Counting(cx.fiber().mark()));
+        }
+        self.is_counting
+    }
+
+    pub fn stop_counting<W>(&mut self, cx: &Cx<'_, W>) {
+        if let Some((position, ..)) = self.last_waits.filter(|_| self.is_counting) {
+            self.is_counting = false;
+            self.finish_waits(position, cx.fiber().tally().get().into());
+        }
+    }
+
+    /// For when anything but another wait comes next.
+    pub fn end_waits<W>(&mut self, cx: &Cx<'_, W>) {
+        self.stop_counting(cx);
+        self.last_waits = None;
+    }
+
     fn add_waits(&mut self, kind: WaitKind, length: u64) -> usize {
         let waits = Record::new(self.strand, Part::Waits { kind, length, finished: 0 });
         self.last_waits.insert((self.journal.add(waits), kind, length)).0
@@ -187,10 +229,14 @@ impl Cursor<'_> {
 
     #[inline]
     pub fn finish_wait(&self, position: usize) {
+        self.finish_waits(position, 1);
+    }
+
+    fn finish_waits(&self, position: usize, count: u64) {
         let record = &mut *self.journal.at(position);
         record.pending = None;
         if let Part::Waits { finished, .. } = &mut record.part {
-            *finished += 1;
+            *finished += count;
         }
     }
 }

@@ -29,6 +29,7 @@ impl<W, T, F: FnOnce(&mut Cx<'_, W>, Cursor<'_>) -> T> Arm<W, T> for F {}
 impl<'a> Fork<'a> {
     #[track_caller]
     pub fn begin<W>(cursor: &mut Cursor<'a>, cx: &mut Cx<'_, W>, kind: ForkKind) -> Self {
+        let cursor = cursor.branch(cx);
         let (journal, strand) = (cursor.journal, cursor.strand);
         let position = journal.claim(Key::Fork(strand, kind), strand).unwrap_or_else(|| {
             cursor.go_live(cx);
@@ -38,7 +39,7 @@ impl<'a> Fork<'a> {
         let saved = cursor.take_suspension(position);
         let record = journal.at(position);
         let Part::Fork { left, finished, .. } = record.part else { unreachable!("it is a fork") };
-        Self { cursor: cursor.branch(strand), position, left, finished, saved }
+        Self { cursor, position, left, finished, saved }
     }
 
     #[track_caller]
@@ -85,7 +86,9 @@ impl<'a> Fork<'a> {
     }
 
     fn cursor_of(&self, side: usize) -> Cursor<'a> {
-        { self.cursor }.branch(self.left + side as Strand)
+        let mut cursor = self.cursor;
+        cursor.strand = self.left + side as Strand;
+        cursor
     }
 
     fn open<W>(&self, cx: &mut Cx<'_, W>) {

@@ -54,7 +54,7 @@ impl Journal {
                 _ => {}
             }
         }
-        let (present, past) = (Vec::new(), Past::new(past));
+        let (present, past) = (Vec::with_capacity(past.len()), Past::new(past));
         Self(Rc::new(RefCell::new(Records { present, past, last_strand, has_names_in_arms })))
     }
 

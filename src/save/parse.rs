@@ -14,31 +14,40 @@ use crate::emitter::Latch;
 /// Far above any real one, and far enough below the end for new arms to be numbered.
 const MAX_STRAND: Strand = Strand::MAX / 2;
 
-pub(super) struct Parsed<'a> {
+/// A save whose scripts are read one at a time.
+pub(super) struct Parser<'a> {
     pub header: Header,
     pub groups: Vec<format::Group<'a>>,
-    pub scripts: Vec<(format::Script<'a>, Journal)>,
+    reader: Reader<'a>,
+    scripts_left: u64,
+    last_id: Option<u64>,
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Parsed<'_>, String> {
-    let mut reader = Reader { rest: bytes, waits: 0 };
-    let header: Header = reader.next()?;
-    let mut groups = Vec::new();
-    for number in 0..header.groups {
-        let group: format::Group<'_> = reader.next()?;
-        require(group.parent <= number && group.scale.is_finite() && group.scale >= 0.0)?;
-        groups.push(group);
+impl<'a> Parser<'a> {
+    pub fn new(bytes: &'a [u8]) -> Result<Self, String> {
+        let mut reader = Reader { rest: bytes, waits: 0 };
+        let header: Header = reader.next()?;
+        let mut groups = Vec::new();
+        for number in 0..header.groups {
+            let group: format::Group<'_> = reader.next()?;
+            require(group.parent <= number && group.scale.is_finite() && group.scale >= 0.0)?;
+            groups.push(group);
+        }
+        Ok(Self { scripts_left: header.scripts, header, groups, reader, last_id: None })
     }
-    let (mut scripts, mut last_id) = (Vec::new(), None);
-    for _ in 0..header.scripts {
-        let script: format::Script<'_> = reader.next()?;
-        let is_in_order =
-            last_id.replace(script.id) < Some(script.id) && script.id < header.next_id;
-        require(is_in_order && script.group <= header.groups)?;
-        scripts.push((script, reader.section(0)?));
+
+    pub fn next_script(&mut self) -> Result<Option<(format::Script<'a>, Journal)>, String> {
+        let Some(scripts_left) = self.scripts_left.checked_sub(1) else {
+            return require(self.reader.rest.is_empty()).map(|()| None);
+        };
+        self.scripts_left = scripts_left;
+        let script: format::Script<'_> = self.reader.next()?;
+        let is_in_order = self.last_id.replace(script.id) < Some(script.id);
+        require(
+            is_in_order && script.id < self.header.next_id && script.group <= self.header.groups,
+        )?;
+        Ok(Some((script, self.reader.section(0)?)))
     }
-    require(reader.rest.is_empty())?;
-    Ok(Parsed { header, groups, scripts })
 }
 
 fn require(is_sound: bool) -> Result<(), String> {

@@ -77,6 +77,9 @@ pub(super) enum Pending {
         mark: Mark,
         due: Option<Deadline>,
     },
+    /// The fiber is in a row of like waits for time or frames. It counts the finished ones
+    /// in its own tally, so that a wait touches no memory that is cold.
+    Counting(Mark),
     Saved(Suspension),
 }
 
@@ -96,7 +99,7 @@ impl<Inner> Record<Inner> {
     pub fn take_suspension(&mut self) -> Option<Suspension> {
         match self.pending.take()? {
             Pending::Saved(suspension) => Some(suspension),
-            Pending::Live { .. } => None,
+            Pending::Live { .. } | Pending::Counting(_) => None,
         }
     }
 

@@ -73,7 +73,7 @@ impl<'a, 'fiber, W: 'static> Script<'a, 'fiber, W> {
         name: impl AsRef<str>,
         body: impl FnOnce(&mut Cx<'_, W>) -> T,
     ) -> T {
-        let (Self { cx, cursor }, name) = (self, name.as_ref());
+        let ((cx, cursor), name) = (self.parts(), name.as_ref());
         let position = cursor.begin_part(cx, name);
         if let Some(value) = cursor.result_of_leaf(position, name) {
             return value;
@@ -124,7 +124,7 @@ impl<'a, 'fiber, W: 'static> Script<'a, 'fiber, W> {
         state: State,
         mut lap: impl FnMut(&mut Script<'_, '_, W>, State) -> ControlFlow<T, State>,
     ) -> T {
-        let (outer, name) = (self.cursor, name.as_ref());
+        let (outer, name) = (self.cursor.branch(self.cx), name.as_ref());
         self.nest(name, Some(encode(&state)), |script, position, saved_state| {
             let mut state = saved_state.map_or(state, |saved| outer.decode(name, &saved));
             let first = script.cursor;
@@ -133,6 +133,7 @@ impl<'a, 'fiber, W: 'static> Script<'a, 'fiber, W> {
                     ControlFlow::Break(value) => return value,
                     ControlFlow::Continue(state) => state,
                 };
+                script.cursor.end_waits(script.cx);
                 // A patch must not let a load run lap after lap.
                 first.go_live(script.cx);
                 first.journal.clear();
@@ -195,7 +196,7 @@ impl<'a, 'fiber, W: 'static> Script<'a, 'fiber, W> {
         state: Option<Encoded>,
         body: impl FnOnce(&mut Script<'_, '_, W>, usize, Option<Encoded>) -> T,
     ) -> T {
-        let Self { cx, cursor } = self;
+        let (cx, cursor) = self.parts();
         let position = cursor.begin_part(cx, name);
         if let Some(value) = cursor.result(position, name) {
             return value;
@@ -239,7 +240,7 @@ impl<W, F: FnOnce(&mut W)> Drop for Cleanup<'_, '_, '_, W, F> {
         let (Script { cx, cursor }, name) = (&mut *self.script, self.name);
         let Some(cleanup) = self.cleanup.take() else { return };
         let is_playing = cursor.turns.roster.stage() == Stage::Playing && !cursor.is_loser;
-        let position = cursor.claim_part(name).unwrap_or_else(|| cursor.add_part(name));
+        let position = cursor.claim_part(cx, name).unwrap_or_else(|| cursor.add_part(name));
         if is_playing && !cursor.with_progress(position, |it| matches!(it, Progress::Finished(_))) {
             cursor.finish_part(position, ());
             if let Err(payload) = catch(|| cx.try_world().map(cleanup)) {
@@ -252,14 +253,14 @@ impl<W, F: FnOnce(&mut W)> Drop for Cleanup<'_, '_, '_, W, F> {
 /// Waits. After a load, each goes on with what was left of it.
 impl<W: 'static> Script<'_, '_, W> {
     /// See [`Cx::next_frame`].
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn next_frame(&mut self) {
         self.wait_frames(1);
     }
 
     /// See [`Cx::wait_frames`].
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn wait_frames(&mut self, count: impl TryInto<u64> + Copy + Debug) {
         waits::timed(&mut self.cursor, self.cx, Timed::frames(count));
@@ -308,7 +309,7 @@ impl<W: 'static> Script<'_, '_, W> {
         name: impl AsRef<str>,
         emitter: impl FnOnce(&W) -> &Emitter<T>,
     ) -> T {
-        let (Self { cx, cursor }, name) = (self, name.as_ref());
+        let ((cx, cursor), name) = (self.parts(), name.as_ref());
         let position = cursor.begin_part(cx, name);
         if let Some(payload) = cursor.result_of_leaf(position, name) {
             return payload;
@@ -379,9 +380,8 @@ impl<W: 'static> Script<'_, '_, W> {
         skip: impl FnOnce(&W) -> &Emitter<Payload>,
         body: impl FnOnce(&mut Script<'_, '_, W>) -> T,
     ) -> T {
-        let Self { cx, cursor } = self;
-        let (journal, strand, inner) =
-            (cursor.journal, cursor.strand, cursor.branch(cursor.strand));
+        let (cx, cursor) = self.parts();
+        let (journal, strand, inner) = (cursor.journal, cursor.strand, cursor.branch(cx));
         let position = journal.claim(Key::Skippable(strand), strand).unwrap_or_else(|| {
             let region = Part::Skippable { is_skipped: Arc::default(), is_finished: false };
             journal.add(Record::new(strand, region))
@@ -413,8 +413,14 @@ impl<W: 'static> Script<'_, '_, W> {
 
     /// See [`Cx::unskippable`].
     pub fn unskippable<T>(&mut self, body: impl FnOnce(&mut Script<'_, '_, W>) -> T) -> T {
-        let inner = self.cursor.branch(self.cursor.strand);
+        let inner = self.cursor.branch(self.cx);
         self.cx.unskippable(|cx| body(&mut Script::new(cx, inner)))
+    }
+}
+
+impl<W> Drop for Script<'_, '_, W> {
+    fn drop(&mut self) {
+        self.cursor.end_waits(self.cx);
     }
 }
 

@@ -10,13 +10,13 @@ use super::envelope::{MAX_BYTES, Save, too_large};
 use super::format::{self, Header, Item};
 use super::groups::Census;
 use super::journal::{Journal, Part, Progress, Record};
-use super::record::{Encoded, Pending, Suspension};
+use super::record::{Encoded, Pending, Suspension, WaitKind};
 use super::roster::Roster;
 use crate::error::Error;
 use crate::label::Excerpt;
 use crate::scheduler::GroupId;
 use crate::scheduler::place::Survey;
-use crate::time::{Clock, difference};
+use crate::time::{Clock, difference, slack};
 
 pub(super) fn save(survey: Survey<'_>, roster: &Roster) -> Result<Save, Error> {
     let live = roster.live();
@@ -80,7 +80,7 @@ impl Writer<'_> {
     }
 
     fn put_record(&mut self, record: &Record) -> Result<(), String> {
-        let (suspension, heard) = (self.suspension(record), record.heard());
+        let ((suspension, tally), heard) = (self.suspension(record).unzip(), record.heard());
         let part = match &record.part {
             Part::Named(name, Progress::Finished(value)) => {
                 format::Part::Finished { name, value: bytes(name, value)? }
@@ -99,6 +99,7 @@ impl Writer<'_> {
             }
             Part::Waits { finished: 0, .. } if suspension.is_none() => return Ok(()),
             &Part::Waits { kind, length, finished } => {
+                let finished = finished + u64::from(tally.unwrap_or(0));
                 self.waits = self.waits.saturating_add(finished);
                 format::Part::Waits { kind: kind.into(), length, finished }
             }
@@ -118,21 +119,34 @@ impl Writer<'_> {
         }
     }
 
-    fn suspension(&self, record: &Record) -> Option<Suspension> {
+    /// How the fiber that is in the record stands, and how many waits it has counted there.
+    fn suspension(&self, record: &Record) -> Option<(Suspension, u32)> {
         let (mark, due) = match record.pending? {
-            Pending::Saved(suspension) => return Some(suspension),
+            Pending::Saved(suspension) => return Some((suspension, 0)),
+            Pending::Counting(mark) => {
+                let (place, tally, alarm) = self.survey.sleeper(mark)?;
+                return Some((Suspension { place, left: left_of_counted(record, alarm) }, tally));
+            }
             Pending::Live { mark, due } => (mark, due),
         };
         let place = match record.part {
             Part::Named(_, Progress::Unfinished) => self.survey.first_place(mark)?,
             _ => self.survey.place(mark)?,
         };
-        // A wait of one frame does not look at its clock.
         let left = match due {
             Some(due) => difference(due.at, self.survey.now(mark, due.clock)?),
-            None => 1,
+            None => 0,
         };
-        Some(Suspension { place, left })
+        Some((Suspension { place, left }, 0))
+    }
+}
+
+fn left_of_counted(record: &Record, alarm: Option<(Clock, u64)>) -> i64 {
+    let Part::Waits { kind, length, .. } = record.part else { unreachable!("only waits count") };
+    match alarm {
+        Some((clock, left)) if clock.counts() => difference(left, 0),
+        Some((_, left)) => difference(left.saturating_add(slack(length)), 0),
+        None => i64::from(length == 0 || (kind, length) == (WaitKind::Frames, 1)),
     }
 }
 

@@ -39,7 +39,7 @@ fn remainder<W>(
     (span, Deadline { clock, at: at.map_or(NEVER, |at| at.saturating_sub(early)) })
 }
 
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub(super) fn timed<W>(cursor: &mut Cursor<'_>, cx: &mut Cx<'_, W>, timed: Timed) {
     let (kind, length) = match timed {
@@ -48,17 +48,39 @@ pub(super) fn timed<W>(cursor: &mut Cursor<'_>, cx: &mut Cx<'_, W>, timed: Timed
         Timed::Game(nanos) => (WaitKind::Seconds, nanos),
         Timed::Real(nanos) => (WaitKind::RealSeconds, nanos),
     };
-    let Some(OpenWait { position, saved }) = cursor.begin_wait(cx, kind, length) else { return };
+    if cursor.counts(kind, length) || begin_timed(cursor, cx, timed, (kind, length)) {
+        cx.wait_timed(timed);
+        let tally = cx.fiber().tally();
+        tally.update(|count| count + 1);
+        if tally.get() == u32::MAX {
+            cursor.stop_counting(cx);
+        }
+    }
+}
+
+/// Does the whole wait, unless it is one to be counted: then it says so.
+#[inline(never)]
+#[track_caller]
+fn begin_timed<W>(
+    cursor: &mut Cursor<'_>,
+    cx: &mut Cx<'_, W>,
+    timed: Timed,
+    (kind, length): (WaitKind, u64),
+) -> bool {
+    let Some(OpenWait { position, saved }) = cursor.begin_wait(cx, kind, length) else {
+        return false;
+    };
     match saved {
         Some(saved) => go_on_sleeping(cursor, cx, position, timed, saved),
+        // An alarm does not say how late its wait ended.
+        None if !cx.fiber().carries_time() && cursor.start_counting(cx, position) => return true,
         None => {
-            let is_one_frame = length == 0 || matches!(timed, Timed::Frames(1));
-            let due = if is_one_frame { None } else { due(timed.span(cx.fiber())) };
-            cursor.suspend_in(cx, position, due);
+            cursor.suspend_in(cx, position, due(timed.span(cx.fiber())));
             cx.wait_timed(timed);
         }
     }
     cursor.finish_wait(position);
+    false
 }
 
 #[cold]

@@ -3,6 +3,7 @@
 //! Queues and timers keep fibers in the order in which they were listed. So listing new
 //! fibers as the old ones were, oldest first, gives the same order.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 
 use super::current::Current;
@@ -55,7 +56,7 @@ pub(crate) struct Mark {
     began: u64,
 }
 
-impl FiberRef<'_> {
+impl<'a> FiberRef<'a> {
     #[inline]
     pub fn key(self) -> FiberKey {
         self.fiber.key()
@@ -64,6 +65,11 @@ impl FiberRef<'_> {
     #[inline]
     pub fn mark(self) -> Mark {
         Mark { fiber: self.key(), began: self.kernel.schedule.sequence.last() }
+    }
+
+    #[inline(always)]
+    pub fn tally(self) -> &'a Cell<u32> {
+        &self.fiber.tally
     }
 
     /// Has its clocks read so. A fiber that carries time looks back on them.
@@ -119,6 +125,15 @@ impl<'a> Survey<'a> {
     /// `None` if the fiber has ended.
     pub fn place(self, mark: Mark) -> Option<Place> {
         Some(self.place_of(&self.0.schedule.fibers.find(mark.fiber)?, mark.began))
+    }
+
+    /// For a fiber that counts its waits: its place, its tally, and how long until its alarm.
+    pub fn sleeper(self, mark: Mark) -> Option<(Place, u32, Option<(Clock, u64)>)> {
+        let (fiber, timing) = (self.0.schedule.fibers.find(mark.fiber)?, &self.0.schedule.timing);
+        let alarm = timing.alarm(&fiber);
+        // A mark is the number before the one that its wait's alarm takes.
+        let place = self.place_of(&fiber, alarm.map_or(mark.began, |(_, timer)| timer.began - 1));
+        Some((place, fiber.tally.get(), alarm.map(|(clock, timer)| (clock, timer.deadline))))
     }
 
     /// The same, but a fiber that waits for its arms has the place of the first of them.

@@ -139,7 +139,7 @@ impl<W> Cx<'_, W> {
         self.wait_timed(Timed::Real(wait_length(length)));
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn wait_timed(&mut self, wait: Timed) {
         match wait {

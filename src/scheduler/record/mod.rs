@@ -75,11 +75,14 @@ pub(crate) struct Record {
     flags: Cell<Flags>,
     pub(super) callback: CallbackSlot,
     game_alarm: Cell<Option<TimerId>>,
-    /// The fiber itself, its handles, and a report that is not yet made.
-    holders: Cell<u32>,
+    /// A script's count of like waits. It is here because a turn has this line at hand.
+    #[cfg(feature = "save")]
+    pub(super) tally: Cell<u32>,
     extras: OnceCell<Box<Extras>>,
     label: RefCell<Label>,
     birth: Cell<u64>,
+    /// The fiber itself, its handles, and a report that is not yet made.
+    holders: Cell<u32>,
     group: Cell<GroupId>,
     /// Its neighbours in its group.
     pub(super) members: Links<FiberId>,

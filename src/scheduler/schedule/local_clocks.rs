@@ -221,8 +221,8 @@ impl LocalClocks {
         timers.wheel.remove(id)
     }
 
-    pub fn deadline(&self, clock: Clock, id: TimerId) -> u64 {
-        self.timers(clock).borrow().wheel.get(id).deadline
+    pub fn timer(&self, clock: Clock, id: TimerId) -> Timer<Alarm> {
+        self.timers(clock).borrow().wheel.get(id)
     }
 
     /// For when the timeline's check comes up. Adds the timers that are due to

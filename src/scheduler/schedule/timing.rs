@@ -147,12 +147,27 @@ impl Timing {
         }
     }
 
+    /// The alarm of a wait that has only one. Its deadline counts from now.
+    #[cfg(feature = "save")]
+    pub fn alarm(&self, fiber: &Record) -> Option<(Clock, Timer<()>)> {
+        let (clocks, mut alarm) = (self.tree.get(fiber.clocks()), None);
+        fiber.for_each_alarm(|clock, id| {
+            let Timer { deadline, began, .. } = clocks.timer(clock, id);
+            let deadline = deadline.saturating_sub(clocks.now(clock));
+            alarm = Some((clock, Timer { deadline, began, value: () }));
+        });
+        alarm
+    }
+
     /// What is left of the fiber's wait, and of its soonest timeout. Time comes before frames.
     pub fn remaining(&self, fiber: &Record) -> [Option<(Clock, u64)>; 2] {
         let (mut waits, mut timeouts) = (Vec::new(), Vec::new());
         fiber.for_each_alarm(|clock, timer| {
             let clocks = self.tree.get(fiber.clocks());
-            waits.push((clock, clocks.deadline(clock, timer).saturating_sub(clocks.now(clock))));
+            waits.push((
+                clock,
+                clocks.timer(clock, timer).deadline.saturating_sub(clocks.now(clock)),
+            ));
         });
         if let Some(extras) = fiber.extras_if_any() {
             extras.scopes.for_each_timeout(|&mut Timeout { clock, at, .. }, _| {
