@@ -33,16 +33,16 @@ impl<I: Id, T> Slab<I, T> {
         self.vacant.unwrap_or_else(|| I::at(self.places.len()))
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, value: T) -> I {
         let id = self.next_id();
-        match self.places.get_mut(id.index()) {
-            Some(place) => {
-                if let Place::Vacant(next) = std::mem::replace(place, Place::Taken(value)) {
-                    self.vacant = next;
-                }
-            }
-            None => self.places.push(Place::Taken(value)),
+        if self.vacant.is_none() {
+            self.places.push(Place::Vacant(None));
         }
+        let place = &mut self.places[id.index()];
+        let Place::Vacant(next) = *place else { unreachable!("it is on the vacant list") };
+        *place = Place::Taken(value);
+        self.vacant = next;
         self.len += 1;
         id
     }
@@ -99,6 +99,7 @@ impl<I: Id + Default, T> Default for OrderedSlab<I, T> {
 }
 
 impl<I: Id + Default, T> OrderedSlab<I, T> {
+    #[inline(always)]
     pub fn push(&mut self, value: T) -> I {
         let id = self.slab.insert((Links::default(), value));
         self.order.push(id, &self.slab[id].0, |id| &self.slab[id].0);

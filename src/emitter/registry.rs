@@ -68,6 +68,7 @@ impl<T> Registry<T> {
 
 /// Fibers.
 impl<T> Registry<T> {
+    #[inline(always)]
     pub fn add_waiter(&mut self, waker: Waker) -> WaiterId {
         let key = self.waiters.push(Waiter::Waiting { waker, since: self.backlog.firings() });
         self.first_waiting.get_or_insert(key);
@@ -81,6 +82,7 @@ impl<T> Registry<T> {
     }
 
     /// Moves `copy` to the first waiter that this firing is for.
+    #[inline(always)]
     pub fn serve_waiter(&mut self, firing: u64, copy: &mut Option<T>) -> Option<Waker> {
         let key = self.first_waiting.filter(|_| self.has_waiter_for(firing))?;
         self.first_waiting = self.waiters.after(key);
@@ -95,6 +97,7 @@ impl<T> Registry<T> {
     }
 
     /// Gives the payload, if the waiter has been served.
+    #[inline]
     pub fn remove_waiter(&mut self, key: WaiterId) -> Option<T> {
         if self.first_waiting == Some(key) {
             self.first_waiting = self.waiters.after(key);

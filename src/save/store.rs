@@ -15,7 +15,7 @@ use super::roster::Roster;
 use crate::error::Error;
 use crate::label::Excerpt;
 use crate::scheduler::GroupId;
-use crate::scheduler::place::Survey;
+use crate::scheduler::place::{Counting, Survey};
 use crate::time::{Clock, difference, slack};
 
 pub(super) fn save(survey: Survey<'_>, roster: &Roster) -> Result<Save, Error> {
@@ -124,8 +124,8 @@ impl Writer<'_> {
         let (mark, due) = match record.pending? {
             Pending::Saved(suspension) => return Some((suspension, 0)),
             Pending::Counting(mark) => {
-                let (place, tally, alarm) = self.survey.sleeper(mark)?;
-                return Some((Suspension { place, left: left_of_counted(record, alarm) }, tally));
+                let Counting { place, tally, left } = self.survey.counting(mark)?;
+                return Some((Suspension { place, left: left_of_counted(record, left) }, tally));
             }
             Pending::Live { mark, due } => (mark, due),
         };

@@ -211,11 +211,14 @@ impl Current<'_> {
     /// Suspends until a waker is used or something that `parking` asks for
     /// happens. It may return sooner.
     #[inline(always)]
-    pub fn park(&mut self, parking: &Parking) {
+    pub fn park(&mut self, parking: Parking) {
         self.stop_if_asked();
+        let is_timeless = parking.is_timeless();
         self.schedule().park(self.fiber.fiber, parking);
         self.suspend(Request::Nothing);
-        self.schedule().timing.clear_alarms(self.record);
+        if !is_timeless {
+            self.schedule().timing.clear_alarms(self.record);
+        }
     }
 
     /// Has the run loop call `callback` once a frame, from the next one on, and gives

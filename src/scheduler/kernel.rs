@@ -133,8 +133,8 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn create(&self, birth: Birth<'_>) -> (Fiber, Option<Stack>) {
         let (schedule, admitted) = (&self.schedule, self.admit(&birth));
-        let fiber = schedule.fibers.claim();
-        fiber.begin(schedule.sequence.next(), birth.label, birth.home);
+        let (born, fiber) = (schedule.sequence.next(), schedule.fibers.claim());
+        fiber.begin(born, birth.label, birth.home);
         let stack = match admitted {
             Ok(stack) => stack,
             Err(refusal) => {
@@ -144,8 +144,8 @@ impl Kernel {
         };
         fiber.add_holder();
         fiber.set_flag(Flags::CARRIES_TIME, birth.carries_time);
-        self.live.update(|live| live + 1);
         fiber.set_clocks(self.groups.add_member(birth.group, &fiber, schedule));
+        self.live.update(|live| live + 1);
         if !matches!(birth.relation, Relation::Free) {
             self.relate(&fiber, birth.relation);
         }
@@ -303,14 +303,7 @@ impl Kernel {
     fn receive(&self, message: Message) {
         let schedule = &self.schedule;
         match message {
-            Message::Wake(key, token) => {
-                if let Some(fiber) = schedule.fibers.find(key)
-                    && fiber.reason() == Reason::Wait
-                    && fiber.extras().wait.token() == token
-                {
-                    schedule.wake(&fiber, Cause::Wake);
-                }
-            }
+            Message::Wake(key, token) => self.wake(key, token),
             Message::Fire(key, opened) => self.fire_scope(key, opened),
             Message::Cancel(key) => {
                 if let Some(fiber) = schedule.fibers.find(key) {
@@ -329,6 +322,16 @@ impl Kernel {
             Message::Report(report) => self.reports.push(report.0, report.1),
             Message::GroupChanged(group) => self.groups.refresh(&group, schedule),
             Message::GroupDropped(id) => self.groups.remove(id, schedule),
+        }
+    }
+
+    #[inline]
+    fn wake(&self, key: FiberKey, token: u32) {
+        if let Some(fiber) = self.schedule.fibers.find(key)
+            && fiber.reason() == Reason::Wait
+            && fiber.extras().wait.token() == token
+        {
+            self.schedule.wake(&fiber, Cause::Wake);
         }
     }
 
@@ -358,5 +361,10 @@ impl Recipient for Kernel {
     fn receive_local(&self, message: Message) {
         self.catch_up();
         self.receive(message);
+    }
+
+    fn wake_local(&self, fiber: FiberKey, token: u32) {
+        self.catch_up();
+        self.wake(fiber, token);
     }
 }

@@ -7,7 +7,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
-use std::rc::Weak;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use super::failure::Failure;
@@ -38,6 +38,9 @@ pub(super) enum Message {
 pub(super) trait Recipient {
     /// Takes a message from its own thread.
     fn receive_local(&self, message: Message);
+
+    /// The same for a [`Message::Wake`], which is by far the commonest.
+    fn wake_local(&self, fiber: FiberKey, token: u32);
 }
 
 thread_local! {
@@ -69,13 +72,28 @@ impl Address {
 
     /// Does nothing if the scheduler is gone.
     pub fn post(&self, message: Message) {
-        match LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()) {
-            Ok(Some(recipient)) => recipient.receive_local(message),
-            _ => {
-                drop(self.0.sender.send(message));
-                self.0.flag.swap(true, Ordering::Release);
-            }
+        match self.local() {
+            Some(recipient) => recipient.receive_local(message),
+            None => self.send(message),
         }
+    }
+
+    fn wake(&self, fiber: FiberKey, token: u32) {
+        match self.local() {
+            Some(recipient) => recipient.wake_local(fiber, token),
+            None => self.send(Message::Wake(fiber, token)),
+        }
+    }
+
+    /// The scheduler, if it lives on this thread.
+    #[inline]
+    fn local(&self) -> Option<Rc<dyn Recipient>> {
+        LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()).ok()?
+    }
+
+    fn send(&self, message: Message) {
+        drop(self.0.sender.send(message));
+        self.0.flag.swap(true, Ordering::Release);
     }
 }
 
@@ -160,7 +178,7 @@ impl Waker {
     /// Queues the fiber in its home phase.
     #[inline]
     pub fn wake(&self) {
-        self.address.post(Message::Wake(self.fiber, self.token));
+        self.address.wake(self.fiber, self.token);
     }
 }
 

@@ -49,6 +49,14 @@ impl Place {
     }
 }
 
+/// How a fiber stands that counts its waits.
+pub(crate) struct Counting {
+    pub place: Place,
+    pub tally: u32,
+    /// How long it is until its alarm, if it has one.
+    pub left: Option<(Clock, u64)>,
+}
+
 /// A fiber that is about to wait, and the moment.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark {
@@ -127,13 +135,14 @@ impl<'a> Survey<'a> {
         Some(self.place_of(&self.0.schedule.fibers.find(mark.fiber)?, mark.began))
     }
 
-    /// For a fiber that counts its waits: its place, its tally, and how long until its alarm.
-    pub fn sleeper(self, mark: Mark) -> Option<(Place, u32, Option<(Clock, u64)>)> {
+    /// `None` if the fiber has ended.
+    pub fn counting(self, mark: Mark) -> Option<Counting> {
         let (fiber, timing) = (self.0.schedule.fibers.find(mark.fiber)?, &self.0.schedule.timing);
         let alarm = timing.alarm(&fiber);
         // A mark is the number before the one that its wait's alarm takes.
         let place = self.place_of(&fiber, alarm.map_or(mark.began, |(_, timer)| timer.began - 1));
-        Some((place, fiber.tally.get(), alarm.map(|(clock, timer)| (clock, timer.deadline))))
+        let left = alarm.map(|(clock, timer)| (clock, timer.deadline));
+        Some(Counting { place, tally: fiber.tally.get(), left })
     }
 
     /// The same, but a fiber that waits for its arms has the place of the first of them.

@@ -208,7 +208,7 @@ impl<W> Cx<'_, W> {
             }
             // A piece of work goes on being timed on the far side of a wait.
             let was_timed = self.runtime().meter.borrow_mut().pause(fiber.turn());
-            self.current.park(&parking);
+            self.current.park(parking);
             if was_timed {
                 self.runtime().meter.borrow_mut().spend(0, fiber.turn());
             }

@@ -52,10 +52,10 @@ impl<'a, W> Launch<'a, W> {
             Origin::Spawner(it) => (Some(it), Relation::Free),
             Origin::Parent(it) => (Some(it), Relation::Branch(it.fiber)),
         };
-        let group = match (&options.group, origin) {
+        let group = match (options.group, origin) {
             (Some(group), _) => {
                 group.expect_owner(kernel.inbox.address());
-                kernel.groups.hold(group, &kernel.schedule)
+                kernel.groups.hold(&group, &kernel.schedule)
             }
             (None, Origin::Outside) => GroupId::default(),
             (None, Origin::Parent(parent)) => parent.fiber.group(),
@@ -175,17 +175,19 @@ unsafe fn start<W>(
     let root = move |yielder: &Yielder, why: Resume| {
         if why != Resume::Run {
             discard(body);
-            return Ending::Cancelled;
+            return &Ending::Cancelled;
         }
         let view = FiberRef { kernel: &runtime.kernel, fiber: &own };
         let mut cx = Cx::new(Current::new(view, yielder, bounds), &runtime);
-        match at_root(|| catch(|| body(&mut cx))) {
-            Ok(Ok(())) if cx.current.was_stopped() => Ending::Cancelled,
-            Ok(Ok(())) => Ending::Returned,
-            Ok(Err(error)) => own.fail(error),
-            Err(payload) if payload.is::<Stop>() => Ending::Cancelled,
-            Err(payload) => own.fail(Error::panicked(payload)),
-        }
+        let error = match at_root(|| catch(|| body(&mut cx))) {
+            Ok(Ok(())) if cx.current.was_stopped() => return &Ending::Cancelled,
+            Ok(Ok(())) => return &Ending::Returned,
+            Ok(Err(error)) => error,
+            Err(payload) if payload.is::<Stop>() => return &Ending::Cancelled,
+            Err(payload) => Error::panicked(payload),
+        };
+        own.fail(error);
+        &Ending::Failed
     };
     // SAFETY: by the caller's promise, the borrows outlive the coroutine.
     let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, root) };

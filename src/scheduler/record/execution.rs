@@ -1,4 +1,4 @@
-//! A fiber's coroutine, and what passes through its switch: one byte each way.
+//! A fiber's coroutine, and what passes through its switch.
 
 use std::cell::{Cell, RefCell};
 
@@ -23,7 +23,9 @@ pub(crate) enum Request {
     Nothing,
 }
 
-pub(crate) type Coroutine = switch::Coroutine<Resume, Request, Ending>;
+/// It ends with a whole word. The result shares its memory with the body, and a single byte
+/// there would stall the body's first read.
+pub(crate) type Coroutine = switch::Coroutine<Resume, Request, &'static Ending>;
 pub(crate) type Yielder = switch::Yielder<Resume, Request>;
 
 // These are measured on x86-64. A wrong one costs speed and nothing else.
@@ -47,7 +49,7 @@ pub(crate) struct Execution {
 impl Execution {
     #[inline]
     pub fn start(&self, coroutine: Coroutine, top: usize, size: usize) {
-        self.coroutine.replace(Some(coroutine));
+        *self.coroutine.borrow_mut() = Some(coroutine);
         self.top.set(top);
         self.depth.set(0);
         self.size.set(size as u32);
@@ -80,13 +82,16 @@ impl Execution {
     /// Enters the fiber's stack, and comes back when it suspends or ends.
     #[inline(always)]
     pub fn resume(&self, why: Resume) -> CoroutineResult<Request, Ending> {
-        self.coroutine.borrow_mut().as_mut().expect("the fiber has a stack").resume(why)
+        match self.coroutine.borrow_mut().as_mut().expect("the fiber has a stack").resume(why) {
+            CoroutineResult::Yield(request) => CoroutineResult::Yield(request),
+            CoroutineResult::Return(&ending) => CoroutineResult::Return(ending),
+        }
     }
 
     /// Gives the stack of a fiber that has ended back to the pool.
     #[inline]
     pub fn release_stack(&self) {
-        drop(self.coroutine.take());
+        *self.coroutine.borrow_mut() = None;
     }
 
     /// Starts to load the two ends of the stack in use, which every turn touches.

@@ -134,7 +134,7 @@ impl Schedule {
     }
 
     /// Has a fiber look at its wait again, as soon as it may run.
-    #[inline]
+    #[inline(always)]
     pub fn wake(&self, fiber: &Fiber, cause: Cause) {
         let home = fiber.home();
         match fiber.status.get() {
@@ -182,7 +182,17 @@ impl Schedule {
     }
 
     /// Lists a fiber that is about to suspend in a `Wait`.
-    pub fn park(&self, fiber: &Fiber, parking: &Parking) {
+    #[inline(always)]
+    pub fn park(&self, fiber: &Fiber, parking: Parking) {
+        if parking.is_timeless() && fiber.status.get() == (Status::Running { is_woken: false }) {
+            fiber.extras().wait.note_parking(false, parking.awaits_skip);
+            fiber.status.park(self.serial());
+        } else {
+            self.park_until(fiber, parking);
+        }
+    }
+
+    fn park_until(&self, fiber: &Fiber, parking: Parking) {
         let home = fiber.home();
         let frames = home.frame_clock();
         let last_frame = parking.deadline(frames);

@@ -22,6 +22,12 @@ impl Parking {
         *earliest = deadline.at.min(*earliest);
     }
 
+    /// Whether only a waker can end the wait.
+    #[inline]
+    pub fn is_timeless(&self) -> bool {
+        !self.next_frame && self.deadlines.iter().all(|&at| at == NEVER)
+    }
+
     /// `NEVER` if it has none on that clock.
     #[inline]
     pub(super) fn deadline(&self, clock: Clock) -> u64 {
