@@ -43,8 +43,11 @@ fn chain_of_groups(game: &Game, size: usize) -> Vec<Group> {
     groups.take(size).collect()
 }
 
-/// Runs `innermost` inside that many of `level`.
-fn nest(cx: &mut Cx<()>, depth: usize, level: fn(&mut Cx<()>, &dyn Fn(&mut Cx<()>))) {
+/// Runs its second argument inside one more of something.
+type Level = fn(&mut Cx<()>, &dyn Fn(&mut Cx<()>));
+
+/// Waits inside that many of `level`.
+fn nest(cx: &mut Cx<()>, depth: usize, level: Level) {
     match depth {
         0 => cx.wait_seconds(1.0),
         _ => level(cx, &|cx| nest(cx, depth - 1, level)),
@@ -117,8 +120,7 @@ const OPERATIONS: &[(&str, Operation)] = &[
         game.spawn_with(deep(), move |cx| nest(cx, n, |cx, it| _ = cx.timeout(0.1, |cx| it(cx))));
     }),
     ("nested regions, skipped", |game, n| {
-        let level: fn(&mut Cx<()>, &dyn Fn(&mut Cx<()>)) =
-            |cx, inner| cx.skippable(&Emitter::<()>::new(), |cx| inner(cx));
+        let level: Level = |cx, inner| cx.skippable(&Emitter::<()>::new(), |cx| inner(cx));
         game.spawn_with(deep(), move |cx| cx.skip_while(|()| true, |cx| nest(cx, n, level)));
     }),
     ("a chain of branches, cancelled", |game, n| {
