@@ -21,7 +21,9 @@ use std::env;
 use std::hash::{DefaultHasher, Hasher};
 
 use proptest::prelude::*;
-use proptest::test_runner::{RngAlgorithm, RngSeed, TestCaseResult, TestError, TestRunner};
+use proptest::test_runner::{
+    RngAlgorithm, RngSeed, TestCaseResult, TestError, TestRng, TestRunner,
+};
 
 use crate::coverage::Case;
 use crate::generate::programs;
@@ -75,19 +77,19 @@ fn heavy_random_programs_reach_every_case() {
 }
 
 fn config() -> ProptestConfig {
-    let config = ProptestConfig::default();
-    let rng_seed = match config.rng_seed {
-        RngSeed::Random => RngSeed::Fixed(1),
-        chosen => chosen,
+    ProptestConfig { failure_persistence: None, max_shrink_iters: 100_000, ..Default::default() }
+}
+
+/// On wasm, proptest ignores the seed in its configuration.
+fn runner(config: ProptestConfig) -> TestRunner {
+    let seed = match config.rng_seed {
+        RngSeed::Fixed(seed) => seed,
+        RngSeed::Random => 1,
     };
-    ProptestConfig {
-        rng_seed,
-        // The default generator would take most of the time.
-        rng_algorithm: RngAlgorithm::XorShift,
-        failure_persistence: None,
-        max_shrink_iters: 100_000,
-        ..config
-    }
+    let bytes =
+        u128::from(seed).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835).to_le_bytes();
+    // The default generator would take most of the time.
+    TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::XorShift, &bytes))
 }
 
 fn heavy_config() -> ProptestConfig {
@@ -104,7 +106,7 @@ fn for_all(
     config: ProptestConfig,
     check: impl Fn(Program) -> TestCaseResult,
 ) {
-    match TestRunner::new(config).run(&programs, check) {
+    match runner(config).run(&programs, check) {
         Ok(()) => {}
         Err(TestError::Fail(reason, program)) => panic!("{reason}\n{program:?}"),
         Err(TestError::Abort(reason)) => panic!("{reason}"),
