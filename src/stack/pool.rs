@@ -125,8 +125,11 @@ impl Shelf {
         Ok(Rc::new(Entry { slot, memory }))
     }
 
+    /// Of the idle stacks, the newest go first. Their entries tend to lie at the top of the
+    /// heap, and if those went last, the allocator would shrink it all in one frame.
     fn release(&mut self, count: usize) {
-        let entries = self.warm.drain(..count).filter_map(Rc::into_inner);
+        let end = self.low_water.max(count);
+        let entries = self.warm.drain(end - count..end).rev().filter_map(Rc::into_inner);
         self.source.give_back(entries.map(|entry| entry.memory));
         self.low_water = self.low_water.saturating_sub(count);
     }
