@@ -121,6 +121,8 @@ impl Shelf {
         let mut bounds = memory.bounds();
         bounds.len -= self.made % STAGGER_LINES * CACHE_LINE;
         self.made += 1;
+        // The memory may have been a stack before.
+        expect_first_write(bounds);
         let slot = Slot::register(bounds, size);
         Ok(Rc::new(Entry { slot, memory }))
     }
@@ -192,9 +194,14 @@ impl Stack {
 fn take_warm(index: usize, label: &Label) -> Option<Rc<Entry>> {
     let entry = with_pool(|pool| pool.shelves[index].take())?;
     entry.slot.label.borrow_mut().clone_from(label);
-    // To valgrind, the frames that the last fiber left are out of bounds.
-    cpu::mark_undefined(entry.slot.bounds.top() - FIRST_WRITE, FIRST_WRITE);
+    expect_first_write(entry.slot.bounds);
     Some(entry)
+}
+
+/// To valgrind, the frames that the last fiber left are out of bounds.
+#[inline]
+fn expect_first_write(bounds: Bounds) {
+    cpu::mark_undefined(bounds.top() - FIRST_WRITE, FIRST_WRITE);
 }
 
 #[cold]
