@@ -44,7 +44,7 @@ for (const guards of [1_000, 10_000]) {
 
 // A module that is only linked still imports the switch, which no frame here calls.
 registerHooks({
-    resolve: (name, context, next) => next(name.startsWith("Sinew") ? "node:assert" : name, context),
+    resolve: (name, context, next) => next(name.startsWith("Sinew") ? "node:assert/strict" : name, context),
 });
 Object.assign(assert, { enter_v1: assert.fail, suspend_v1: assert.fail, stack_pointer_v1: assert.fail });
 const apps = [rewritten, linked].map((folder) => {
