@@ -176,12 +176,12 @@ fn show(world: &mut World, line: String) {
     world.resource_mut::<Hud>().0.push(line);
 }
 
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(test, not(target_family = "wasm")))]
 fn print(line: &str) {
     println!("{line}");
 }
 
-#[cfg(target_family = "wasm")]
+#[cfg(all(not(test), target_family = "wasm"))]
 #[wasm_bindgen::prelude::wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_namespace = console, js_name = log)]

@@ -2,6 +2,7 @@
 //
 // Each test gets a fresh instance. `skipped.txt` lists those that cannot run on a page.
 
+import { fail } from "node:assert";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
@@ -25,7 +26,24 @@ function instantiate(chosen, isChild) {
     const call = (callback) => exports.call_back(callback);
     let child, hasFinished;
 
+    // Bevy's tests import through wasm-bindgen, under names that may end in a hash. They reach
+    // only the console and the clock, so one handle can stand for every object.
+    const handle = () => 1 << 20;
+    const bound = {
+        __wbg_error: (start, length) => print(text(start, length)),
+        __wbg_now: () => performance.now(),
+        __wbg_performance: handle,
+        __wbg_static_accessor_SELF: handle,
+        __wbg___wbindgen_is_undefined: () => false,
+        __wbindgen_externref_statics_end: () => handle() + 1,
+    };
+    const bindings = new Proxy(bound, {
+        get: (_, name) => bound[name.replace(/_[0-9a-f]{16}$/, "")] ?? (() => fail(`${name} was called`)),
+    });
+
     const { exports } = new WebAssembly.Instance(module, {
+        __wbindgen_placeholder__: bindings,
+        __wbindgen_externref_xform__: bindings,
         env: {
             now: () => performance.now() / 1000,
             console_error: (start) => print(text(start, bytes(start).indexOf(0))),
