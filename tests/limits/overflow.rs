@@ -109,6 +109,40 @@ fn a_stack_that_went_back_to_the_system_is_guarded_when_made_again() {
     }));
 }
 
+/// Neighbours go back to the system in one call, which passes over the guards between them.
+fn overflow_between_neighbours_that_went_back() {
+    let _keeps_the_mapping = Generator::<()>::new(|_| ());
+    let row = |middle: fn()| {
+        let mut rig = Rig::new();
+        for name in ["first", "below", "culprit", "above", "last"] {
+            rig.spawn_with(name, move |cx| {
+                use_stack(DEFAULT_STACK / 2);
+                cx.next_frame();
+                if name == "culprit" {
+                    middle();
+                }
+            });
+        }
+        rig.run_out();
+    };
+    row(|| ());
+    stacks::trim();
+    row(|| use_stack(DEFAULT_STACK / 2 * 3));
+}
+
+#[test]
+fn stacks_that_went_back_together_are_guarded_when_made_again() {
+    assert_names_culprit(child::run_this(overflow_between_neighbours_that_went_back));
+}
+
+#[test]
+fn stacks_that_went_back_together_are_guarded_with_mprotect() {
+    assert_names_culprit(child::run_this(|| {
+        stacks::force_mprotect();
+        overflow_between_neighbours_that_went_back();
+    }));
+}
+
 #[test]
 fn the_innermost_fiber_is_the_one_named() {
     let ending = child::run_this(|| {

@@ -1,6 +1,12 @@
 //! Scripts that are saved and loaded. In a log, `name@7` happened in the game's frame 7.
 
+#[cfg(not(target_family = "wasm"))]
+#[path = "../child/mod.rs"]
+mod child;
+
 mod damage;
+#[cfg(not(target_family = "wasm"))]
+mod endings;
 mod game;
 mod hosts;
 mod invisible;

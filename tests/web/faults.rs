@@ -123,6 +123,24 @@ fn a_scheduler_whose_tick_trapped_says_so_when_it_is_ticked_again() {
 }
 
 #[test]
+fn a_scheduler_whose_frame_callback_threw_says_so_when_it_is_ticked_again() {
+    let ending = child::run_this(|| {
+        let mut rig = Rig::new();
+        rig.spawn(|cx| {
+            let mut calls = 0;
+            cx.each_frame(|_, _| {
+                calls += 1;
+                (calls == 2).then(|| throw_error())
+            });
+        });
+        rig.step();
+        from_careless_javascript(&mut || rig.step());
+        rig.step();
+    });
+    ending.assert_aborted_saying("an earlier tick was cut short");
+}
+
+#[test]
 fn recursion_that_keeps_nothing_in_linear_memory_still_overflows_by_name() {
     #[inline(never)]
     extern "C" fn descend(depth: u32) -> u32 {

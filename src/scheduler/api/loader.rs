@@ -38,9 +38,11 @@ impl<'a, W> Loader<'a, W> {
     /// those spawn never starts.
     pub fn discard(&mut self, keys: impl Iterator<Item = FiberKey>) {
         let kernel = &self.runtime().kernel;
-        kernel.set_closing(true);
-        Runner(kernel).cancel_now(keys.filter_map(|key| kernel.schedule.fibers.find(key)));
-        kernel.set_closing(false);
+        self.runtime().world.withhold(|| {
+            kernel.set_closing(true);
+            Runner(kernel).cancel_now(keys.filter_map(|key| kernel.schedule.fibers.find(key)));
+            kernel.set_closing(false);
+        });
         kernel.reports.forget_received(&kernel.schedule.fibers);
     }
 }

@@ -326,8 +326,8 @@ impl<W: 'static> Default for Scheduler<W> {
 impl<W> Drop for Scheduler<W> {
     fn drop(&mut self) {
         // `process::exit` drops a thread-local scheduler in the middle of its
-        // tick, and may have dropped the world before it.
-        if self.runtime.world.is_lent() {
+        // tick or load, and may have dropped the world before it.
+        if self.runtime.world.is_entered() {
             return;
         }
         let kernel = self.kernel();

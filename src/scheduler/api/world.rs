@@ -8,41 +8,58 @@
 
 use std::cell::Cell;
 use std::ops::Deref;
+use std::panic::resume_unwind;
 use std::ptr::NonNull;
 
+use crate::error::catch;
 use crate::scheduler::current::Current;
 use crate::scheduler::record::{Again, Callback, Moment};
 use crate::time::Deadline;
 
-pub(super) struct WorldSlot<W>(Cell<Option<NonNull<W>>>);
+pub(super) struct WorldSlot<W> {
+    world: Cell<Option<NonNull<W>>>,
+    /// Whether a call that runs fibers, with the world or without, has yet to return.
+    is_entered: Cell<bool>,
+}
 
 impl<W> Default for WorldSlot<W> {
     fn default() -> Self {
-        Self(Cell::new(None))
+        Self { world: Cell::new(None), is_entered: Cell::new(false) }
     }
 }
 
 impl<W> WorldSlot<W> {
-    /// Runs nothing if the world is still lent from a call that never returned.
     pub fn lend(&self, world: &mut W, during: impl FnOnce()) {
-        struct Recall<'a, W>(&'a WorldSlot<W>);
+        self.enter(Some(NonNull::from(world)), during);
+    }
 
-        impl<W> Drop for Recall<'_, W> {
-            fn drop(&mut self) {
-                self.0.0.set(None);
-            }
-        }
+    /// For running fibers that must find no world.
+    #[cfg(feature = "save")]
+    pub fn withhold(&self, during: impl FnOnce()) {
+        self.enter(None, during);
+    }
 
-        if self.is_lent() {
+    /// Runs nothing if an earlier call never returned: its world may be gone.
+    #[inline]
+    fn enter(&self, world: Option<NonNull<W>>, during: impl FnOnce()) {
+        if self.is_entered.replace(true) {
             return crate::host::tick_never_returned();
         }
-        let _recall = Recall(self);
-        self.0.set(Some(NonNull::from(world)));
-        during();
+        self.world.set(world);
+        // No destructor does this, since a JavaScript exception would run it too, and leave a
+        // fiber in the middle of its turn.
+        let result = catch(during);
+        self.world.set(None);
+        self.is_entered.set(false);
+        result.unwrap_or_else(|payload| resume_unwind(payload));
+    }
+
+    pub fn is_entered(&self) -> bool {
+        self.is_entered.get()
     }
 
     pub fn is_lent(&self) -> bool {
-        self.0.get().is_some()
+        self.world.get().is_some()
     }
 
     /// The world, for as long as the running fiber can be kept from any wait.
@@ -61,7 +78,7 @@ impl<W> WorldSlot<W> {
 
     #[inline(always)]
     fn get(&self) -> *mut W {
-        self.0.get().unwrap_or_else(|| no_world()).as_ptr()
+        self.world.get().unwrap_or_else(|| no_world()).as_ptr()
     }
 }
 
