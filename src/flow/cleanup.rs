@@ -80,6 +80,7 @@ impl<'fiber, W> Cx<'fiber, W> {
     /// # Errors
     ///
     /// [`Error::Panicked`].
+    #[inline]
     pub fn catch<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> Result<T, Error> {
         catch(|| body(self)).map_err(|payload| match payload.is::<Stop>() {
             true => resume_unwind(payload),

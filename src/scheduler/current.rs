@@ -53,6 +53,7 @@ impl<'fiber> Current<'fiber> {
     }
 
     /// The phase that is running. Shutdown counts as the fiber's home.
+    #[inline]
     pub fn phase(&self) -> Phase {
         self.fiber.kernel.turns.phase().unwrap_or(self.record.home())
     }
@@ -152,10 +153,12 @@ impl Current<'_> {
 
     /// The same, unless a `Prompt` resumes it sooner. If it `is_owed` a turn in the run
     /// that is under way, it waits only for that.
+    #[inline(always)]
     #[track_caller]
     pub fn stand_by(&mut self, phase: Phase, is_owed: bool) {
         self.begin(Reason::Standby);
         match self.phase() == phase && !is_owed {
+            true if phase == self.record.home() => return self.suspend(Request::ListForNextFrame),
             true => self.schedule().list_for_next_frame(self.fiber.fiber, phase),
             false => self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake),
         }

@@ -367,4 +367,8 @@ impl Recipient for Kernel {
         self.catch_up();
         self.wake(fiber, token);
     }
+
+    fn is_running(&self, fiber: FiberKey) -> bool {
+        self.schedule.fibers.find(fiber).is_some_and(|fiber| fiber.status.is_running())
+    }
 }

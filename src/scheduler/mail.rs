@@ -41,6 +41,8 @@ pub(super) trait Recipient {
 
     /// The same for a [`Message::Wake`], which is by far the commonest.
     fn wake_local(&self, fiber: FiberKey, token: u32);
+
+    fn is_running(&self, fiber: FiberKey) -> bool;
 }
 
 thread_local! {
@@ -220,6 +222,11 @@ impl Prompt {
     /// If the fiber has had its turn in the phase that is running, gives it another.
     pub fn recall(&self) {
         self.address.post(Message::Recall(self.fiber));
+    }
+
+    /// Whether the caller is in the fiber's turn.
+    pub fn is_running(&self) -> bool {
+        self.address.local().is_some_and(|recipient| recipient.is_running(self.fiber))
     }
 
     /// The fiber, if it belongs to the scheduler at `address`.

@@ -43,9 +43,13 @@ pub(super) struct Asked<K> {
     pub has_failed: bool,
 }
 
-impl<K> Asked<K> {
-    const NOTHING: Self = Self { going_to: None, is_stopping: false, has_failed: false };
+impl<K> Default for Asked<K> {
+    fn default() -> Self {
+        Self { going_to: None, is_stopping: false, has_failed: false }
+    }
+}
 
+impl<K> Asked<K> {
     fn is_anything(&self) -> bool {
         self.going_to.is_some() || self.is_stopping || self.has_failed
     }
@@ -154,7 +158,7 @@ impl<K: StateKey> Board<K> {
         }
         let old = (level < self.stack.len()).then(|| self.stack.remove(level));
         if let Some((id, key, group)) = new {
-            let (asked, deferred, freeze) = (Asked::NOTHING, Vec::new(), None);
+            let (asked, deferred, freeze) = (Asked::default(), Vec::new(), None);
             let entry = Entry {
                 id,
                 key,
@@ -282,7 +286,7 @@ impl<K: StateKey> Board<K> {
     }
 
     pub fn top_asked(&self) -> Asked<K> {
-        self.stack.last().map_or(Asked::NOTHING, |top| top.asked)
+        self.stack.last().map(|top| top.asked).unwrap_or_default()
     }
 
     pub fn refuse_go_to(&mut self) {
@@ -294,6 +298,16 @@ impl<K: StateKey> Board<K> {
     /// For a transition that outranks them.
     pub fn forget_departures(&mut self) {
         while self.queue.pop_front_if(|it| matches!(it, Request::Leave(_))).is_some() {}
+    }
+
+    /// Whether it has a state, is not locked, and holds nothing for the machine to act on.
+    pub fn is_idle(&self) -> bool {
+        let is_wanted = |entry: &Entry<K>| entry.asked.is_anything() || entry.is_alerted;
+        let has_requests = self.reset.is_some() || !self.queue.is_empty() || self.is_alerted;
+        !(self.stack.is_empty()
+            || self.is_locked()
+            || has_requests
+            || self.stack.iter().any(is_wanted))
     }
 
     pub fn is_over(&self) -> bool {

@@ -53,6 +53,7 @@ impl<W, K> Behaviour<W, K> {
         }
     }
 
+    #[inline]
     pub fn put_back(&mut self, hook: Hook, code: Code<W, K>) {
         match (self, code) {
             (Self::Typed(place), Code::Typed(state)) => *place = Some(state),

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -45,6 +46,22 @@ pub(super) struct Shared<K> {
     pub callers: VecDeque<Caller<K>>,
 }
 
+impl<K> Shared<K> {
+    fn prompt(&self) -> Option<&Prompt> {
+        match &self.run {
+            Run::UnderWay(prompt) => Some(prompt),
+            Run::NotBegun | Run::Finished => None,
+        }
+    }
+}
+
+struct Link<K> {
+    shared: Mutex<Shared<K>>,
+    /// Raised by whoever locks to make a change, and lowered by the machine when it has
+    /// nothing left to act on. So most updates take no lock.
+    has_news: AtomicBool,
+}
+
 /// Steers a [`StateMachine`](crate::StateMachine) and reads its stack, from any
 /// thread. Keep a clone in the world.
 ///
@@ -61,7 +78,7 @@ pub(super) struct Shared<K> {
 /// A covered state that is asked to leave does so when it comes to the front.
 #[derive(Clone)]
 pub struct Control<K> {
-    shared: Arc<Mutex<Shared<K>>>,
+    link: Arc<Link<K>>,
     speaker: Speaker,
 }
 
@@ -92,7 +109,7 @@ impl<K: StateKey> Control<K> {
     pub fn switch_to<W>(&self, cx: &mut Cx<'_, W>, key: K) -> bool {
         cx.current.begin(Reason::Frame);
         cx.current.pass_without_a_frame();
-        if !self.prompt().is_some_and(|machine| cx.fiber().give_way_to(&machine)) {
+        if !self.read(|it| it.prompt().is_some_and(|machine| cx.fiber().give_way_to(machine))) {
             self.go_to(key);
             return false;
         }
@@ -167,60 +184,110 @@ impl<K: StateKey> Control<K> {
 impl<K: StateKey> Control<K> {
     /// The top state.
     pub fn current(&self) -> Option<K> {
-        self.shared().board.keys_on_stack().next_back()
+        self.read(|it| it.board.keys_on_stack().next_back())
     }
 
     /// The state that was on top before the last change to the stack.
     pub fn previous(&self) -> Option<K> {
-        self.shared().board.previous()
+        self.read(|it| it.board.previous())
     }
 
     /// The states on the stack, bottom first.
     pub fn stack(&self) -> Vec<K> {
-        self.shared().board.keys_on_stack().collect()
+        self.read(|it| it.board.keys_on_stack().collect())
     }
 
     /// Whether the machine's [`run`](crate::StateMachine::run) has returned or been
     /// cancelled. Requests then wait for another run, which may never come.
     pub fn is_finished(&self) -> bool {
-        matches!(self.shared().run, Run::Finished)
+        self.read(|it| matches!(it.run, Run::Finished))
     }
 }
 
 impl<K: StateKey> Control<K> {
     pub(super) fn new() -> Self {
         let shared = Shared { board: Board::new(), run: Run::NotBegun, callers: VecDeque::new() };
-        Self { shared: Arc::new(Mutex::new(shared)), speaker: Speaker::Machine }
+        let link = Link { shared: Mutex::new(shared), has_news: AtomicBool::new(true) };
+        Self { link: Arc::new(link), speaker: Speaker::Machine }
     }
 
     pub(super) fn speaking_for(&self, speaker: Speaker) -> Self {
-        Self { shared: self.shared.clone(), speaker }
+        Self { link: self.link.clone(), speaker }
+    }
+
+    pub(super) fn read<R>(&self, question: impl FnOnce(&Shared<K>) -> R) -> R {
+        question(&self.link.shared.lock())
     }
 
     pub(super) fn shared(&self) -> MutexGuard<'_, Shared<K>> {
-        self.shared.lock()
+        let shared = self.link.shared.lock();
+        self.link.has_news.store(true, Relaxed);
+        shared
+    }
+
+    /// If not, the board is idle and no fiber waits for a switch.
+    #[inline]
+    pub(super) fn has_news(&self) -> bool {
+        self.link.has_news.load(Relaxed)
+    }
+
+    /// What `look` finds. It must find the default on an idle board, where it may be left out.
+    #[inline]
+    pub(super) fn news<R: Default>(&self, look: impl FnOnce(&mut Shared<K>) -> R) -> R {
+        match self.has_news() {
+            true => look(&mut self.link.shared.lock()),
+            false => R::default(),
+        }
+    }
+
+    /// For the machine, before it lets other fibers run. Says whether its run is over.
+    #[inline(always)]
+    pub(super) fn end_turn(&self) -> bool {
+        let (is_over, adjustment) = self.news(|Shared { board, callers, .. }| {
+            self.link.has_news.store(!board.is_idle() || !callers.is_empty(), Relaxed);
+            (board.is_over(), board.next_adjustment())
+        });
+        self.adjust(adjustment);
+        is_over
     }
 
     pub(super) fn leave(&self, departure: Departure<K>) {
-        let is_urgent = self.change(|board| match self.speaker {
-            Speaker::Hook(visit) => board.ask_visit(visit, departure, false),
-            Speaker::Body(visit) => board.ask_visit(visit, departure, true),
+        let mut shared = self.shared();
+        let is_urgent = match self.speaker {
+            Speaker::Hook(visit) => shared.board.ask_visit(visit, departure, false),
+            Speaker::Body(visit) => shared.board.ask_visit(visit, departure, true),
             Speaker::Machine => {
-                board.request(Request::Leave(departure));
+                shared.board.request(Request::Leave(departure));
                 false
             }
-        });
-        if let Some(machine) = is_urgent.then(|| self.prompt()).flatten() {
+        };
+        // No other fiber resumes before `end_turn`, and by then the visit is mostly over.
+        if shared.prompt().is_some_and(Prompt::is_running) {
+            return;
+        }
+        let machine = shared.prompt().filter(|_| is_urgent).cloned();
+        let adjustment = shared.board.next_adjustment();
+        drop(shared);
+        self.adjust(adjustment);
+        if let Some(machine) = machine {
             machine.recall();
         }
     }
 
     /// Changes the board, then freezes the visits that will leave and thaws the rest.
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut Board<K>) -> R) -> R {
-        let result = change(&mut self.shared().board);
-        // A pause that begins or ends can run user code, so it does so under no lock.
-        let next = || self.shared().board.next_adjustment();
-        while let Some(adjustment) = next() {
+        let mut shared = self.shared();
+        let (result, adjustment) = (change(&mut shared.board), shared.board.next_adjustment());
+        drop(shared);
+        self.adjust(adjustment);
+        result
+    }
+
+    /// Makes this adjustment, and any others that are needed. A pause that begins or ends
+    /// can run user code, so it does so under no lock.
+    #[inline]
+    fn adjust(&self, mut next: Option<Adjustment>) {
+        while let Some(adjustment) = next {
             let spare = match adjustment {
                 Adjustment::Thaw(pause) => Some(pause),
                 Adjustment::Freeze(visit, group) => {
@@ -229,14 +296,7 @@ impl<K: StateKey> Control<K> {
                 }
             };
             drop(spare);
-        }
-        result
-    }
-
-    fn prompt(&self) -> Option<Prompt> {
-        match &self.shared().run {
-            Run::UnderWay(prompt) => Some(prompt.clone()),
-            Run::NotBegun | Run::Finished => None,
+            next = self.shared().board.next_adjustment();
         }
     }
 }

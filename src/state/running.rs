@@ -6,9 +6,9 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::StateKey;
-use super::board::Board;
+use super::board::{Asked, Board};
 use super::closures::Hook;
-use super::control::{Control, Run};
+use super::control::{Control, Run, Shared};
 use super::stack::{Stack, Stay};
 use super::wiring::{Move, Wire};
 use crate::Cx;
@@ -59,7 +59,7 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
                 }
                 false => self.answer_body(),
             }
-            if self.control.shared().board.is_over() {
+            if self.control.end_turn() {
                 return;
             }
             self.cx.current.stand_by(phase, last_update != frame);
@@ -67,9 +67,10 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
     }
 
     /// Switches for the fibers that wait for that. Says whether there were any.
+    #[inline]
     fn serve_callers(&mut self) -> bool {
         let mut has_served = false;
-        while let Some(caller) = { self.control.shared().callers.pop_front() } {
+        while let Some(caller) = self.control.news(|it| it.callers.pop_front()) {
             let _ = self.look();
             self.enter_top();
             let has_switched = self.stack.switch_for(self.cx, caller.speaker, caller.key);
@@ -81,7 +82,7 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
 
     /// Makes the transition that a fiber has asked for since the update, if that made none.
     fn answer_body(&mut self) {
-        let is_asked = self.control.shared().board.is_top_asked();
+        let is_asked = self.control.news(|it| it.board.is_top_asked());
         if is_asked && self.stack.changes() == self.changes_before && self.look().is_continue() {
             let _ = self.try_transition();
         }
@@ -91,7 +92,7 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
         self.changes_before = self.stack.changes();
         // A reset here leaves the whole update for what follows it.
         let _ = self.look();
-        while let Some(key) = { self.control.shared().board.next_push() } {
+        while let Some(key) = self.control.news(|it| it.board.next_push()) {
             match self.stack.new_stay(self.cx, key, self.stack.len()) {
                 Ok(stay) => self.stack.push(stay),
                 Err(refusal) => self.cx.report(refusal),
@@ -124,11 +125,17 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
 /// Hooks.
 impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
     /// Serves a reset, which is a `Break`.
+    #[inline(always)]
     fn look(&mut self) -> Flow {
         // This costs no frame, and unwinds if a hook has cancelled this fiber.
         self.cx.wait_frames(0);
+        if self.control.has_news() { self.serve_resets() } else { Continue(()) }
+    }
+
+    #[inline(never)]
+    fn serve_resets(&mut self) -> Flow {
         let mut flow = Continue(());
-        while let Some(reset) = { self.control.shared().board.take_reset() } {
+        while let Some(reset) = self.control.news(|it| it.board.take_reset()) {
             self.stack.leave_all(self.cx);
             match reset.successor.map(|key| self.stack.new_stay(self.cx, key, 0)) {
                 Some(Ok(stay)) => self.stack.push(stay),
@@ -177,9 +184,20 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
 /// Transitions.
 impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
     /// Makes the top state's transition, if it has one, and ends the update.
+    #[inline]
     fn try_transition(&mut self) -> Flow {
-        let was_alerted = self.control.shared().board.take_alert();
-        let Some((change, wire)) = self.choose_transition() else {
+        if !self.control.has_news() && !self.stack.is_top_wired() {
+            return Continue(());
+        }
+        self.make_transition()
+    }
+
+    #[inline(never)]
+    fn make_transition(&mut self) -> Flow {
+        let (was_alerted, asked, is_locked) = self.control.news(|Shared { board, .. }| {
+            (board.take_alert(), board.top_asked(), board.is_locked())
+        });
+        let Some((change, wire)) = self.choose_transition(asked, is_locked) else {
             if was_alerted {
                 self.control.change(|_| ());
             }
@@ -206,11 +224,11 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
         Break(())
     }
 
-    fn choose_transition(&mut self) -> Option<(Change<K>, Option<WirePlace>)> {
-        let (asked, is_locked) = {
-            let board = &self.control.shared().board;
-            (board.top_asked(), board.is_locked())
-        };
+    fn choose_transition(
+        &mut self,
+        asked: Asked<K>,
+        is_locked: bool,
+    ) -> Option<(Change<K>, Option<WirePlace>)> {
         if let Some(chosen) = self.test_wires(None, is_locked, asked.is_stopping) {
             if !matches!(chosen.0, Change::Push(_)) {
                 self.control.shared().board.forget_departures();
@@ -233,6 +251,7 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
     }
 
     /// The first that holds and is not refused. A panic in a condition pops the state.
+    #[inline(always)]
     fn test_wires(
         &mut self,
         state: Option<usize>,
@@ -250,7 +269,9 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
             }
             match self.cx.catch(|cx| wire.holds(cx.peek(), is_stopping)) {
                 Ok(false) => continue,
-                Ok(true) if state.is_none() && then.has_arrived(&self.control.shared().board) => {
+                Ok(true)
+                    if state.is_none() && self.control.read(|it| then.has_arrived(&it.board)) =>
+                {
                     continue;
                 }
                 Ok(true) => {}

@@ -74,6 +74,12 @@ impl<W, K> Stack<W, K> {
         state.map_or(&mut self.from_any, |state| &mut self.states[state].wires)
     }
 
+    /// Whether any wire leads out of the top state.
+    pub fn is_top_wired(&self) -> bool {
+        let has_own = |top: &Stay<K>| !self.states[top.state].wires.is_empty();
+        !self.from_any.is_empty() || self.stays.last().is_some_and(has_own)
+    }
+
     pub fn state_at(&self, level: usize) -> usize {
         self.stays[level].state
     }
@@ -82,7 +88,7 @@ impl<W, K> Stack<W, K> {
 impl<W: 'static, K: StateKey> Stack<W, K> {
     #[track_caller]
     pub fn define(&mut self, key: K, behaviour: Behaviour<W, K>) -> &mut Behaviour<W, K> {
-        let is_new = self.control.shared().board.admit(key, 0).is_err();
+        let is_new = self.control.read(|it| it.board.admit(key, 0).is_err());
         assert!(
             is_new,
             "cannot add state {key:?}: the machine has one already; give each state its own key"
@@ -106,7 +112,7 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
 impl<W: 'static, K: StateKey> Stack<W, K> {
     /// A visit to `key` that would lie on `below` states, or why there can be none.
     pub fn new_stay(&mut self, cx: &Cx<'_, W>, key: K, below: usize) -> Result<Stay<K>, String> {
-        let admitted = self.control.shared().board.admit(key, below);
+        let admitted = self.control.read(|it| it.board.admit(key, below));
         let state =
             admitted.map_err(|why| format!("cannot enter state {key:?}: {}", why.explain(key)))?;
         self.visits += 1;
@@ -141,8 +147,9 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
     }
 
     /// Calls a hook, unless the visit has failed. A panic makes it fail.
+    #[inline]
     pub fn hook(&mut self, cx: &mut Cx<'_, W>, level: usize, hook: Hook) {
-        let has_failed = self.control.shared().board.has_failed(level);
+        let has_failed = self.control.news(|it| it.board.has_failed(level));
         let id = self.stays[level].identity.id;
         if !has_failed && !self.call(cx, level, hook) {
             self.control.speaking_for(Speaker::Hook(id)).leave(Departure::Fail);
@@ -183,9 +190,7 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
         to: K,
         own: Option<&mut dyn State<W, K>>,
     ) -> bool {
-        let shared = self.control.shared();
-        let is_free = shared.board.is_on_top(from) && !shared.board.is_locked();
-        drop(shared);
+        let is_free = self.control.read(|it| it.board.is_on_top(from) && !it.board.is_locked());
         let Some(top) = self.len().checked_sub(1).filter(|_| is_free) else { return false };
         let Ok(successor) = self.new_stay(cx, to, top) else { return false };
         let Definition { behaviour, is_entering, .. } = &self.states[successor.state];

@@ -259,7 +259,7 @@ impl<W, K: StateKey, T> Transition<'_, W, K, T> {
 /// Gives its position among the machine's states.
 #[track_caller]
 pub(super) fn expect_state<K: StateKey>(control: &Control<K>, key: K) -> usize {
-    let admitted = control.shared().board.admit(key, 0);
+    let admitted = control.read(|it| it.board.admit(key, 0));
     match admitted {
         Ok(position) => position,
         Err(refusal) => panic!("cannot wire a transition: {}", refusal.explain(key)),
