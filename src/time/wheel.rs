@@ -7,6 +7,7 @@
 //!
 //! A bucket is a list of blocks, so timers that fire together lie together in
 //! memory. A wheel with few timers has no buckets yet, and is only its heap.
+//! Most wheels of a group have one timer, which needs not even that.
 
 use std::num::NonZeroU32;
 
@@ -34,6 +35,7 @@ pub(crate) struct TimerId(NonZeroU32);
 enum Location {
     Block(BlockId, usize),
     Heap(HeapId),
+    Inline,
 }
 
 impl TimerId {
@@ -41,7 +43,8 @@ impl TimerId {
     fn new(location: Location) -> Self {
         let packed = match location {
             Location::Block(block, place) => (block.index() * BLOCK + place) << 1,
-            Location::Heap(id) => id.index() << 1 | 1,
+            Location::Heap(id) => (id.index() + 1) << 1 | 1,
+            Location::Inline => 1,
         };
         Self(NonZeroU32::MIN.saturating_add(packed as u32))
     }
@@ -51,7 +54,8 @@ impl TimerId {
         let packed = self.0.get() as usize - 1;
         match (packed & 1, packed >> 1) {
             (0, index) => Location::Block(BlockId::at(index / BLOCK), index % BLOCK),
-            (_, index) => Location::Heap(HeapId::at(index)),
+            (_, 0) => Location::Inline,
+            (_, index) => Location::Heap(HeapId::at(index - 1)),
         }
     }
 }
@@ -81,12 +85,14 @@ pub(crate) struct Wheel<T> {
     buckets: Vec<Bucket>,
     blocks: Slab<BlockId, Block<T>>,
     heap: Heap<Timer<T>>,
+    /// A timer that found the wheel empty.
+    inline: Option<Timer<T>>,
 }
 
 impl<T: Copy + Ord> Wheel<T> {
     pub fn new(shift: u32) -> Self {
         let (buckets, blocks) = Default::default();
-        Self { shift, cursor: 0, len: 0, buckets, blocks, heap: Heap::new() }
+        Self { shift, cursor: 0, len: 0, buckets, blocks, heap: Heap::new(), inline: None }
     }
 
     #[inline]
@@ -97,6 +103,10 @@ impl<T: Copy + Ord> Wheel<T> {
     #[inline]
     pub fn insert(&mut self, timer: Timer<T>) -> TimerId {
         self.len += 1;
+        if self.len == 1 {
+            self.inline = Some(timer);
+            return TimerId::new(Location::Inline);
+        }
         let slot = (timer.deadline >> self.shift).max(self.cursor);
         let position = (slot % BUCKETS) as usize;
         let is_near = slot - self.cursor < BUCKETS;
@@ -127,6 +137,7 @@ impl<T: Copy + Ord> Wheel<T> {
         match id.location() {
             Location::Block(block, place) => self.blocks[block].timers[place],
             Location::Heap(id) => self.heap.get(id),
+            Location::Inline => self.inline.expect("the id is good"),
         }
     }
 
@@ -142,23 +153,32 @@ impl<T: Copy + Ord> Wheel<T> {
                 self.len -= 1;
                 self.heap.remove(id)
             }
+            Location::Inline => {
+                self.len -= 1;
+                self.inline.take().expect("the id is good")
+            }
         }
     }
 
     /// A time that no deadline is before. `None` if there are no timers.
     pub fn earliest(&self) -> Option<u64> {
-        let in_heap = self.heap.least().map(|(timer, _)| timer.deadline);
+        let apart = self.heap.least().map(|(timer, _)| timer).into_iter().chain(self.inline);
+        let apart = apart.map(|timer| timer.deadline).min();
         if self.blocks.len() == 0 {
-            return in_heap;
+            return apart;
         }
         let bucket = |slot| &self.buckets[(slot % BUCKETS) as usize];
         let slot = (self.cursor..).find(|&slot| !bucket(slot).blocks.is_empty())?;
-        Some(bucket(slot).floor.max(slot << self.shift).min(in_heap.unwrap_or(NEVER)))
+        Some(bucket(slot).floor.max(slot << self.shift).min(apart.unwrap_or(NEVER)))
     }
 
     /// Adds the timers that are due at `now` to `due`, in order.
     pub fn expire(&mut self, now: u64, due: &mut Vec<Timer<T>>) {
         let (first, start) = (std::mem::replace(&mut self.cursor, now >> self.shift), due.len());
+        if let Some(timer) = self.inline.take_if(|timer| timer.deadline <= now) {
+            due.push(timer);
+            self.len -= 1;
+        }
         while let Some((_, id)) = self.heap.least().filter(|(timer, _)| timer.deadline <= now) {
             due.push(self.heap.remove(id));
             self.len -= 1;
@@ -167,6 +187,8 @@ impl<T: Copy + Ord> Wheel<T> {
             for slot in first..=self.cursor.min(first.saturating_add(BUCKETS - 1)) {
                 self.expire_bucket((slot % BUCKETS) as usize, now, due);
             }
+        }
+        if due.len() > start + 1 {
             due[start..].sort_unstable();
         }
     }

@@ -29,6 +29,7 @@ pub(crate) struct Extras {
 
 impl Extras {
     /// For when the fiber ends. Gives those who wait for that.
+    #[inline]
     pub fn clear(&self) -> Option<Arc<Monitor<()>>> {
         self.wait.subject.take();
         self.leftover.take();

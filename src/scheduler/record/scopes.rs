@@ -107,14 +107,17 @@ pub(crate) struct Scope {
 pub(crate) struct Scopes(RefCell<Vec<Scope>>);
 
 impl Scopes {
+    #[inline]
     pub fn depth(&self) -> u32 {
         self.0.borrow().len() as u32
     }
 
+    #[inline]
     pub fn open(&self, opened: u64, kind: ScopeKind) {
         self.0.borrow_mut().push(Scope { opened, kind, has_fired: false });
     }
 
+    #[inline]
     pub fn close(&self) -> Scope {
         self.0.borrow_mut().pop().expect("scopes nest")
     }

@@ -212,10 +212,12 @@ impl LocalClocks {
         timers.wheel.insert(timer)
     }
 
+    #[inline]
     pub fn remove_timer(&self, clock: Clock, id: TimerId) -> Timer<Alarm> {
         let timers = &mut *self.timers(clock).borrow_mut();
         self.count_timers(clock, -1);
-        if timers.wheel.len() == 1 {
+        // The root's clocks are never freed, so their check can stay and serve the next timer.
+        if timers.wheel.len() == 1 && self.id != ClocksId::default() {
             self.withdraw_check(clock, timers);
         }
         timers.wheel.remove(id)

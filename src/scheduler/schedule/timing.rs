@@ -131,16 +131,18 @@ impl Timing {
     }
 
     /// A timeout for the scope that is about to open.
+    #[inline]
     pub fn start_timeout(&self, fiber: &Fiber, clock: Clock, length: Nanos, began: u64) -> Timeout {
-        let at = Deadline::after(clock, self.group_now(fiber, clock), length).at;
+        let clocks = self.tree.get(self.tree.original(fiber.clocks()));
+        let at = Deadline::after(clock, clocks.now(clock), length).at;
         let depth = fiber.extras().scopes.depth() + 1;
         let value = Alarm::new(fiber.id(), Purpose::Timeout { depth });
-        let clocks = self.tree.get(self.tree.original(fiber.clocks()));
         let timer =
             (at != NEVER).then(|| clocks.add_timer(clock, Timer { deadline: at, began, value }));
         Timeout { clock, at, tolerance: 2 * slack(length), timer }
     }
 
+    #[inline]
     pub fn stop_timeout(&self, fiber: &Record, timeout: Timeout) {
         if let Some(timer) = timeout.timer {
             self.tree.get(self.tree.original(fiber.clocks())).remove_timer(timeout.clock, timer);
