@@ -44,6 +44,7 @@ impl<I: Id> Tree<I> {
         self.siblings.next()
     }
 
+    #[inline]
     pub fn attach<T: Deref<Target = Self>>(child: I, parent: I, tree: impl Fn(I) -> T) {
         let own = tree(child);
         own.parent.set(Some(parent));

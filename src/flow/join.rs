@@ -61,7 +61,7 @@ impl<'fiber> Join<'fiber> {
     /// Waits until it is decided, or every arm has returned.
     pub fn over<W>(&self) -> impl Wait<W, Output = ()> {
         Described::new("its arms", |waiting| {
-            self.waker.set(Some(waiting.waker()));
+            self.waker.set((!self.is_over()).then(|| waiting.waker()));
             self.is_over().then_some(())
         })
     }

@@ -66,29 +66,43 @@ impl Fibers {
 
 /// Families.
 impl Fibers {
+    #[inline(always)]
     fn tree(&self, id: FiberId) -> Ref<'_, Tree<FiberId>> {
         Ref::map(self.peek(id), |record| &record.extras().family.tree)
     }
 
+    #[inline]
     pub fn parent(&self, fiber: &Record) -> Option<Fiber> {
         fiber.parent().map(|id| self.get(id))
     }
 
+    #[inline]
     pub fn attach(&self, child: &Fiber, parent: &Fiber) {
         Tree::attach(child.id(), parent.id(), |id| self.tree(id));
     }
 
+    #[inline]
     pub fn detach(&self, child: &Fiber) {
         child.extras().family.tree.detach(|id| self.tree(id));
     }
 
     /// The children that were born after the sequence gave `since`, oldest first.
+    #[inline]
     pub fn children_since(&self, fiber: &Record, since: u64) -> impl Iterator<Item = Fiber> {
-        let youngest = fiber.extras_if_any().and_then(|extras| extras.family.tree.last_child());
-        let oldest = std::iter::successors(youngest, |&id| self.tree(id).older_sibling())
+        let get = |id: Option<FiberId>| Some(self.get(id?));
+        let oldest = match get(fiber.first_child()) {
+            Some(first) if first.birth() <= since => get(self.oldest_child_since(fiber, since)),
+            first => first,
+        };
+        std::iter::successors(oldest, move |it| get(it.extras().family.tree.younger_sibling()))
+    }
+
+    /// It searches from the youngest, so older children cost nothing.
+    fn oldest_child_since(&self, fiber: &Record, since: u64) -> Option<FiberId> {
+        let youngest = fiber.extras().family.tree.last_child();
+        std::iter::successors(youngest, |&id| self.tree(id).older_sibling())
             .take_while(|&id| self.peek(id).birth() > since)
-            .last();
-        std::iter::successors(oldest, |&id| self.tree(id).younger_sibling()).map(|id| self.get(id))
+            .last()
     }
 
     /// Visits a fiber and its descendants, parents first. Where `visit` returns

@@ -112,8 +112,9 @@ impl Drop for Nursery<'_, '_> {
         let FiberRef { kernel, fiber: caller } = self.siblings.caller;
         // The caller is running, so none of its descendants is, and each of them
         // ends here. Memory safety rests on that, so check it.
-        let unwound = catch(|| Runner(kernel).cancel_now(self.siblings.alive()));
-        if unwound.is_err() || self.siblings.alive().next().is_some() {
+        let unwind = || catch(|| Runner(kernel).cancel_now(self.siblings.alive()));
+        let is_empty = || caller.first_child().is_none() || self.siblings.alive().next().is_none();
+        if caller.first_child().is_some() && !(unwind().is_ok() && is_empty()) {
             abort(format_args!("an arm of {} outlived it; this is a bug in Sinew", caller.label()));
         }
         caller.set_flag(Flags::OWNS_ARMS, self.is_inner);

@@ -111,8 +111,14 @@ impl Execution {
     #[inline]
     pub fn prefetch_more_stack(&self) {
         let innermost = self.top.get().wrapping_sub(self.depth.get() as usize + SWITCH);
-        for line in (-3..0).chain(2..(self.depth.get() as usize / LINE).min(12) as isize) {
-            prefetch(innermost.wrapping_add_signed(line * LINE as isize));
+        for line in 1..=3 {
+            prefetch(innermost.wrapping_sub(line * LINE));
+        }
+        // In fours, which costs less than counting exactly.
+        for first in [2, 6, 10] {
+            if self.depth.get() as usize >= (first + 1) * LINE {
+                (first..first + 4).for_each(|line| prefetch(innermost.wrapping_add(line * LINE)));
+            }
         }
     }
 }

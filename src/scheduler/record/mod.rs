@@ -106,6 +106,7 @@ impl Record {
         self.birth.set(birth);
     }
 
+    #[inline]
     pub fn label(&self) -> Label {
         self.label.borrow().clone()
     }

@@ -16,12 +16,17 @@
 //! Each level remembers how far it has been cleared, so that a deep family is not
 //! climbed again at every turn. A new mark behind that point starts a new epoch,
 //! in which nothing counts as cleared.
+//!
+//! Most families are an owner and two arms. A glance settles those, and makes no marks.
 
 use std::cell::{Cell, RefCell};
 
 use super::queue::{Entry, Queue};
 use crate::scheduler::fibers::Fibers;
-use crate::scheduler::record::{Family, Fiber, Record};
+use crate::scheduler::record::{Family, Fiber, Flags, Record};
+
+/// How many older siblings a glance takes in.
+const GLANCE: usize = 3;
 
 #[derive(Default)]
 pub(super) struct ArmOrder {
@@ -37,6 +42,32 @@ fn family(fiber: &Record) -> &Family {
 
 fn caller(fibers: &Fibers, fiber: &Fiber) -> Option<Fiber> {
     fibers.parent(fiber).filter(|_| fiber.is_arm())
+}
+
+/// Whether a glance shows that no arm before `fiber` is due. If not, only a search can tell.
+#[inline]
+pub(super) fn is_clearly_first(
+    fibers: &Fibers,
+    fiber: &Record,
+    is_due: impl Fn(&Record) -> bool,
+) -> bool {
+    if fiber.first_child().is_some() {
+        return false;
+    }
+    if fiber.flags().contains(Flags::OWNS_ARMS) {
+        // Its arms have ended, and no search will take their marks.
+        family(fiber).forget_marks();
+    }
+    let Some(caller) = fiber.parent().filter(|_| fiber.is_arm()) else { return true };
+    let mut older = family(fiber).tree.older_sibling();
+    for _ in 0..GLANCE {
+        let Some(sibling) = older.map(|id| fibers.peek(id)) else { break };
+        if sibling.first_child().is_some() || is_due(&sibling) {
+            return false;
+        }
+        older = family(&sibling).tree.older_sibling();
+    }
+    older.is_none() && !fibers.peek(caller).is_arm()
 }
 
 impl ArmOrder {

@@ -24,7 +24,7 @@ mod timing;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use arm_order::ArmOrder;
+use arm_order::{ArmOrder, is_clearly_first};
 pub(crate) use batch::{Batch, Served};
 use local_clocks::Purpose;
 pub(crate) use local_clocks::Rate;
@@ -245,6 +245,9 @@ impl Schedule {
         phase: Phase,
         ahead: &mut Vec<Entry>,
     ) -> bool {
+        if is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase)) {
+            return false;
+        }
         let (start, fiber) = (ahead.len(), entry.clone().with_tag(()));
         self.arm_order.find_earlier(&self.fibers, queue, &fiber, |arm| {
             if self.is_due_in(&arm, queue, phase) {

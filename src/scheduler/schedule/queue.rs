@@ -97,6 +97,9 @@ impl Queue {
         kept.append(&mut self.due.borrow_mut());
         self.due.replace(kept);
         self.spare.replace(rest);
+        if !self.has_ready() {
+            self.ready_arms.borrow_mut().clear();
+        }
     }
 
     pub(super) fn pop_ready_arm(&self) -> Option<Entry> {
