@@ -47,6 +47,21 @@ fn a_covered_state_leaves_when_it_comes_to_the_front() {
 }
 
 #[test]
+fn a_covered_state_whose_hook_asks_to_leave_runs_no_more_of_its_body() {
+    let (mut rig, mut machine) = (Rig::new(), machine(&[B, C]));
+    machine.state(A).background_update(|visit| visit.go_to(C)).body(|cx, _| {
+        loop {
+            cx.world().say("body");
+            cx.next_frame();
+        }
+    });
+    let (control, _) = rig.start(machine);
+    assert_eq!(rig.update(), "body");
+    control.push(B);
+    assert_eq!([rig.update(), rig.update(), rig.update()], ["+B B", "B", "B"]);
+}
+
+#[test]
 fn a_control_kept_from_an_old_visit_moves_nothing() {
     let (mut rig, mut machine) = (Rig::new(), machine(&[B]));
     let (keep, kept) = std::sync::mpsc::channel();
