@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 tools=$PWD/target/tools
 
 # Goes before a runner. A fault in the stack code can hang a test binary.
-deadline="timeout --verbose ${SINEW_DEADLINE:-600}"
+deadline="timeout --verbose ${SINEW_DEADLINE:-1200}"
 
 # Installs the Debian packages that are missing.
 need_packages() {

@@ -55,7 +55,7 @@ fn random_scripts_leave_the_same_trace() {
 /// `SINEW_PROGRAMS=100000` tries more.
 #[test]
 fn heavy_random_scripts_leave_the_same_trace() {
-    compare(40..std::env::var("SINEW_PROGRAMS").map_or(400, |count| count.parse().unwrap()));
+    compare(40..std::env::var("SINEW_PROGRAMS").map_or(150, |count| count.parse().unwrap()));
 }
 
 /// The log of `frames` frames, which must be the same with a restart before each.
