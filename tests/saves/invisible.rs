@@ -49,13 +49,13 @@ fn compare(seeds: std::ops::Range<u64>) {
 
 #[test]
 fn random_scripts_leave_the_same_trace() {
-    compare(0..40);
+    compare(0..5);
 }
 
 /// `SINEW_PROGRAMS=100000` tries more.
 #[test]
 fn heavy_random_scripts_leave_the_same_trace() {
-    compare(40..std::env::var("SINEW_PROGRAMS").map_or(150, |count| count.parse().unwrap()));
+    compare(5..std::env::var("SINEW_PROGRAMS").map_or(150, |count| count.parse().unwrap()));
 }
 
 /// The log of `frames` frames, which must be the same with a restart before each.
