@@ -6,8 +6,16 @@
 #[allow(unused_imports, dead_code, reason = "the driver uses the rest")]
 mod transform;
 
+#[path = "../../src/bin/sinew-web/driver/follow.rs"]
+#[allow(dead_code, reason = "the driver uses the rest")]
+mod follow;
+#[path = "../../src/bin/sinew-web/driver/invocation.rs"]
+#[allow(dead_code, reason = "the driver uses the rest")]
+mod invocation;
+
 mod bodies;
 mod command_line;
+mod following;
 mod programs;
 mod refusals;
 
