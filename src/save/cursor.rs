@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::journal::{Journal, Part, PastWait, Progress, Record};
 use super::record::{Encoded, Key, Pending, Strand, Suspension, WaitKind};
 use super::turn::Turns;
-use super::value::{decode, encode};
+use super::value::{Bytes, decode, encode};
 use crate::label::{Excerpt, Name};
 use crate::scheduler::Cx;
 use crate::time::Deadline;
@@ -109,7 +109,7 @@ impl Cursor<'_> {
     }
 
     pub fn add_part(&self, name: &str) -> usize {
-        let part = Part::Named(name.as_bytes().into(), Progress::Unfinished);
+        let part = Part::Named(Bytes::from_slice(name.as_bytes()), Progress::Unfinished);
         self.journal.add(Record::new(self.strand, part))
     }
 

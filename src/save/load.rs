@@ -15,6 +15,7 @@ use super::journal::Journal;
 use super::parse::Parser;
 use super::registry::Registry;
 use super::roster::{Live, ScriptId, Sheet, Stage};
+use super::value::Bytes;
 use crate::error::Error;
 use crate::flow::ARM_REFUSED;
 use crate::label::{Excerpt, Site};
@@ -63,7 +64,7 @@ pub(super) fn load<W: 'static>(
             let clocks = Survey::of(loader.scheduler().runtime().kernel()).clocks();
             clocks.set_step_position(parser.header.step_position.map(u64::from_le_bytes));
             roster.set_stage(Stage::Placing);
-            gates.for_each(|fiber| loader.resume(world, fiber));
+            loader.resume_all(world, &gates);
             cancelled.sort_by_key(|&(rank, _)| rank);
             cancelled.iter().for_each(|(_, script)| script.cancel());
         }
@@ -85,7 +86,7 @@ fn replay<W: 'static>(
     let sheet = Sheet {
         id: ScriptId(saved.id),
         name,
-        argument: saved.argument.into(),
+        argument: Bytes::from_slice(saved.argument),
         stack_size: saved.stack_size.map(|size| size.try_into().unwrap_or(usize::MAX)),
         journal,
         has_started: Cell::new(false),
@@ -99,7 +100,7 @@ fn replay<W: 'static>(
     if let Some(readings) = saved.carried_clocks.filter(|_| !script.is_finished()) {
         script.fiber().set_readings(readings);
     }
-    loader.resume(world, script.fiber().key());
+    loader.start(world, script.fiber());
     match script.take() {
         None => Ok(script),
         Some(Err(Error::Script(cause))) => Err(refusal(cause)),

@@ -8,6 +8,7 @@ use super::envelope::{DAMAGED, too_large};
 use super::format::{self, Header, Item};
 use super::journal::{Journal, Part, Progress, Record};
 use super::record::{Pending, Strand};
+use super::value::Bytes;
 use super::{MAX_DEPTH, MAX_WAITS};
 use crate::emitter::Latch;
 
@@ -79,21 +80,22 @@ impl<'a> Reader<'a> {
     }
 
     fn part(&mut self, part: format::Part<'a>, depth: u32) -> Result<Part, String> {
-        let named = |name: &[u8], progress| Part::Named(name.into(), progress);
+        let named = |name: &[u8], progress| Part::Named(Bytes::from_slice(name), progress);
+        let encoded = |value| Ok(Bytes::from_slice(value));
         Ok(match part {
             format::Part::Finished { name, value } => {
-                named(name, Progress::Finished(Ok(value.into())))
+                named(name, Progress::Finished(encoded(value)))
             }
             format::Part::Step { name } => named(name, Progress::Unfinished),
             format::Part::Event { name, payload } => {
                 let heard = Latch::new();
                 if let Some(payload) = payload {
-                    heard.fire(Ok(payload.into()));
+                    heard.fire(encoded(payload));
                 }
                 named(name, Progress::Listening(heard))
             }
             format::Part::Open { name, state } => {
-                named(name, Progress::Open(self.section(depth + 1)?, state.map(|it| Ok(it.into()))))
+                named(name, Progress::Open(self.section(depth + 1)?, state.map(encoded)))
             }
             format::Part::Waits { kind, length, finished } => {
                 self.waits = self.waits.saturating_add(finished);

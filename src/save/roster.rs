@@ -105,9 +105,9 @@ impl Roster {
     }
 
     /// In the order in which to open them. Those that had no place go last.
-    pub fn take_gates(&self) -> impl Iterator<Item = FiberKey> + use<> {
+    pub fn take_gates(&self) -> Vec<FiberKey> {
         let mut gates = self.gates.take();
         gates.sort_by_key(|(place, _)| (place.is_none(), place.map(Place::rank)));
-        gates.into_iter().map(|(_, fiber)| fiber)
+        gates.into_iter().map(|(_, fiber)| fiber).collect()
     }
 }

@@ -26,6 +26,8 @@ mod sys;
 pub(crate) use cpu::{prefetch, prefetch_value, stack_pointer};
 #[cfg(all(windows, target_arch = "x86_64"))]
 pub(crate) use crash::at_root;
+#[cfg(feature = "save")]
+pub(crate) use pool::prefetch_pool;
 pub(crate) use pool::{MIN_SIZE, Stack, age_pool, pooled};
 pub(crate) use slot::Bounds;
 #[cfg(target_family = "wasm")]

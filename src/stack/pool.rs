@@ -198,6 +198,22 @@ fn take_warm(index: usize, label: &Label) -> Option<Rc<Entry>> {
     Some(entry)
 }
 
+/// For a caller that starts many fibers in a row: starts to load what the next few will touch.
+/// A stack is found through its slot, and that through its entry, so they are a take apart.
+#[cfg(feature = "save")]
+pub(crate) fn prefetch_pool(size: usize) {
+    const FIRST_FRAMES: usize = 24;
+    let Ok(index) = shelf_for(size) else { return };
+    with_pool(|pool| {
+        let mut upcoming = pool.shelves[index].warm.iter().rev();
+        if let Some(top) = upcoming.next().map(|entry| entry.slot.bounds.top()) {
+            (1..=FIRST_FRAMES).for_each(|line| cpu::prefetch(top - line * CACHE_LINE));
+        }
+        upcoming.next().inspect(|entry| cpu::prefetch_value::<Slot>(&entry.slot));
+        upcoming.next().inspect(|entry| cpu::prefetch_value::<Entry>(entry));
+    });
+}
+
 /// To valgrind, the frames that the last fiber left are out of bounds.
 #[inline]
 fn expect_first_write(bounds: Bounds) {

@@ -2,9 +2,14 @@
 
 use super::runtime::Runtime;
 use super::scheduler::Scheduler;
+use crate::scheduler::fiber_ref::FiberRef;
 use crate::scheduler::ids::FiberKey;
 use crate::scheduler::record::Resume;
 use crate::scheduler::runner::Runner;
+use crate::stack::prefetch_pool;
+
+/// How many fibers ahead a stack is asked for.
+const LOOKAHEAD: usize = 3;
 
 /// It has the scheduler to itself, so no fiber is running and no world is lent. What other
 /// threads ask meanwhile waits until it is dropped.
@@ -24,8 +29,24 @@ impl<'a, W> Loader<'a, W> {
         self.0.runtime()
     }
 
-    /// Gives a turn to a fiber that has not started, or is parked for the loader.
-    pub fn resume(&mut self, world: &mut W, key: FiberKey) {
+    /// Gives its first turn to a fiber that has just been spawned. More are likely to follow.
+    pub fn start(&mut self, world: &mut W, fiber: FiberRef<'_>) {
+        prefetch_pool(fiber.fiber.execution.stack_size());
+        self.resume(world, fiber.key());
+    }
+
+    /// Gives a turn to each of the fibers that are parked for the loader.
+    pub fn resume_all(&mut self, world: &mut W, keys: &[FiberKey]) {
+        for (position, &key) in keys.iter().enumerate() {
+            let fibers = &self.runtime().kernel.schedule.fibers;
+            if let Some(later) = keys.get(position + LOOKAHEAD).and_then(|&key| fibers.find(key)) {
+                later.prefetch_stack();
+            }
+            self.resume(world, key);
+        }
+    }
+
+    fn resume(&mut self, world: &mut W, key: FiberKey) {
         let kernel = &self.runtime().kernel;
         if let Some(fiber) = kernel.schedule.fibers.find(key).filter(|it| !it.stops.must_stop()) {
             kernel.resume_limit.lift();
