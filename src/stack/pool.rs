@@ -279,10 +279,19 @@ pub(crate) fn age_pool() {
             }
             let idle = shelf.low_water.saturating_sub(shelf.reserve);
             let count = shelf.surplus.min(idle).min(RELEASES_PER_FRAME);
-            shelf.surplus -= count;
-            shelf.release(count);
+            if count > 0 {
+                shelf.surplus -= count;
+                shelf.release(count);
+                merge_freed_blocks();
+            }
         }
     });
+}
+
+/// glibc leaves small freed blocks unmerged until the next large allocation. This is one, so
+/// that each frame pays for its own, and no later frame for them all.
+fn merge_freed_blocks() {
+    std::hint::black_box(Vec::<u8>::with_capacity(2048));
 }
 
 /// How many idle stacks this thread holds.
