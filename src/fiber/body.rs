@@ -3,6 +3,7 @@
 
 use std::marker::PhantomData;
 
+use super::execution::Execution;
 use super::{Fiber, FiberBuilder, Yielder, rules};
 use crate::error::discard;
 use crate::stack::Stack;
@@ -60,8 +61,8 @@ impl FiberBuilder {
             Ok(coroutine) => (Some(coroutine), None),
             Err(error) => (None, Some(error)),
         };
-        let label = self.label;
-        Fiber { coroutine, refusal, returned: false, running: false, label, _types: PhantomData }
+        let execution = Execution::new(coroutine);
+        Fiber { execution, refusal, label: self.label, _types: PhantomData }
     }
 }
 
@@ -96,26 +97,5 @@ impl<T> Lent<'_, (), T, ()> {
     #[track_caller]
     pub fn next_item(&mut self) -> Option<T> {
         self.0.next_item()
-    }
-}
-
-/// Keeps a flag set until the fiber yields, returns or panics.
-pub(super) struct Running<'a>(&'a mut bool);
-
-impl<'a> Running<'a> {
-    #[inline(always)]
-    pub fn begin(flag: &'a mut bool) -> Self {
-        // The optimiser sees no reader before the flag is cleared, and may
-        // leave a plain store out, as it does corosensei's own.
-        // SAFETY: the pointer comes from a reference.
-        unsafe { std::ptr::write_volatile(flag, true) };
-        Self(flag)
-    }
-}
-
-impl Drop for Running<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        *self.0 = false;
     }
 }

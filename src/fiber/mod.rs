@@ -1,20 +1,20 @@
 //! Fibers that their owner runs by hand, with no scheduler.
 
 mod body;
+mod execution;
 pub(crate) mod rules;
 mod yielder;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::panic::resume_unwind;
 
-use crate::error::{Error, catch, discard};
+use crate::error::{Error, catch};
 use crate::label::Label;
 use crate::stack::controls::DEFAULT_SIZE;
-use crate::switch::{Coroutine, CoroutineResult};
+use crate::switch::CoroutineResult;
 pub(crate) use body::Lent;
-use body::Running;
+use execution::{Execution, State};
 pub use yielder::Yielder;
 
 /// How one [`Fiber::run`] ended.
@@ -56,14 +56,9 @@ pub enum Status {
 /// assert_eq!(adder.run(2), Step::Done(3));
 /// ```
 pub struct Fiber<In, Out, Ret> {
-    /// `None` if there was no stack for it.
-    coroutine: Option<Coroutine<In, Out, Ret>>,
+    execution: Execution<In, Out, Ret>,
     /// Why there was no stack, until a run has been told.
     refusal: Option<Error>,
-    returned: bool,
-    /// `process::exit` runs the destructors of thread-locals on top of the fiber
-    /// that calls it, and they may run or drop that fiber.
-    running: bool,
     label: Label,
     _types: PhantomData<*mut (In, Out, Ret)>,
 }
@@ -143,32 +138,27 @@ impl<In, Out, Ret> Fiber<In, Out, Ret> {
 
     /// Whether the fiber has started, and whether it has ended.
     pub fn status(&self) -> Status {
-        match &self.coroutine {
-            Some(coroutine) if !coroutine.started() => Status::New,
-            Some(coroutine) if !coroutine.done() => Status::Suspended,
-            _ if self.returned => Status::Finished,
-            _ => Status::Failed,
+        match self.execution.state() {
+            State::Ready if !self.execution.has_started() => Status::New,
+            State::Ready => Status::Suspended,
+            State::Returned => Status::Finished,
+            State::Running | State::Failed => Status::Failed,
         }
     }
 
     /// `None` if the fiber cannot run.
     #[inline(always)]
     fn resume(&mut self, input: In) -> Option<Step<Out, Ret>> {
-        let coroutine = self.coroutine.as_mut().filter(|it| !self.running && !it.done())?;
-        let _running = Running::begin(&mut self.running);
-        Some(match coroutine.resume(input) {
+        Some(match self.execution.resume(input)? {
             CoroutineResult::Yield(value) => Step::Yielded(value),
-            CoroutineResult::Return(value) => {
-                self.returned = true;
-                Step::Done(value)
-            }
+            CoroutineResult::Return(value) => Step::Done(value),
         })
     }
 
     fn obstacle(&mut self) -> Error {
-        self.refusal.take().unwrap_or(match self.returned {
-            true => Error::AlreadyFinished,
-            false => Error::AlreadyFailed,
+        self.refusal.take().unwrap_or(match self.execution.state() {
+            State::Returned => Error::AlreadyFinished,
+            _ => Error::AlreadyFailed,
         })
     }
 
@@ -195,25 +185,7 @@ impl<T> Fiber<(), T, ()> {
 
 impl<In, Out, Ret> Drop for Fiber<In, Out, Ret> {
     fn drop(&mut self) {
-        if self.running {
-            return std::mem::forget(self.coroutine.take());
-        }
-        let Some(coroutine) = &mut self.coroutine else {
-            return;
-        };
-        let _running = Running::begin(&mut self.running);
-        // Left to corosensei's destructor, a panic in here would abort.
-        let mut panic = None;
-        while !coroutine.done() {
-            if let Err(payload) = catch(|| coroutine.force_unwind()) {
-                discard(panic.replace(payload));
-            }
-        }
-        match panic {
-            Some(payload) if !std::thread::panicking() => resume_unwind(payload),
-            Some(payload) => discard(payload),
-            None => {}
-        }
+        self.execution.end();
     }
 }
 
