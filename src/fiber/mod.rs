@@ -121,7 +121,8 @@ impl<In, Out, Ret> Fiber<In, Out, Ret> {
     #[inline]
     #[track_caller]
     pub fn run(&mut self, input: In) -> Step<Out, Ret> {
-        self.resume(input).unwrap_or_else(|| self.refuse())
+        let Some(step) = self.resume(input) else { self.refuse() };
+        step
     }
 
     /// Like [`run`](Self::run), but gives an error where that would panic.

@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use sinew::Scheduler;
+use sinew::{Fiber, Scheduler};
 
 /// Runs the calling test again in a child that calls `code`, and gives the
 /// child's standard error. In the child it gives `None`.
@@ -39,6 +39,19 @@ fn a_nan_wait_panics_at_the_callers_line() {
         let mut scheduler = Scheduler::new();
         scheduler.spawn(|cx| cx.wait_seconds(f64::NAN));
         scheduler.tick(&mut (), 0.0);
+    }) else {
+        return;
+    };
+    assert!(stderr.contains(&format!("panicked at {}:{line}:", file!())), "{stderr}");
+}
+
+#[test]
+fn running_an_ended_fiber_panics_at_the_callers_line() {
+    let line = line!() + 4;
+    let Some(stderr) = stderr_of(|| {
+        let mut fiber = Fiber::<(), (), ()>::new(|_, ()| ());
+        fiber.run(());
+        fiber.run(());
     }) else {
         return;
     };
