@@ -61,6 +61,8 @@ fn adjust(invocation: &mut Invocation, options: &Options, followed: &Followed, s
     }
     // The analysis reads symbols, so they must name crates and outlast the linker.
     invocation.push("-Csymbol-mangling-version=v0");
+    // Two functions that are merged would keep the name of only one.
+    invocation.push("-Zmerge-functions=disabled");
     if strips {
         invocation.push("-Cstrip=debuginfo");
     }
