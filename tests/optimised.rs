@@ -1,4 +1,4 @@
-//! The hostile cases that can fail only when optimised, in a binary that is quick to build so.
+//! The hostile cases that an optimiser could break, in a binary that is quick to build optimised.
 //! `cargo test` leaves it out, since `hostile` has the same cases.
 #![allow(dead_code, reason = "it uses a part of each module")]
 

@@ -149,7 +149,7 @@ fn a_thread_local_generator_whose_cleanup_ends_the_process_is_left_alone() {
     assert_eq!(ending.status.code(), Some(7));
 }
 
-/// This can fail only when optimised: a store that says the fiber is running looks dead.
+/// To an optimiser, the store that says the fiber is running can look dead.
 #[test]
 fn a_generator_that_ends_the_process_and_is_run_by_a_destructor_is_left_alone() {
     struct Drain(Generator<()>);
