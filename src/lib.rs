@@ -12,6 +12,7 @@ mod generator;
 mod host;
 mod inspect;
 mod label;
+mod library;
 #[cfg(any(doc, doctest))]
 pub mod manual;
 #[cfg(feature = "save")]

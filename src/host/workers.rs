@@ -22,6 +22,8 @@ impl Workers {
     }
 
     pub fn submit(&self, job: Work) {
+        #[cfg(not(target_family = "wasm"))]
+        crate::library::pin();
         let replacement = self.replacement.borrow().clone();
         match replacement {
             Some(run) => run(job),

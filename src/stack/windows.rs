@@ -82,8 +82,8 @@ fn install_handler() {
         return;
     }
     let _ = ROOM.try_with(|_| ());
-    // SAFETY: `on_fault` has the signature of a vectored handler. A library that
-    // gets unloaded is told to disable the report.
+    crate::library::pin();
+    // SAFETY: `on_fault` has the signature of a vectored handler, and its library is pinned.
     HANDLER.call_once(|| unsafe {
         AddVectoredExceptionHandler(1, Some(on_fault));
     });

@@ -30,6 +30,7 @@ pub(super) fn install() {
         return;
     }
     let _ = STACK.try_with(|_| ());
+    crate::library::pin();
     HANDLER.call_once(|| {
         for (signal, previous) in SIGNALS.into_iter().zip(&PREVIOUS) {
             // SAFETY: zeroes are a valid `sigaction`, both pointers are live,
