@@ -18,7 +18,7 @@ pub type Found = Result<PathBuf, (PathBuf, io::Error)>;
 /// Everything under `root`, depth first. A folder is not read until the
 /// iterator gets to it.
 pub fn tree(root: PathBuf) -> Generator<Found> {
-    // `Generator::new` gives 256 KiB of stack, and folders can nest thousands deep.
+    // `Generator::new` gives about a MiB of stack, and folders can nest thousands deep.
     Fiber::builder().stack_size(16 << 20).build(move |y, ()| walk(y, &root)).into()
 }
 

@@ -27,8 +27,8 @@ pub use stats::Stats;
 /// ```text
 /// root
 ///   enemies [paused]
-///     1200 x guard (src/ai.rs:31) waits for time, 0.2 to 1.5 s left, at src/ai.rs:48; stack 0.4/256 KiB
-///   boss (src/boss.rs:12) waits for an emitter at src/boss.rs:77; stack 1.1/256 KiB
+///     1200 x guard (src/ai.rs:31) waits for time, 0.2 to 1.5 s left, at src/ai.rs:48; stack 0.4/1024 KiB
+///   boss (src/boss.rs:12) waits for an emitter at src/boss.rs:77; stack 1.1/1024 KiB
 /// ```
 pub struct Snapshot {
     /// Each comes after its parent. The first is the top group.

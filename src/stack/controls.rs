@@ -5,13 +5,23 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{pool, report};
 use crate::error::Error;
 
-/// The size of a fiber's stack unless it asks for another: 256 KiB, or 32 KiB on
-/// the web.
+/// The size of a fiber's stack unless it asks for another.
+///
+/// | System | Size | With debug assertions |
+/// |---|--:|--:|
+/// | 64-bit | 1 MiB, as a main thread has on Windows | 2 MiB |
+/// | 32-bit | 256 KiB | 512 KiB |
+/// | the web | 32 KiB | 32 KiB |
 ///
 /// Natively that is address space, and only the pages that the fiber touches take
 /// memory. On the web a stack takes its whole size from linear memory, but holds
 /// less: only the locals whose address is taken.
-pub const DEFAULT_SIZE: usize = if cfg!(target_family = "wasm") { 32 } else { 256 } * 1024;
+pub const DEFAULT_SIZE: usize = if cfg!(target_family = "wasm") { 32 * 1024 } else { NATIVE_SIZE };
+
+const NATIVE_SIZE: usize = {
+    let optimised = if cfg!(target_pointer_width = "64") { 1024 * 1024 } else { 256 * 1024 };
+    if cfg!(debug_assertions) { 2 * optimised } else { optimised }
+};
 
 /// Makes `count` stacks of `size` bytes ready on this thread, so that spawning
 /// that many fibers makes no system call.
@@ -61,8 +71,8 @@ pub fn force_mprotect() {
 /// handler that was there before. Call this before the first fiber and nothing
 /// is installed; call it later and the handler passes on overflows too.
 ///
-/// The handler is never removed, so a dynamic library that gets unloaded, as in
-/// hot reloading, must make this call before its first fiber.
+/// The handler is never removed, so a dynamic library that has installed it stays
+/// in memory until the process ends.
 pub fn disable_overflow_report() {
     report::ENABLED.store(false, Relaxed);
 }

@@ -120,7 +120,8 @@ fn heavy_guards_leave_the_game_some_mappings() {
 fn heavy_under_an_address_space_cap_the_error_names_it_and_the_rest_run_on() {
     let ending = child::run_this(|| {
         cap_address_space(512 * MIB);
-        assert!((1400..1900).contains(&assert_refuses_cleanly("`ulimit -v`")));
+        let taken = assert_refuses_cleanly("`ulimit -v`") * stacks::DEFAULT_SIZE;
+        assert!((350 * MIB..475 * MIB).contains(&taken), "{} MiB", taken / MIB);
     });
     ending.assert_succeeded();
 }

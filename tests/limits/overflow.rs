@@ -17,7 +17,7 @@ pub fn recurse() {
 /// One frame, which would reach over the guard and into a neighbour's stack.
 #[inline(never)]
 fn leap() {
-    let mut frame = MaybeUninit::<[u8; 400 * KIB]>::uninit();
+    let mut frame = MaybeUninit::<[u8; DEFAULT_STACK * 3 / 2]>::uninit();
     black_box(&mut frame);
 }
 

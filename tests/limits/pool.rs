@@ -195,9 +195,9 @@ mod pages {
         let ending = child::run_this(|| {
             let mut rig = Rig::new();
             rig.spawn(|cx| cx.wait_seconds(f64::INFINITY));
-            let addresses = spike(&mut rig, 50);
+            let addresses = spike(&mut rig, 25);
             rig.steps(610);
-            assert_eq!(resident_and_mapped(&addresses), (0, 50));
+            assert_eq!(resident_and_mapped(&addresses), (0, 25));
         });
         ending.assert_succeeded();
     }

@@ -19,8 +19,26 @@ fn size_given(options: Options) -> usize {
 }
 
 #[test]
-fn the_default_is_256_kib() {
+fn a_fiber_that_asks_for_no_size_gets_the_default() {
     assert_eq!(size_given(Options::new()), DEFAULT_STACK);
+}
+
+/// Windows gives a main thread 1 MiB, and an unoptimised build has larger frames.
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn what_fits_on_a_main_thread_fits_on_a_fiber() {
+    const NEEDED: usize = if cfg!(debug_assertions) { 1900 * KIB } else { 1000 * KIB };
+    let ending = crate::child::run_this(|| {
+        let mut rig = Rig::new();
+        let fiber = rig.spawn(|cx| {
+            use_stack(NEEDED);
+            cx.all(|_| use_stack(NEEDED), |_| ());
+        });
+        rig.step();
+        assert_eq!(fiber.take(), Some(Ok(())));
+        assert_eq!(sinew::Generator::<()>::new(|_| use_stack(NEEDED)).count(), 0);
+    });
+    ending.assert_succeeded();
 }
 
 #[test]

@@ -15,7 +15,7 @@ use sinew::{Cx, Failure, Scheduler};
 #[cfg(target_family = "wasm")]
 pub use web_harness::Instant;
 
-pub const DEFAULT_STACK: usize = if cfg!(target_family = "wasm") { 32 } else { 256 } * 1024;
+pub const DEFAULT_STACK: usize = sinew::stacks::DEFAULT_SIZE;
 pub const SMALLEST_STACK: usize = if cfg!(target_family = "wasm") { 16 } else { 64 } * 1024;
 
 /// The length of a frame in [`Rig::step`].

@@ -9,9 +9,9 @@ use corosensei::{Coroutine, Yielder};
 use crate::harness::Work;
 use crate::world::World;
 
-/// A stack of 256 KiB and its guard.
-pub const STRIDE: usize = 276 * 1024;
-const STACKS_PER_CHUNK: usize = 200;
+/// A stack of the default size and its guard.
+pub const STRIDE: usize = sinew::stacks::DEFAULT_SIZE + 20 * 1024;
+const STACKS_PER_CHUNK: usize = 62;
 const LINE: usize = 64;
 const LOOKAHEAD: usize = 8;
 

@@ -82,7 +82,7 @@ struct ForceUnwind {
 impl Work for ForceUnwind {
     fn prepare(&mut self) {
         let mut stacks: Vec<_> = self.coroutines.drain(..).map(Coroutine::into_stack).collect();
-        stacks.resize_with(BATCH, || DefaultStack::new(256 << 10).unwrap());
+        stacks.resize_with(BATCH, || DefaultStack::new(sinew::stacks::DEFAULT_SIZE).unwrap());
         for stack in stacks {
             let local = Local(self.drops.clone());
             let mut coroutine = Coroutine::with_stack(stack, move |y, ()| {

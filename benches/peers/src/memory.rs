@@ -11,7 +11,7 @@ use crate::world::Fibers;
 
 const GUARDS: usize = 100_000;
 const CHILD: &str = "SINEW_PEERS_WEIGH";
-const TARGET_KIB: f64 = 5.5;
+const TARGET_KIB: f64 = 7.5;
 
 fn kib_in_use() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").expect("this section needs Linux");

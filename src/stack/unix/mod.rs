@@ -18,7 +18,7 @@ use mapping::{DISCARD_KEEPS_GUARDS, Mapping, Refusal, page_size};
 /// Rust probes each page of a large frame. C code may not, so be generous. On 32-bit ARM
 /// nothing does, and only a frame that is smaller than the guard is sure to hit it.
 const GUARD_SIZE: usize = if cfg!(target_arch = "arm") { 256 } else { 16 } * 1024;
-const CHUNK_SIZE: usize = 32 * 1024 * 1024;
+const CHUNK_SIZE: usize = 64 * 1024 * 1024;
 /// The address space that stacks leave for the heap, which aborts when it has none.
 const HEADROOM: usize = 64 * 1024 * 1024;
 
