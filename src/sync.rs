@@ -6,15 +6,73 @@
 #[cfg(not(sinew_loom))]
 pub(crate) use {
     crossbeam_channel::{Receiver, Sender, unbounded},
-    parking_lot::Mutex,
+    parking_lot::{Mutex, MutexGuard},
     std::{sync::atomic, thread_local},
 };
 
 #[cfg(sinew_loom)]
 pub(crate) use {
-    loom::{sync::atomic, thread_local},
+    loom::{sync::MutexGuard, sync::atomic, thread_local},
     model::{Mutex, Receiver, Sender, unbounded},
 };
+
+#[cfg(not(sinew_loom))]
+type InnerCondvar = parking_lot::Condvar;
+#[cfg(sinew_loom)]
+type InnerCondvar = loom::sync::Condvar;
+
+pub(crate) struct Condvar(InnerCondvar);
+
+impl Condvar {
+    pub fn new() -> Self {
+        Self(InnerCondvar::new())
+    }
+
+    /// It may return for no reason. Under loom, no timeout ever runs out.
+    pub fn wait<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        timeout: Option<std::time::Duration>,
+    ) -> MutexGuard<'a, T> {
+        cfg_select! {
+            sinew_loom => {
+                _ = timeout;
+                self.0.wait(guard).expect("no lock is held across a panic")
+            }
+            _ => {
+                let mut guard = guard;
+                match timeout {
+                    Some(timeout) => _ = self.0.wait_for(&mut guard, timeout),
+                    None => self.0.wait(&mut guard),
+                }
+                guard
+            }
+        }
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub fn notify_one(&self) {
+        self.0.notify_one();
+    }
+
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
+}
+
+/// Starts a thread that nobody joins.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn spawn_thread(
+    name: String,
+    code: impl FnOnce() + Send + 'static,
+) -> std::io::Result<()> {
+    #[cfg(not(sinew_loom))]
+    let builder = std::thread::Builder::new();
+    // Loom counts in words, and its default is too small for a debug build.
+    #[cfg(sinew_loom)]
+    let builder = loom::thread::Builder::new().stack_size(32 * 1024);
+    builder.name(name).spawn(code).map(drop)
+}
 
 /// Loom's lock with parking_lot's signatures, and a channel with crossbeam's.
 /// Loom's own channel has no `len`.

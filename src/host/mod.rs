@@ -4,6 +4,9 @@
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 #[cfg_attr(target_family = "wasm", path = "web.rs")]
 mod platform;
+#[cfg(not(target_family = "wasm"))]
+mod threads;
+mod unfinished;
 mod workers;
 
 pub(crate) use platform::{Instant, print, print_fatal, print_panic, tick_never_returned};

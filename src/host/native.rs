@@ -3,15 +3,12 @@
 use std::cell::RefCell;
 use std::fmt::Arguments;
 use std::io::Write;
-use std::sync::{Arc, Weak};
-use std::thread;
+use std::sync::Arc;
 pub(crate) use std::time::Instant;
 
-use crossbeam_channel::Sender;
-use parking_lot::Mutex;
-
 use super::Work;
-use crate::error::{Payload, catch, discard};
+use super::threads::Share;
+use crate::error::Payload;
 
 pub(crate) fn print(message: Arguments<'_>) {
     eprintln!("{message}");
@@ -28,17 +25,14 @@ pub(crate) fn print_panic(_: &Payload) {}
 /// Only the destructor of a thread-local, run by a fiber's `process::exit`, gets here.
 pub(crate) fn tick_never_returned() {}
 
-/// A share in the process's worker threads. They start with the first job, and are
-/// never joined: they end by themselves once every share is closed and the queued
-/// jobs are done.
+/// One scheduler's share in the process's worker threads, from its first job on.
 #[derive(Default)]
-pub(crate) struct Pool(RefCell<Option<Arc<Sender<Work>>>>);
+pub(crate) struct Pool(RefCell<Option<Arc<Share>>>);
 
 impl Pool {
     pub fn submit(&self, job: Work) {
-        // With no worker at all, the send fails and the task is abandoned.
-        let sent = self.0.borrow_mut().get_or_insert_with(share_workers).send(job);
-        drop(sent);
+        let share = self.0.borrow_mut().get_or_insert_with(Share::get).clone();
+        share.submit(job);
     }
 
     /// The threads need no help.
@@ -48,25 +42,4 @@ impl Pool {
     pub fn close(&self) {
         self.0.take();
     }
-}
-
-fn share_workers() -> Arc<Sender<Work>> {
-    static RUNNING: Mutex<Weak<Sender<Work>>> = Mutex::new(Weak::new());
-    let mut running = RUNNING.lock();
-    let share = running.upgrade().unwrap_or_else(|| Arc::new(start_workers()));
-    *running = Arc::downgrade(&share);
-    share
-}
-
-fn start_workers() -> Sender<Work> {
-    let (sender, receiver) = crossbeam_channel::unbounded::<Work>();
-    // Leave a core for the game, but let one job block while another works.
-    let workers = thread::available_parallelism().map_or(0, |cores| cores.get() - 1).max(2);
-    for number in 0..workers {
-        let jobs = receiver.clone();
-        let _ = thread::Builder::new()
-            .name(format!("sinew worker {number}"))
-            .spawn(move || jobs.iter().for_each(|job| discard(catch(job))));
-    }
-    sender
 }

@@ -195,13 +195,16 @@ impl Runner<'_> {
         None
     }
 
-    /// Cancels and unwinds every fiber.
-    pub fn shut_down(self) {
+    /// Cancels and unwinds every fiber, and then calls `finish`. No fiber that is spawned before
+    /// that returns ever starts.
+    pub fn shut_down(self, finish: impl FnOnce()) {
         let kernel = self.0;
         kernel.set_closing(true);
         kernel.receive_mail();
         kernel.groups.cancel_members(GroupId::default(), &kernel.schedule);
         self.unwind_cancelled(u64::MAX);
+        finish();
+        kernel.receive_mail();
         kernel.schedule.shrink(0);
         kernel.set_closing(false);
     }

@@ -8,9 +8,8 @@ use crate::scheduler::{Cx, Scheduler};
 impl<W> Scheduler<W> {
     /// Sends background jobs to the engine's threads instead of Sinew's.
     ///
-    /// By default the first job starts a pool that every scheduler in the process
-    /// shares, with a thread for each core but one, and at least two. A job that
-    /// `run` drops gives [`Error::Abandoned`].
+    /// [`shutdown`](Self::shutdown) still waits for them. A job that `run` drops gives
+    /// [`Error::Abandoned`].
     ///
     /// ```
     /// # mod rayon { pub fn spawn(job: impl FnOnce() + Send + 'static) {} }
@@ -28,7 +27,10 @@ impl<W> Cx<'_, W> {
     /// that nobody takes goes to the error handler, unless the task was dropped
     /// by cancellation or a panic.
     ///
-    /// A web page has no threads, so there the job runs when the phase ends.
+    /// Every scheduler in the process shares one pool of threads. Jobs start in order, one at a
+    /// time for each core but one, and at least two. A job may block: once it has run for 0.2 s,
+    /// the pool grows past it, up to 256 threads, and shrinks again afterwards. A web page has no
+    /// threads, so there the job runs when the phase ends.
     ///
     /// ```
     /// # fn find_path() -> Vec<u32> { vec![] }
@@ -62,12 +64,11 @@ impl<W> Cx<'_, W> {
     ) -> Task<T> {
         let (task, mut completer) = Task::reported_by(Some(self.fiber().reporter()));
         completer.set_place(Place::Queue);
-        let job = Box::new(move || {
+        self.runtime().workers.submit(self.fiber().reporter(), move || {
             completer.set_place(Place::Worker);
             let result = catch(|| Ok(work(&completer)?));
             completer.finish(result.unwrap_or_else(|payload| Err(Error::panicked(payload))));
         });
-        self.runtime().workers.submit(job);
         task
     }
 }

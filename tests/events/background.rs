@@ -1,9 +1,11 @@
 //! Jobs on Sinew's workers, and on an engine's.
 
+use std::collections::HashSet;
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
-use sinew::wait::{first, frames};
+use sinew::wait::{first, forever, frames};
 use sinew::{Error, Fallible, Job, Scheduler};
 
 use crate::fixture::{PATIENCE, elsewhere};
@@ -76,21 +78,133 @@ fn a_fiber_can_watch_the_progress_of_a_running_job() {
 }
 
 #[test]
-fn dropping_the_scheduler_does_not_wait_for_a_blocked_worker() {
-    let ((go_on, gate), (tell, told)) = (channel::<()>(), channel());
-    let mut scheduler = Scheduler::<()>::new();
-    scheduler.spawn(move |cx| {
-        cx.wait_for(cx.try_background(move |job| {
-            tell.send("began")?;
-            gate.recv_timeout(PATIENCE)?;
-            Ok(tell.send(if job.is_abandoned() { "abandoned" } else { "wanted" })?)
-        }))
+fn a_small_load_starts_though_every_worker_is_blocked() {
+    let mut rig = Rig::new();
+    let blocked_jobs = thread::available_parallelism().map_or(1, usize::from) + 2;
+    let fiber = rig.spawn(move |cx| {
+        let block = |_| {
+            let (gate, opened) = channel::<()>();
+            cx.background(move || opened.recv());
+            gate
+        };
+        let _gates: Vec<_> = (0..blocked_jobs).map(block).collect();
+        cx.wait_for(cx.background(|| "level"))
+    });
+    assert_eq!(rig.result_of(fiber), Ok("level"));
+}
+
+/// A scheduler with a job that writes only once the fiber that began it has been unwound.
+fn saving_at_exit(file: Arc<OnceLock<&'static str>>) -> Scheduler<()> {
+    let mut scheduler = Scheduler::new();
+    scheduler.set_shutdown_timeout(PATIENCE);
+    scheduler.spawn(|cx| {
+        let (_gate, opened) = channel::<()>();
+        cx.background(move || {
+            _ = opened.recv();
+            (0..1000).for_each(|_| thread::yield_now());
+            file.set("saved")
+        });
+        cx.wait_for(forever());
     });
     scheduler.tick(&mut (), 0.1);
-    assert_eq!(told.recv_timeout(PATIENCE), Ok("began"));
-    drop(scheduler);
+    scheduler
+}
+
+#[test]
+fn shutdown_waits_for_a_job_that_is_writing() {
+    let file = Arc::default();
+    let mut scheduler = saving_at_exit(Arc::clone(&file));
+    scheduler.shutdown(&mut ());
+    assert_eq!(file.get(), Some(&"saved"));
+}
+
+#[test]
+fn dropping_the_scheduler_waits_for_it_too() {
+    let file = Arc::default();
+    drop(saving_at_exit(Arc::clone(&file)));
+    assert_eq!(file.get(), Some(&"saved"));
+}
+
+#[test]
+fn shutdown_delivers_the_error_of_a_job_that_it_waited_for() {
+    let mut rig = Rig::new();
+    rig.spawn_with("autosave", |cx| {
+        let (_gate, opened) = channel::<()>();
+        cx.try_background(move |job| opened.recv().or_else(|_| disk_full(job)));
+        cx.wait_for(forever());
+    });
+    rig.step();
+    rig.shut_down();
+    let [failure] = &rig.failures()[..] else { panic!("one job fails") };
+    assert_eq!(failure.error().to_string(), "disk full");
+}
+
+#[test]
+fn a_job_that_outlasts_the_timeout_is_reported_once_and_runs_on() {
+    let (go_on, gate) = channel::<()>();
+    let (tell, told) = channel();
+    let mut rig = Rig::new();
+    rig.set_shutdown_timeout(0.0);
+    rig.spawn_with("listener", move |cx| {
+        cx.wait_for(cx.try_background(move |job| {
+            gate.recv_timeout(PATIENCE)?;
+            Ok(tell.send(job.is_abandoned())?)
+        }))
+    });
+    rig.step();
+    rig.shut_down();
+    let [failure] = &rig.failures()[..] else { panic!("one job is left") };
+    assert_eq!(failure.name(), Some("listener"));
+    assert!(failure.to_string().contains("`Scheduler::set_shutdown_timeout`"), "{failure}");
+
+    rig.set_shutdown_timeout(f64::INFINITY);
+    drop(rig);
     go_on.send(()).expect("the worker is still blocked");
-    assert_eq!(told.recv_timeout(PATIENCE), Ok("abandoned"));
+    assert_eq!(told.recv_timeout(PATIENCE), Ok(true));
+}
+
+#[test]
+fn shutdown_does_not_wait_for_the_jobs_of_another_scheduler() {
+    let (go_on, gate) = channel::<()>();
+    let mut busy = Rig::new();
+    busy.spawn(|cx| cx.wait_for(cx.background(move || gate.recv())));
+    busy.step();
+
+    let mut idle = Rig::new();
+    idle.set_shutdown_timeout(f64::INFINITY);
+    let fiber = idle.spawn(|cx| cx.wait_for(cx.background(|| 7)));
+    assert_eq!(idle.result_of(fiber), Ok(7));
+    drop(idle);
+    go_on.send(()).expect("the other job is still blocked");
+}
+
+#[test]
+fn a_fiber_that_a_job_spawns_during_shutdown_never_starts() {
+    let mut rig = Rig::new();
+    rig.spawn(|cx| {
+        let (_gate, opened) = channel::<()>();
+        let spawner = cx.spawner();
+        cx.background(move || {
+            _ = opened.recv();
+            spawner.spawn(|cx| note(cx, "late"));
+        });
+        cx.wait_for(forever());
+    });
+    rig.step();
+    rig.shut_down();
+    rig.step();
+    assert_eq!(rig.log(), "");
+}
+
+#[test]
+fn a_thousand_schedulers_share_one_pool() {
+    let mut rigs: Vec<_> = (0..1000).map(|_| Rig::new()).collect();
+    let mut workers = HashSet::new();
+    for rig in &mut rigs {
+        let fiber = rig.spawn(|cx| cx.wait_for(cx.background(|| thread::current().id())));
+        workers.insert(rig.result_of(fiber).unwrap());
+    }
+    assert!(workers.len() < 500, "{} threads", workers.len());
 }
 
 #[test]

@@ -14,6 +14,13 @@ pub fn check(model: fn()) {
     outcomes(model);
 }
 
+/// Like [`check`], for a model that has too many orders: no more than `preemptions` in each.
+pub fn check_bounded(preemptions: usize, model: fn()) {
+    let mut search = loom::model::Builder::new();
+    search.preemption_bound = Some(preemptions);
+    search.check(move || thread(model).join().unwrap());
+}
+
 /// Like [`check`], and gives the distinct results, sorted. Asserting on them
 /// also shows that the search has reached each side of a race.
 pub fn outcomes<T: Ord + Debug + Send + 'static>(model: fn() -> T) -> Vec<T> {
@@ -42,6 +49,8 @@ impl Game {
     pub fn new() -> Self {
         let scheduler = Scheduler::new();
         scheduler.on_error(|failure| panic!("{failure}"));
+        // Loom has no clock, and a slow run must not look like a job that is left.
+        scheduler.set_shutdown_timeout(f64::INFINITY);
         Self { scheduler, log: Vec::new() }
     }
 

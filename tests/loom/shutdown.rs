@@ -1,8 +1,10 @@
 //! Other threads that are still at work when the scheduler stops.
 
+use std::sync::mpsc::channel;
+
 use sinew::{Emitter, Error, Task};
 
-use crate::model::{Drops, Game, check, outcomes, thread};
+use crate::model::{Drops, Game, check, check_bounded, outcomes, thread};
 
 #[test]
 fn a_completion_that_races_with_the_drop_loses_no_value() {
@@ -74,5 +76,40 @@ fn a_group_changed_during_the_drop_is_not_kept_alive_by_its_message() {
         drop(game);
         other.join().unwrap();
         assert_eq!(drops.count(), 1);
+    });
+}
+
+/// Models that ran side by side would share the process's pool.
+static POOL: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
+#[test]
+fn shutdown_waits_for_a_job_on_the_pool_and_delivers_its_error() {
+    let _alone = POOL.lock();
+    check(|| {
+        let (mut game, (tell, told)) = (Game::new(), channel());
+        game.on_error(move |failure| tell.send(failure.error().clone()).unwrap());
+        game.spawn(|cx| drop(cx.try_background::<()>(|_| Err(Error::TimedOut.into()))));
+        game.step();
+        game.shut_down();
+        assert_eq!(told.try_iter().collect::<Vec<_>>(), [Error::TimedOut]);
+    });
+}
+
+/// Loom also fails a model in which a worker never ends.
+#[test]
+fn a_job_that_waits_for_the_next_does_not_keep_that_from_starting() {
+    let _alone = POOL.lock();
+    check_bounded(3, || {
+        let (mut game, drops) = (Game::new(), Drops::default());
+        let probes = [drops.probe(), drops.probe()];
+        game.spawn(|cx| {
+            let (go_on, gate) = loom::sync::mpsc::channel();
+            let [first, second] = probes;
+            cx.background(move || gate.recv().map(|()| drop(first)));
+            cx.background(move || go_on.send(()).map(|()| drop(second)));
+        });
+        game.step();
+        drop(game);
+        assert_eq!(drops.count(), 2);
     });
 }

@@ -24,6 +24,7 @@ pub fn start_a_job(engine: fn(Box<dyn FnOnce() + Send>), work: fn()) {
     stacks::disable_overflow_report();
     let mut scheduler = Scheduler::new();
     scheduler.set_workers(engine);
+    scheduler.set_shutdown_timeout(0.0);
     scheduler.spawn(move |cx| drop(cx.background(work)));
     scheduler.tick(&mut (), 0.016);
 }

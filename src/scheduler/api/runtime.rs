@@ -2,12 +2,16 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::context::ContextSlot;
 use super::requests::Requests;
 use super::world::{HasWorld, WorldSlot};
+use crate::error::Error;
 use crate::host::Workers;
 use crate::scheduler::kernel::Kernel;
+use crate::scheduler::mail::Reporter;
+use crate::scheduler::runner::Runner;
 use crate::stack::controls::DEFAULT_SIZE;
 use crate::time::Meter;
 
@@ -19,7 +23,8 @@ pub(crate) struct Runtime<W> {
     /// For fibers that ask for none.
     pub(super) stack_size: Cell<usize>,
     pub meter: RefCell<Meter>,
-    pub workers: Workers,
+    pub workers: Workers<Reporter>,
+    pub(super) shutdown_timeout: Cell<Duration>,
     /// The scripts that can be saved. Their type is of a layer above, so it has no name here.
     #[cfg(feature = "save")]
     pub scripts: std::cell::OnceCell<Rc<dyn std::any::Any>>,
@@ -36,6 +41,7 @@ impl<W: 'static> Runtime<W> {
             stack_size: Cell::new(DEFAULT_SIZE),
             meter,
             workers,
+            shutdown_timeout: Cell::new(Duration::from_secs(5)),
             #[cfg(feature = "save")]
             scripts: Default::default(),
         });
@@ -52,6 +58,20 @@ impl<W: 'static> Runtime<W> {
 impl<W> Runtime<W> {
     pub fn kernel(&self) -> &Rc<Kernel> {
         &self.kernel
+    }
+
+    /// Unwinds every fiber, and then waits for the jobs. The caller has the right to run fibers.
+    pub(super) fn shut_down(&self) {
+        Runner(&self.kernel).shut_down(|| {
+            let timeout = self.shutdown_timeout.get();
+            for owner in self.workers.finish(timeout) {
+                owner.report(Error::Limit(format!(
+                    "its background job had not finished when shutdown had waited {timeout:?}, \
+                     and will be cut off if the process ends; have the job stop once \
+                     `Job::is_abandoned`, or wait longer with `Scheduler::set_shutdown_timeout`"
+                )));
+            }
+        });
     }
 }
 

@@ -18,9 +18,9 @@ use crate::scheduler::group::Group;
 use crate::scheduler::kernel::Kernel;
 use crate::scheduler::phase::Phase;
 use crate::scheduler::run::Run;
-use crate::scheduler::runner::Runner;
 use crate::time::{
     Budget, Clock, Clocks, FrameLength, Seconds, frame_length, positive_length, to_seconds,
+    wait_length,
 };
 
 /// Runs fibers against a world `W`, a frame at a time.
@@ -43,7 +43,7 @@ use crate::time::{
 ///
 /// Dropping it unwinds its fibers without the world: destructors run, and
 /// [`defer`](Cx::defer) closures do not. Call [`shutdown`](Self::shutdown)
-/// first to have both.
+/// first to have both. Either way, it waits for its background jobs.
 pub struct Scheduler<W> {
     runtime: Rc<Runtime<W>>,
 }
@@ -154,9 +154,12 @@ impl<W> Scheduler<W> {
 
     /// Cancels and unwinds every fiber, with the world at hand. Fibers spawned
     /// meanwhile never start. The scheduler can be used again afterwards.
+    ///
+    /// It then waits for this scheduler's [background jobs](Cx::background), so that a file
+    /// that one is writing is whole. Each job that outlasts the
+    /// [timeout](Self::set_shutdown_timeout) is reported to the error handler, and runs on.
     pub fn shutdown(&mut self, world: &mut W) {
-        self.runtime.world.lend(world, || Runner(self.kernel()).shut_down());
-        self.runtime.workers.between_phases();
+        self.runtime.world.lend(world, || self.runtime.shut_down());
         self.deliver_reports();
     }
 
@@ -204,9 +207,8 @@ impl<W: UsesContext> Scheduler<W> {
 
     /// Like [`shutdown`](Self::shutdown), for fibers whose destructors use the context.
     pub fn shutdown_with(&mut self, world: &mut W, context: &mut W::Context<'_>) {
-        let Runtime { world: world_slot, context: slot, kernel, workers, .. } = &*self.runtime;
-        world_slot.lend(world, || slot.lend(context, || Runner(kernel).shut_down()));
-        workers.between_phases();
+        let runtime = &self.runtime;
+        runtime.world.lend(world, || runtime.context.lend(context, || runtime.shut_down()));
         self.deliver_reports();
     }
 }
@@ -307,6 +309,17 @@ impl<W> Scheduler<W> {
         self.kernel().resume_limit.set(resumes);
     }
 
+    /// Sets how long [`shutdown`](Self::shutdown), or dropping the scheduler, waits for
+    /// background jobs. The default is 5 s. Zero is not at all, and infinity is for ever.
+    ///
+    /// # Panics
+    ///
+    /// If `timeout` is NaN.
+    #[track_caller]
+    pub fn set_shutdown_timeout(&self, timeout: impl Seconds) {
+        self.runtime.shutdown_timeout.set(Duration::from_nanos(wait_length(timeout)));
+    }
+
     /// Sets the budget that [`Cx::spend`] draws on in each frame.
     pub fn set_budget(&self, budget: Budget) {
         self.runtime.meter.borrow_mut().set_budget(budget);
@@ -332,7 +345,7 @@ impl<W> Drop for Scheduler<W> {
         }
         let kernel = self.kernel();
         self.runtime.requests.close();
-        Runner(kernel).shut_down();
+        self.runtime.shut_down();
         kernel.inbox.close();
         // A handler that panics must not keep the rest from being heard.
         while let Err(payload) = catch(|| self.deliver_reports()) {
