@@ -105,17 +105,16 @@
 //!
 //! # Background jobs
 //!
-//! [`Cx::background`](crate::Cx::background) uses Bevy's `AsyncComputeTaskPool`.
-//! Without Bevy's `multi_threaded` feature that pool has no threads, and would
-//! run each job on the spot and hold up the frame, so jobs go to Sinew's own
-//! threads instead.
+//! [`Cx::background`](crate::Cx::background) uses Sinew's own threads, so a job that blocks
+//! holds up none of Bevy's task pools.
 //!
 //! # Exit
 //!
-//! In the frame in which an `AppExit` is written, every fiber is cancelled and its
-//! [`defer`](crate::Cx::defer) closures run with the world. That happens in
-//! `OnAppExitSystems`, or straight after `Last` if the message comes later. An
-//! app that is dropped without one runs its fibers' destructors only.
+//! In the frame in which an `AppExit` is written, the scheduler is
+//! [shut down](crate::Scheduler::shutdown): every fiber is cancelled, its
+//! [`defer`](crate::Cx::defer) closures run with the world, and background jobs are waited for.
+//! That happens after `Last`, so a system in `OnAppExitSystems` can still save every script. An
+//! app that is dropped with no `AppExit` runs its fibers' destructors only.
 
 mod app;
 mod behaviours;

@@ -4,7 +4,6 @@ use bevy_app::{App, AppExit, MainScheduleOrder, OnAppExitSystems, Plugin};
 use bevy_app::{First, FixedUpdate, Last, PostUpdate, Update};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
-use bevy_tasks::{AsyncComputeTaskPool, TaskPool};
 use bevy_time::{Fixed, Real, Time, TimeSystems, Virtual};
 use bevy_transform::TransformSystems;
 
@@ -52,16 +51,13 @@ impl SinewPlugin {
 #[derive(SystemSet, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SinewSystems;
 
-/// Catches an exit that is written too late for `OnAppExitSystems`.
+/// Fibers end here, so that every system that looks at an exit still finds them alive.
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 struct AfterLast;
 
 impl Plugin for SinewPlugin {
     fn build(&self, app: &mut App) {
         let scheduler = Scheduler::<World>::new();
-        if bevy_tasks::cfg::multi_threaded!() {
-            scheduler.set_workers(run_on_task_pool);
-        }
         app.insert_non_send(failures::Failures::of(&scheduler))
             .insert_resource(WorldSpawner(scheduler.spawner()))
             .insert_non_send(scheduler)
@@ -73,18 +69,12 @@ impl Plugin for SinewPlugin {
                 run_late.in_set(SinewSystems).before(TransformSystems::Propagate),
             )
             .add_systems(Last, run_end_of_frame.in_set(SinewSystems).before(OnAppExitSystems))
-            .add_systems(Last, shut_down.run_if(on_message::<AppExit>).in_set(OnAppExitSystems))
             .add_systems(AfterLast, shut_down.run_if(on_message::<AppExit>))
             .edit_schedule(AfterLast, |schedule| {
                 schedule.set_executor(SingleThreadedExecutor::new());
             });
         app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, AfterLast);
     }
-}
-
-fn run_on_task_pool(job: Box<dyn FnOnce() + Send>) {
-    // Not made in `build`, so that `TaskPoolPlugin` sets its size wherever it is listed.
-    AsyncComputeTaskPool::get_or_init(TaskPool::new).spawn(async { job() }).detach();
 }
 
 fn begin_frame(world: &mut World) {

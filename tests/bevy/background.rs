@@ -14,17 +14,17 @@ fn play_out(game: &mut Game) -> String {
     game.play(0)
 }
 
+/// Bevy's own pools do not grow, so a few blocked jobs would stop them for the whole app.
 #[test]
-fn a_job_runs_on_bevys_pool_if_that_has_threads_and_else_on_sinews() {
+fn a_job_runs_on_sinews_pool() {
     let mut game = Game::new();
     game.app.add_plugins(TaskPoolPlugin::default());
     game.spawn_fiber(|cx| {
         let worker = cx.wait_for(cx.background(thread::current)).unwrap();
         say(cx.world(), worker.name().unwrap());
     });
-    let pool = if bevy_tasks::cfg::multi_threaded!() { "Async Compute" } else { "sinew worker" };
     let worker = play_out(&mut game);
-    assert!(worker.starts_with(pool), "{worker}");
+    assert!(worker.starts_with("sinew worker"), "{worker}");
 }
 
 #[test]

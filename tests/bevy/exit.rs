@@ -1,5 +1,7 @@
 use bevy_app::OnAppExitSystems;
 use bevy_ecs::entity_disabling::Disabled;
+use bevy_time::TimePlugin;
+use sinew::save::Save;
 
 use crate::game::*;
 
@@ -8,12 +10,45 @@ fn quit(mut exit: MessageWriter<AppExit>) {
 }
 
 #[test]
-fn exit_runs_cleanup_with_the_world_after_the_last_phase() {
+fn exit_runs_cleanup_with_the_world_after_every_system() {
     let mut game = Game::new();
     game.app.add_systems(Update, quit).add_systems(Last, says("saved").after(OnAppExitSystems));
     game.spawn_empty().spawn_fiber_with(Phase::EndOfFrame, ticker("a"));
-    assert_eq!(game.play(1), "a@1 -a saved");
+    assert_eq!(game.play(1), "a@1 saved -a");
     assert!(game.scheduler().is_empty());
+}
+
+#[derive(Resource)]
+struct SaveFile(Save);
+
+fn save_on_exit(app: &mut App) {
+    let save = |world: &mut World| {
+        let save = world.non_send::<Scheduler<World>>().save_scripts().unwrap();
+        world.insert_resource(SaveFile(save));
+    };
+    app.add_systems(Last, save.run_if(on_message::<AppExit>).in_set(OnAppExitSystems));
+}
+
+#[test]
+fn a_save_on_exit_has_every_script_in_either_order_of_plugins() {
+    let register = |scheduler: &Scheduler<World>| {
+        scheduler.register_script("quest", |s, ()| s.wait_seconds(60.0));
+    };
+    for saver_comes_first in [true, false] {
+        let mut app = App::new();
+        if saver_comes_first {
+            app.add_plugins((TimePlugin, save_on_exit, SinewPlugin.with(register)));
+        } else {
+            app.add_plugins((TimePlugin, SinewPlugin.with(register), save_on_exit));
+        }
+        app.world().non_send::<Scheduler<World>>().start_script("quest", ()).unwrap();
+        app.add_systems(Update, quit).update();
+
+        let mut next_day = Scheduler::new();
+        register(&next_day);
+        next_day.load_scripts(&mut World::new(), &app.world().resource::<SaveFile>().0).unwrap();
+        assert_eq!(next_day.scripts_named("quest").len(), 1);
+    }
 }
 
 #[test]
