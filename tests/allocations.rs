@@ -99,6 +99,16 @@ fn time_waits_allocate_nothing() {
 }
 
 #[test]
+fn a_loop_that_hears_several_firings_a_frame_allocates_nothing() {
+    let hear_and_echo = |cx: &mut Cx<World>| {
+        if cx.wait_for(cx.peek().between.clone()) == 2 {
+            cx.peek().between.fire(3);
+        }
+    };
+    assert_eq!(allocations(hear_and_echo), 0);
+}
+
+#[test]
 fn conditions_allocate_nothing() {
     let small = |cx: &mut Cx<World>| {
         let end = cx.peek().frame + 3;

@@ -15,7 +15,7 @@ const SHARE: u32 = 64;
 pub(super) const PATIENCE: Duration = Duration::from_millis(2);
 
 /// Differs between any two threads that are alive. It is cheaper than a `ThreadId`.
-fn this_thread() -> usize {
+pub(super) fn this_thread() -> usize {
     thread_local!(static MARK: u8 = const { 0 });
     MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }

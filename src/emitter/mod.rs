@@ -1,21 +1,22 @@
 //! Events: emitters, buffered subscriptions and latches.
 
 mod backlog;
+mod feed;
 mod latch;
+mod line;
+mod log;
 mod registry;
 mod subscription;
+mod waiter;
 
-use std::borrow::Borrow;
 use std::fmt;
-use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::sync::{Arc, Weak};
 
 use crate::error::{Payload, catch, discard};
-use crate::scheduler::WaiterId;
 use crate::sync::Mutex;
-use crate::wait::items::{Wait, Waiting};
 use backlog::{Duty, PATIENCE};
+use feed::Feed;
 pub use latch::Latch;
 pub use registry::ListenerId;
 use registry::{Owner, Registry};
@@ -41,17 +42,28 @@ pub use subscription::Subscription;
 /// assert_eq!(health, 70);
 /// ```
 ///
-/// A wait gets the first firing after it began, and misses any that come before
-/// the fiber waits again. A [`Subscription`] misses none. For an emitter that is
-/// kept in the world, wait for a clone: `cx.wait_for(cx.peek().alarm.clone())`.
-pub struct Emitter<T = ()>(Arc<Mutex<Registry<T>>>);
+/// A wait gets the first firing after it began. A fiber that waits again, before any other wait
+/// has suspended it, also gets those that came between its waking and its turn. So a loop hears
+/// every firing but its own, through [`first`](crate::wait::first), a timeout or a race as well.
+///
+/// A fiber does not hear what is fired while it waits for something else, such as a cooldown, and
+/// of the firings during a pause it hears only the first. A [`Subscription`] keeps those too.
+///
+/// For an emitter that is kept in the world, wait for a clone:
+/// `cx.wait_for(cx.peek().alarm.clone())`.
+pub struct Emitter<T = ()> {
+    registry: Arc<Mutex<Registry<T>>>,
+    feed: Arc<Feed<T>>,
+}
 
-impl<T> Emitter<T> {
+impl<T: 'static> Emitter<T> {
     /// An emitter that nobody listens to yet.
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Registry::default())))
+        Self { registry: Arc::default(), feed: Feed::new() }
     }
+}
 
+impl<T> Emitter<T> {
     /// Calls `listener` on each firing, on the thread that delivers it, after
     /// the listeners added before it. One added during a firing misses that one.
     pub fn listen(&self, mut listener: impl FnMut(&T) + Send + 'static) -> ListenerId {
@@ -69,44 +81,44 @@ impl<T> Emitter<T> {
 
     /// Like [`listen`](Self::listen), until `listener` returns false.
     pub fn listen_while(&self, listener: impl FnMut(&T) -> bool + Send + 'static) -> ListenerId {
-        self.0.lock().add_listener(Owner::User, Box::new(listener))
+        self.registry.lock().add_listener(Owner::User, Box::new(listener))
     }
 
     /// Removes a listener, and says whether it was there. One removed during a
     /// firing is not called for it.
     pub fn remove_listener(&self, id: ListenerId) -> bool {
-        let removed = self.0.lock().remove_listener(id);
+        let removed = self.registry.lock().remove_listener(id);
         removed.is_some()
     }
 
     /// Removes every listener. Waiting fibers and subscriptions stay.
     pub fn clear_listeners(&self) {
-        let removed = self.0.lock().remove_user_listeners();
+        let removed = self.registry.lock().remove_user_listeners();
         drop(removed);
     }
 
     /// Whether a firing would reach anyone: a listener, a fiber or a subscription.
     pub fn has_listeners(&self) -> bool {
-        self.0.lock().is_heard()
+        self.feed.edit(|log| log.has_waiters()) || self.registry.lock().has_listeners()
     }
 
     /// How often it has fired.
     pub fn firings(&self) -> u64 {
-        self.0.lock().backlog.firings()
+        self.registry.lock().backlog.firings()
     }
 
     /// Whether a firing could reach anyone, now or later, if `own` of its clones are the caller's.
     #[cfg(feature = "bevy_0_20")]
     pub(crate) fn is_in_use(&self, own: usize) -> bool {
-        Arc::strong_count(&self.0) > own || self.has_listeners()
+        Arc::strong_count(&self.registry) > own || self.has_listeners()
     }
 
     /// Adds a listener of Sinew's own, which lasts as long as the hook, or until it
     /// returns false.
     pub(crate) fn hook(&self, listener: impl FnMut(&T) -> bool + Send + 'static) -> Hook<T> {
         Hook {
-            id: self.0.lock().add_listener(Owner::Sinew, Box::new(listener)),
-            registry: Arc::downgrade(&self.0),
+            id: self.registry.lock().add_listener(Owner::Sinew, Box::new(listener)),
+            registry: Arc::downgrade(&self.registry),
         }
     }
 
@@ -125,7 +137,7 @@ fn call_once<T>(listener: &mut Option<impl FnOnce(&T)>, payload: &T) -> bool {
 }
 
 impl<T: Clone> Emitter<T> {
-    /// Queues each waiting fiber with a clone of `payload`, then calls the
+    /// Queues each waiting fiber, which gets a clone of `payload`, then calls the
     /// listeners. It runs no fiber code, and works from any thread.
     ///
     /// Firings never overlap: one made during another, by a listener or by a
@@ -143,46 +155,31 @@ impl<T: Clone> Emitter<T> {
             (Err(payload), None) => panic = Some(payload),
             (result, _) => discard(result),
         };
-        let duty = self.0.lock().backlog.fire(payload);
+        note(catch(|| self.feed.publish(&payload)));
+        let duty = self.registry.lock().backlog.fire(payload);
         let mut next = match duty {
             Duty::Deliver(firing, payload) => Some((firing, payload)),
             Duty::StandBy => {
                 std::thread::park_timeout(PATIENCE);
-                self.0.lock().backlog.take_over()
+                self.registry.lock().backlog.take_over()
             }
             Duty::None => None,
         };
         while let Some((firing, payload)) = next {
-            note(catch(|| self.serve_waiters(firing, &payload)));
             let mut after = None;
             while let Some((id, mut listener)) = self.lend_listener(firing, after) {
                 after = Some(id);
                 let heard = catch(|| listener(&payload));
                 let stays = matches!(heard, Ok(true));
-                let spent = self.0.lock().return_listener(id, listener, stays);
+                let spent = self.registry.lock().return_listener(id, listener, stays);
                 note(heard.map(drop));
                 note(catch(|| drop(spent)));
             }
             note(catch(|| drop(payload)));
-            next = self.0.lock().backlog.next();
+            next = self.registry.lock().backlog.next();
         }
         if let Some(payload) = panic {
             resume_unwind(payload);
-        }
-    }
-
-    /// `clone` is user code, so it runs between the locks.
-    fn serve_waiters(&self, firing: u64, payload: &T) {
-        let mut more = self.0.lock().has_waiter_for(firing);
-        while more {
-            let mut copy = Some(payload.clone());
-            let mut registry = self.0.lock();
-            let waker = registry.serve_waiter(firing, &mut copy);
-            more = registry.has_waiter_for(firing);
-            drop(registry);
-            if let Some(waker) = waker {
-                waker.wake();
-            }
         }
     }
 
@@ -191,7 +188,7 @@ impl<T: Clone> Emitter<T> {
         firing: u64,
         after: Option<ListenerId>,
     ) -> Option<registry::LentListener<T>> {
-        self.0.lock().lend_listener(firing, after)
+        self.registry.lock().lend_listener(firing, after)
     }
 }
 
@@ -203,69 +200,18 @@ pub(crate) struct Hook<T> {
 
 impl<T> Drop for Hook<T> {
     fn drop(&mut self) {
-        if let Some(registry) = self.registry.upgrade() {
-            Emitter(registry).remove_listener(self.id);
-        }
-    }
-}
-
-/// A fiber's place among the waiters, which it gives up when dropped.
-struct Waiter<Borrowed: Borrow<Emitter<T>>, T> {
-    emitter: Borrowed,
-    key: Option<WaiterId>,
-    _payload: PhantomData<T>,
-}
-
-impl<Borrowed: Borrow<Emitter<T>>, T> Waiter<Borrowed, T> {
-    fn check<W>(emitter: Borrowed) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        let mut waiter = Self { emitter, key: None, _payload: PhantomData };
-        move |waiting| {
-            let Self { emitter, key, .. } = &mut waiter;
-            let mut registry = (*emitter).borrow().0.lock();
-            let taken = *key.get_or_insert_with(|| registry.add_waiter(waiting.waker()));
-            registry.is_served(taken).then(|| registry.remove_waiter(key.take()?))?
-        }
-    }
-}
-
-impl<Borrowed: Borrow<Emitter<T>>, T> Drop for Waiter<Borrowed, T> {
-    fn drop(&mut self) {
-        let unread = self.key.map(|key| self.emitter.borrow().0.lock().remove_waiter(key));
-        drop(unread);
-    }
-}
-
-impl<W, T> Wait<W> for &Emitter<T> {
-    type Output = T;
-
-    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        Waiter::check(self)
-    }
-
-    fn describe(&self) -> &'static str {
-        "an emitter"
-    }
-}
-
-impl<W, T> Wait<W> for Emitter<T> {
-    type Output = T;
-
-    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        Waiter::check(self)
-    }
-
-    fn describe(&self) -> &'static str {
-        "an emitter"
+        let removed = self.registry.upgrade().map(|it| it.lock().remove_listener(self.id));
+        drop(removed);
     }
 }
 
 impl<T> Clone for Emitter<T> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { registry: self.registry.clone(), feed: self.feed.clone() }
     }
 }
 
-impl<T> Default for Emitter<T> {
+impl<T: 'static> Default for Emitter<T> {
     fn default() -> Self {
         Self::new()
     }

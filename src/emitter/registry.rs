@@ -1,4 +1,4 @@
-//! Who is waiting on an emitter or listening to it.
+//! Who is listening to an emitter.
 //!
 //! All of this runs under the emitter's lock. So it moves users' values in and
 //! out, and never calls, clones or drops one.
@@ -11,8 +11,6 @@ use std::ops::Bound;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::backlog::Backlog;
-use crate::collections::OrderedSlab;
-use crate::scheduler::{WaiterId, Waker};
 
 /// Names a listener, to [remove](crate::Emitter::remove_listener) it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,81 +34,22 @@ pub(super) struct Listener<T> {
     owner: Owner,
 }
 
-enum Waiter<T> {
-    Waiting { waker: Waker, since: u64 },
-    Served(T),
-}
-
 pub(super) struct Registry<T> {
     pub backlog: Backlog<T>,
-    /// The served come before the waiting.
-    waiters: OrderedSlab<WaiterId, Waiter<T>>,
-    first_waiting: Option<WaiterId>,
     listeners: BTreeMap<ListenerId, Listener<T>>,
 }
 
 impl<T> Default for Registry<T> {
     fn default() -> Self {
-        Self {
-            backlog: Backlog::default(),
-            waiters: OrderedSlab::default(),
-            first_waiting: None,
-            listeners: BTreeMap::new(),
-        }
+        Self { backlog: Backlog::default(), listeners: BTreeMap::new() }
     }
 }
 
 impl<T> Registry<T> {
-    pub fn is_heard(&self) -> bool {
-        self.first_waiting.is_some() || !self.listeners.is_empty()
-    }
-}
-
-/// Fibers.
-impl<T> Registry<T> {
-    #[inline(always)]
-    pub fn add_waiter(&mut self, waker: Waker) -> WaiterId {
-        let key = self.waiters.push(Waiter::Waiting { waker, since: self.backlog.firings() });
-        self.first_waiting.get_or_insert(key);
-        key
+    pub fn has_listeners(&self) -> bool {
+        !self.listeners.is_empty()
     }
 
-    pub fn has_waiter_for(&mut self, firing: u64) -> bool {
-        self.first_waiting.is_some_and(
-            |key| matches!(self.waiters.get_mut(key), Waiter::Waiting { since, .. } if *since < firing),
-        )
-    }
-
-    /// Moves `copy` to the first waiter that this firing is for.
-    #[inline(always)]
-    pub fn serve_waiter(&mut self, firing: u64, copy: &mut Option<T>) -> Option<Waker> {
-        let key = self.first_waiting.filter(|_| self.has_waiter_for(firing))?;
-        self.first_waiting = self.waiters.after(key);
-        match std::mem::replace(self.waiters.get_mut(key), Waiter::Served(copy.take()?)) {
-            Waiter::Waiting { waker, .. } => Some(waker),
-            Waiter::Served(_) => unreachable!("it was waiting"),
-        }
-    }
-
-    pub fn is_served(&mut self, key: WaiterId) -> bool {
-        matches!(self.waiters.get_mut(key), Waiter::Served(_))
-    }
-
-    /// Gives the payload, if the waiter has been served.
-    #[inline]
-    pub fn remove_waiter(&mut self, key: WaiterId) -> Option<T> {
-        if self.first_waiting == Some(key) {
-            self.first_waiting = self.waiters.after(key);
-        }
-        match self.waiters.remove(key) {
-            Waiter::Served(payload) => Some(payload),
-            Waiter::Waiting { .. } => None,
-        }
-    }
-}
-
-/// Listeners.
-impl<T> Registry<T> {
     pub fn add_listener(&mut self, owner: Owner, callback: Callback<T>) -> ListenerId {
         // One sequence for all emitters, so that an id never matches on the wrong one.
         static NEXT: AtomicU64 = AtomicU64::new(0);

@@ -2,26 +2,106 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::Arc;
-use std::task::Waker;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use std::task::{Wake, Waker};
 
+use super::line::Line;
 use super::{Emitter, Hook};
 use crate::error::Error;
-use crate::scheduler::{Monitor, Watcher};
+use crate::scheduler::{self, Monitor, WaiterId, Watcher};
 use crate::wait::Described;
 use crate::wait::items::{Wait, Waiting};
 
+/// While a fiber in the line has not been called, each item has a called one on its way.
 struct Buffer<T> {
     items: VecDeque<T>,
-    open: bool,
+    is_open: bool,
+    line: Line,
+}
+
+impl<T> Buffer<T> {
+    /// For when a fiber that was called cannot come: the next, if there is anything for it.
+    fn call_a_substitute(&mut self) -> Option<scheduler::Waker> {
+        if self.items.is_empty() { None } else { self.line.call_next() }
+    }
 }
 
 /// The emitter's end of a buffer. It is dropped with the last emitter.
-struct Feed<T>(Arc<Monitor<Buffer<T>>>);
+struct Inlet<T>(Arc<Monitor<Buffer<T>>>);
 
-impl<T> Drop for Feed<T> {
+impl<T> Inlet<T> {
+    fn push(&self, item: T) {
+        let reader = self.0.update(|buffer| {
+            buffer.items.push_back(item);
+            buffer.line.call_next()
+        });
+        reader.inspect(scheduler::Waker::wake);
+    }
+}
+
+impl<T> Drop for Inlet<T> {
     fn drop(&mut self) {
-        self.0.update(|buffer| buffer.open = false);
+        self.0.update(|buffer| buffer.is_open = false);
+        while let Some(reader) = self.0.with(|buffer| buffer.line.call_next()) {
+            reader.wake();
+        }
+    }
+}
+
+/// Woken when a pause holds up a fiber in the line.
+struct Substitution<T> {
+    buffer: Weak<Monitor<Buffer<T>>>,
+    /// A substitute that is paused too comes back here. The outermost call serves them all, since
+    /// recursion down a long line could overflow the stack.
+    owed: AtomicUsize,
+}
+
+impl<T: Send> Wake for Substitution<T> {
+    fn wake(self: Arc<Self>) {
+        let mut is_owed = self.owed.fetch_add(1, Relaxed) == 0;
+        while is_owed {
+            let next = self.buffer.upgrade().and_then(|it| it.with(Buffer::call_a_substitute));
+            next.inspect(scheduler::Waker::wake);
+            is_owed = self.owed.fetch_sub(1, Relaxed) > 1;
+        }
+    }
+}
+
+/// One fiber's wait for an item. Dropping it leaves the line.
+struct Reader<T> {
+    buffer: Arc<Monitor<Buffer<T>>>,
+    substitution: Waker,
+    key: Option<WaiterId>,
+}
+
+impl<T> Reader<T> {
+    fn check<W>(&mut self, waiting: &mut Waiting<'_, W>) -> Option<Result<T, Error>> {
+        let found = self.buffer.with(|buffer| {
+            let closed = (!buffer.is_open).then_some(Err(Error::Abandoned));
+            let found = buffer.items.pop_front().map(Ok).or(closed);
+            if found.is_none() {
+                buffer.line.wait(&mut self.key, waiting.waker());
+            } else if let Some(key) = self.key.take() {
+                buffer.line.leave(key);
+            }
+            found
+        });
+        if found.is_none() {
+            waiting.fiber.wake_if_held(self.substitution.clone());
+        }
+        found
+    }
+}
+
+impl<T> Drop for Reader<T> {
+    fn drop(&mut self) {
+        let Some(key) = self.key else { return };
+        let next = self.buffer.with(|buffer| {
+            let was_called = buffer.line.leave(key);
+            if was_called { buffer.call_a_substitute() } else { None }
+        });
+        next.inspect(scheduler::Waker::wake);
     }
 }
 
@@ -29,7 +109,8 @@ impl<T> Drop for Feed<T> {
 /// misses none. The buffer has no bound. Dropping it unsubscribes.
 ///
 /// `cx.wait_for(&subscription)` gives the oldest firing. Once every clone of the
-/// emitter is gone and the buffer is empty, it gives [`Error::Abandoned`].
+/// emitter is gone and the buffer is empty, it gives [`Error::Abandoned`]. Of several fibers
+/// that wait on one subscription, a firing wakes the first that is not paused.
 ///
 /// ```
 /// # fn take_hits(cx: &mut sinew::Cx<u32>, hit: &sinew::Emitter<u32>) {
@@ -45,6 +126,7 @@ pub struct Subscription<T = ()>(Arc<Buffered<T, T>>);
 /// A subscription that keeps an `Item` for each `T`.
 pub(crate) struct Buffered<T, Item> {
     buffer: Arc<Monitor<Buffer<Item>>>,
+    substitution: Waker,
     _hook: Hook<T>,
 }
 
@@ -60,26 +142,26 @@ impl<T> Emitter<T> {
         &self,
         keep: impl Fn(&T) -> Item + Send + 'static,
     ) -> Buffered<T, Item> {
-        let buffer = Monitor::new(Buffer { items: VecDeque::new(), open: true });
-        let feed = Feed(buffer.clone());
+        let buffer = Buffer { items: VecDeque::new(), is_open: true, line: Line::default() };
+        let buffer = Monitor::new(buffer);
+        let inlet = Inlet(buffer.clone());
         let _hook = self.hook(move |payload| {
-            let (feed, item) = (&feed, keep(payload));
-            feed.0.update(|buffer| buffer.items.push_back(item));
+            inlet.push(keep(payload));
             true
         });
-        Buffered { buffer, _hook }
+        let substitution = Substitution { buffer: Arc::downgrade(&buffer), owed: 0.into() };
+        Buffered { buffer, substitution: Arc::new(substitution).into(), _hook }
     }
 }
 
 impl<T, Item> Buffered<T, Item> {
     pub(crate) fn next<W>(&self) -> impl Wait<W, Output = Result<Item, Error>> + use<W, T, Item> {
-        let mut watcher = Watcher::new(self.buffer.clone());
-        Described::new("a subscription", move |waiting: &mut Waiting<'_, W>| {
-            watcher.check(waiting.sleeper(), |buffer| {
-                let closed = (!buffer.open).then_some(Err(Error::Abandoned));
-                buffer.items.pop_front().map(Ok).or(closed)
-            })
-        })
+        let mut reader = Reader {
+            buffer: self.buffer.clone(),
+            substitution: self.substitution.clone(),
+            key: None,
+        };
+        Described::new("a subscription", move |waiting: &mut Waiting<'_, W>| reader.check(waiting))
     }
 }
 

@@ -89,6 +89,7 @@ impl<'fiber> Join<'fiber> {
 
 impl Drop for Join<'_> {
     fn drop(&mut self) {
+        self.caller.take_up_cursors();
         self.report(self.panic.take());
     }
 }
@@ -122,10 +123,9 @@ impl<'env, W: 'static> Starter<'_, '_, 'env, W> {
             if matches!(verdict, Verdict::Decided) && !join.decided.replace(true) {
                 siblings.cancel_all_but(cx.fiber());
             }
-            if join.is_over()
-                && let Some(waker) = join.waker.take()
-            {
-                waker.wake();
+            if join.is_over() {
+                cx.fiber().pass_cursors_to(join.caller);
+                join.waker.take().inspect(Waker::wake);
             }
         });
         if let Err(refusal) = started {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::Error;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 pub(super) const MAX_BYTES: usize = 256 << 20;
 
 /// Every script of a scheduler, as it was between two ticks.
@@ -35,7 +35,7 @@ impl Save {
 
     pub(super) fn open(&self) -> Result<&[u8], String> {
         match (self.version, self.data.0.split_last_chunk()) {
-            (VERSION, Some((bytes, &sum))) if crc32fast::hash(bytes).to_le_bytes() == sum => {
+            (1..=VERSION, Some((bytes, &sum))) if crc32fast::hash(bytes).to_le_bytes() == sum => {
                 Ok(bytes)
             }
             (..=VERSION, _) => Err(DAMAGED.into()),

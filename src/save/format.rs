@@ -1,4 +1,4 @@
-//! Version 1 of what is inside a [`Save`](super::Save): these items, each in postcard's wire
+//! Versions 1 and 2 of what is inside a [`Save`](super::Save): these items, each in postcard's wire
 //! format. `arch-notes/saves.md` describes it.
 //!
 //! ```text
@@ -7,7 +7,7 @@
 //! ```
 //!
 //! Players keep their saves for ever. So never reorder, remove or change a field or a variant
-//! here: copy the file for version 2, and keep reading this one.
+//! here. A new variant goes last, and raises the version.
 
 use serde::{Deserialize, Serialize};
 
@@ -65,13 +65,40 @@ pub(super) enum Item<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Part<'a> {
-    Finished { name: &'a [u8], value: &'a [u8] },
-    Step { name: &'a [u8] },
-    Event { name: &'a [u8], payload: Option<&'a [u8]> },
-    Open { name: &'a [u8], state: Option<&'a [u8]> },
-    Waits { kind: Wait, length: u64, finished: u64 },
-    Fork { kind: Fork, left: u32, finished: [bool; 2] },
-    Skippable { is_skipped: bool, is_finished: bool },
+    Finished {
+        name: &'a [u8],
+        value: &'a [u8],
+    },
+    Step {
+        name: &'a [u8],
+    },
+    Event {
+        name: &'a [u8],
+        payload: Option<&'a [u8]>,
+    },
+    Open {
+        name: &'a [u8],
+        state: Option<&'a [u8]>,
+    },
+    Waits {
+        kind: Wait,
+        length: u64,
+        finished: u64,
+    },
+    Fork {
+        kind: Fork,
+        left: u32,
+        finished: [bool; 2],
+    },
+    Skippable {
+        is_skipped: bool,
+        is_finished: bool,
+    },
+    /// From version 2 on, in place of `Event`.
+    Events {
+        name: &'a [u8],
+        payloads: Vec<&'a [u8]>,
+    },
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

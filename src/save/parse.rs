@@ -1,5 +1,6 @@
 //! Reads the inside of a save, and trusts none of it.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -10,7 +11,6 @@ use super::journal::{Journal, Part, Progress, Record};
 use super::record::{Pending, Strand};
 use super::value::Bytes;
 use super::{MAX_DEPTH, MAX_WAITS};
-use crate::emitter::Latch;
 
 /// Far above any real one, and far enough below the end for new arms to be numbered.
 const MAX_STRAND: Strand = Strand::MAX / 2;
@@ -55,6 +55,11 @@ fn require(is_sound: bool) -> Result<(), String> {
     if is_sound { Ok(()) } else { Err(DAMAGED.into()) }
 }
 
+fn listening(payloads: &[&[u8]]) -> Progress {
+    let payloads: Vec<_> = payloads.iter().map(|payload| Ok(Bytes::from_slice(payload))).collect();
+    Progress::Listening(Rc::new(move || payloads.clone()))
+}
+
 struct Reader<'a> {
     rest: &'a [u8],
     waits: u64,
@@ -87,13 +92,8 @@ impl<'a> Reader<'a> {
                 named(name, Progress::Finished(encoded(value)))
             }
             format::Part::Step { name } => named(name, Progress::Unfinished),
-            format::Part::Event { name, payload } => {
-                let heard = Latch::new();
-                if let Some(payload) = payload {
-                    heard.fire(encoded(payload));
-                }
-                named(name, Progress::Listening(heard))
-            }
+            format::Part::Event { name, payload } => named(name, listening(payload.as_slice())),
+            format::Part::Events { name, payloads } => named(name, listening(&payloads)),
             format::Part::Open { name, state } => {
                 named(name, Progress::Open(self.section(depth + 1)?, state.map(encoded)))
             }

@@ -1,10 +1,10 @@
 //! What a script remembers of one part or wait.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::value::{Bytes, Misfit};
-use crate::emitter::Latch;
 use crate::scheduler::place::{Mark, Place};
 use crate::time::Deadline;
 
@@ -47,8 +47,8 @@ pub(super) enum Progress<Inner> {
     Finished(Encoded),
     /// It starts from its beginning.
     Unfinished,
-    /// The latch has the payload, once the event has come.
-    Listening(Latch<Encoded>),
+    /// The function gives the payloads that have come, and that the script has not had.
+    Listening(Rc<dyn Fn() -> Vec<Encoded>>),
     /// A section, or a loop with the state that its present lap began with.
     Open(Inner, Option<Encoded>),
 }
@@ -101,12 +101,6 @@ impl<Inner> Record<Inner> {
             Pending::Saved(suspension) => Some(suspension),
             Pending::Live { .. } | Pending::Counting(_) => None,
         }
-    }
-
-    /// The payload of an event that has come, and that its fiber has not had.
-    pub fn heard(&self) -> Option<Encoded> {
-        let Part::Named(_, Progress::Listening(heard)) = &self.part else { return None };
-        heard.get()
     }
 
     /// Each way in which it can be asked for.

@@ -294,8 +294,9 @@ impl<W: 'static> Script<'_, '_, W> {
     /// Waits for the next firing of an emitter in the world, and gives its payload. It is a
     /// part, with a name, since it has a result.
     ///
-    /// A firing between the last tick and the save is saved, and after a load the wait is in
-    /// place before the first tick.
+    /// A loop of these hears every firing, as [a fiber's](Emitter) does. The firings between the
+    /// last tick and the save are saved, and after a load the wait is in place before the first
+    /// tick.
     ///
     /// ```
     /// # struct Game { killed: sinew::Emitter<String> }
@@ -304,7 +305,7 @@ impl<W: 'static> Script<'_, '_, W> {
     /// # }
     /// ```
     #[track_caller]
-    pub fn wait_for_event<T: Serialize + DeserializeOwned>(
+    pub fn wait_for_event<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         name: impl AsRef<str>,
         emitter: impl FnOnce(&W) -> &Emitter<T>,
@@ -314,8 +315,8 @@ impl<W: 'static> Script<'_, '_, W> {
         if let Some(payload) = cursor.result_of_leaf(position, name) {
             return payload;
         }
-        let payload = waits::for_event(cursor, cx, position, emitter);
-        cursor.finish_part(position, cursor.decode(name, &payload))
+        let payload = waits::for_event(cursor, cx, position, name, emitter);
+        cursor.finish_part(position, payload)
     }
 
     /// Waits for another script to end in any way. Returns at once if it has.

@@ -80,7 +80,8 @@ impl Writer<'_> {
     }
 
     fn put_record(&mut self, record: &Record) -> Result<(), String> {
-        let ((suspension, tally), heard) = (self.suspension(record).unzip(), record.heard());
+        let (suspension, tally) = self.suspension(record).unzip();
+        let payloads;
         let part = match &record.part {
             Part::Named(name, Progress::Finished(value)) => {
                 format::Part::Finished { name, value: bytes(name, value)? }
@@ -89,9 +90,10 @@ impl Writer<'_> {
                 name,
                 state: state.as_ref().map(|it| bytes(name, it)).transpose()?,
             },
-            Part::Named(name, Progress::Listening(_)) if suspension.is_some() => {
-                let payload = heard.as_ref().map(|it| bytes(name, it)).transpose()?;
-                format::Part::Event { name, payload }
+            Part::Named(name, Progress::Listening(unheard)) if suspension.is_some() => {
+                payloads = unheard();
+                let payloads = payloads.iter().map(|payload| bytes(name, payload));
+                format::Part::Events { name, payloads: payloads.collect::<Result<_, _>>()? }
             }
             // One that was cut short still counts among the parts of its name.
             Part::Named(name, Progress::Unfinished | Progress::Listening(_)) => {

@@ -1,18 +1,22 @@
 //! A script's waits: each begins afresh, or goes on with what a save had left of it.
 
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::cursor::{Cursor, OpenWait};
 use super::journal::Progress;
-use super::record::{Encoded, Suspension, WaitKind};
+use super::record::{Suspension, WaitKind};
 use super::roster::ScriptId;
 use super::turn::wait_for_turn;
 use super::value::encode;
 use crate::emitter::Emitter;
 use crate::flow::tween::tween_span;
-use crate::scheduler::place::{Listing, suspend_as};
+use crate::scheduler::place::{Listing, Place, suspend_as};
 use crate::scheduler::{Cx, Reason};
 use crate::time::{Clock, Deadline, NEVER, Nanos, Ramp, Span, slack};
-use crate::wait::items::Wait;
-use crate::wait::{Described, Timed, end_of};
+use crate::wait::{Timed, end_of};
 
 /// When the whole of a span is up.
 #[inline]
@@ -203,28 +207,52 @@ pub(super) fn for_script<W>(cursor: &mut Cursor<'_>, cx: &mut Cx<'_, W>, id: Scr
 
 /// Gives the payload. `position` is that of a part which has not finished.
 #[track_caller]
-pub(super) fn for_event<W, T: serde::Serialize>(
+pub(super) fn for_event<W, T: Serialize + DeserializeOwned + 'static>(
     cursor: &Cursor<'_>,
     cx: &mut Cx<'_, W>,
     position: usize,
+    name: &str,
     emitter: impl FnOnce(&W) -> &Emitter<T>,
-) -> Encoded {
+) -> T {
     let saved = cursor.take_suspension(position);
-    let heard = cursor.with_progress(position, |progress| match progress {
-        Progress::Listening(heard) => Some(heard.clone()),
+    let unheard = cursor.with_progress(position, |progress| match progress {
+        Progress::Listening(unheard) => Some(unheard.clone()),
         _ => None,
     });
-    let saved = saved.filter(|_| heard.is_some());
+    let saved = saved.filter(|_| unheard.is_some());
     if saved.is_none() {
         cursor.go_live(cx);
     }
-    let heard = heard.unwrap_or_default();
-    cursor.with_progress(position, |progress| *progress = Progress::Listening(heard.clone()));
-    // Before the gate, so that a panic here refuses the load.
-    let emitter = (!heard.has_fired()).then(|| emitter(cx.peek()).clone());
-    enter_sleep(cursor, cx, OpenWait { position, saved }, heard.has_fired());
-    let latch = heard.clone();
-    let _hook =
-        emitter.as_ref().map(|it| it.hook_once(move |payload| _ = latch.fire(encode(payload))));
-    cx.wait_for(Described::new("an emitter", heard.begin()))
+    // Before the gate, so that a failure here refuses the load.
+    let unheard = unheard.map_or(Vec::new(), |unheard| unheard());
+    let payloads: Vec<T> = unheard.iter().map(|payload| cursor.decode(name, payload)).collect();
+    let emitter = emitter(cx.peek()).clone();
+
+    let place = saved.map(|it| it.place).filter(|&it| cursor.turns.pass_gate(cx, Some(it)));
+    let is_listed = |place: &Place| place.listing != Listing::Parked || !payloads.is_empty();
+    let listed_place = place.filter(is_listed);
+    let waiter = emitter.waiter_with(cx.fiber(), payloads);
+    let (source, cursors) = (emitter.clone(), cx.fiber().cursors());
+    let unheard = Rc::new(move || source.map_unheard(&cursors, encode));
+    cursor.with_progress(position, |progress| *progress = Progress::Listening(unheard));
+    let _stop_listening = StopListening { cursor, position };
+    cursor.suspend_in(cx, position, None);
+    if let Some(place) = listed_place {
+        wait_for_turn(cx, place, Reason::Phase);
+    }
+    cx.wait_for(waiter)
+}
+
+/// Keeps a wait that is cut short from holding its emitter.
+struct StopListening<'a> {
+    cursor: &'a Cursor<'a>,
+    position: usize,
+}
+
+impl Drop for StopListening<'_> {
+    fn drop(&mut self) {
+        let take = |progress: &mut Progress| std::mem::replace(progress, Progress::Unfinished);
+        drop(self.cursor.with_progress(self.position, take));
+        self.cursor.journal.at(self.position).pending = None;
+    }
 }

@@ -208,6 +208,7 @@ impl Current<'_> {
     #[inline]
     pub fn prepare_to_park(&mut self) -> Parking {
         self.record.status.set_woken(false);
+        self.record.extras().wait.forget_if_held();
         Parking::new()
     }
 

@@ -1,5 +1,6 @@
 //! A fiber and its scheduler, for the layers above. Nothing here runs or suspends one.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::group::Group;
@@ -8,7 +9,7 @@ use super::kernel::Kernel;
 use super::mail::{Prompt, Reporter, Waker};
 use super::monitor::Monitor;
 use super::phase::Phase;
-use super::record::{Fiber, Flags, Leftover, Moment, Placement, Subject};
+use super::record::{Cursor, Cursors, Fiber, Flags, Leftover, Moment, Placement, Subject};
 use super::schedule::Timing;
 use crate::error::Error;
 use crate::label::Label;
@@ -99,6 +100,21 @@ impl FiberRef<'_> {
         Waker::new(address, self.fiber.key(), self.fiber.extras().wait.token())
     }
 
+    /// Has the wait that is being checked be checked again in this phase.
+    pub fn check_again(self) {
+        self.fiber.status.set_woken(true);
+    }
+
+    /// Has the wait that is being checked wake `waker` if a pause holds the fiber up.
+    pub fn wake_if_held(self, waker: std::task::Waker) {
+        self.fiber.extras().wait.wake_if_held(waker);
+    }
+
+    /// Counts a wait that ends with no suspension as a resume. Says whether there was one left.
+    pub fn spend_resume(self) -> bool {
+        self.kernel.resume_limit.spend(self.fiber)
+    }
+
     pub fn prompt(self) -> Prompt {
         Prompt::new(self.kernel.inbox.address().clone(), self.fiber.key())
     }
@@ -122,6 +138,37 @@ impl FiberRef<'_> {
         if std::ptr::eq(self.kernel, other.kernel) {
             self.note_subject(Subject::Fiber(other.fiber.key()));
         }
+    }
+}
+
+/// Cursors.
+impl FiberRef<'_> {
+    #[inline]
+    pub fn cursors(self) -> Rc<Cursors> {
+        self.fiber.cursors().clone()
+    }
+
+    /// For an arm that is still in the turn that started it.
+    #[inline]
+    pub fn take_callers_cursor(self, id: u64) -> Option<Cursor> {
+        let fibers = &self.kernel.schedule.fibers;
+        let running = |arm: &Fiber| fibers.caller(arm).filter(|it| it.status.is_running());
+        std::iter::successors(running(self.fiber), running)
+            .find_map(|caller| caller.cursors_if_any()?.take_idle(id))
+    }
+
+    /// For an arm that is ending, and whose caller is about to go on.
+    #[inline]
+    pub fn pass_cursors_to(self, caller: Self) {
+        if let Some(cursors) = self.fiber.cursors_if_any() {
+            cursors.pass_to(caller.fiber.cursors(), caller.fiber.status.is_running());
+        }
+    }
+
+    /// For the caller, when it goes on.
+    #[inline]
+    pub fn take_up_cursors(self) {
+        self.fiber.cursors_if_any().inspect(|cursors| cursors.begin_turn());
     }
 }
 
@@ -169,6 +216,11 @@ impl FiberRef<'_> {
     #[track_caller]
     pub fn expect_own(self, group: &Group) {
         group.expect_owner(self.kernel.inbox.address());
+    }
+
+    /// Whether it is in the group, or in one inside that.
+    pub fn is_in(self, group: &Group) -> bool {
+        self.own_group().lineage().any(|own| own == group)
     }
 
     pub fn is_arm(self) -> bool {

@@ -76,6 +76,12 @@ impl Fibers {
         fiber.parent().map(|id| self.get(id))
     }
 
+    /// The parent of an arm.
+    #[inline]
+    pub fn caller(&self, fiber: &Record) -> Option<Fiber> {
+        if fiber.is_arm() { self.parent(fiber) } else { None }
+    }
+
     #[inline]
     pub fn attach(&self, child: &Fiber, parent: &Fiber) {
         Tree::attach(child.id(), parent.id(), |id| self.tree(id));

@@ -228,6 +228,7 @@ impl Kernel {
         let group = self.groups.release_if_empty(fiber.group());
 
         // Each of these may run user code, so they come last.
+        fiber.cursors_if_any().inspect(|cursors| cursors.clear());
         schedule.fibers.release(fiber);
         drop(group);
         if let Some(watchers) = watchers {

@@ -17,7 +17,7 @@
 //!
 //! 1. Only a `Runner` enters fiber code. Everything else marks and queues.
 //! 2. No `RefCell` is borrowed and no lock is held while user code runs, but
-//!    for a running fiber's own coroutine, and a latch's value while it is cloned.
+//!    for a running fiber's own coroutine, and a payload while it is cloned.
 //!    A destructor is user code.
 //! 3. A fiber is unwound only when it has no children left, and never while it
 //!    is running. So an arm never outlives the locals that it borrows.
@@ -67,5 +67,7 @@ pub(crate) use kernel::Kernel;
 pub(crate) use mail::{Prompt, Reporter};
 pub(crate) use monitor::{Monitor, Sleeper, WaiterId, Watcher};
 pub(crate) use open_region::OpenRegion;
-pub(crate) use record::{Again, Moment, Progress, Reason, Subject};
+pub(crate) use record::{
+    Again, Cursor, Cursors, Log, Moment, Move, Position, Progress, Reason, Subject,
+};
 pub(crate) use schedule::Parking;

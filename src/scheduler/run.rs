@@ -276,7 +276,9 @@ impl Batches<'_> {
                 fiber.status.run();
                 match runner.switch(fiber, Resume::Run) {
                     CoroutineResult::Yield(Request::ListForNextFrame)
-                        if fiber.home() == phase && !schedule.notices.has_any() =>
+                        if fiber.home() == phase
+                            && !fiber.flags().contains(Flags::HAS_CURSORS)
+                            && !schedule.notices.has_any() =>
                     {
                         return schedule.keep_for_next_frame(fiber, phase, stamp);
                     }

@@ -9,7 +9,7 @@ use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
 use super::observer::in_span;
 use super::phase::Phase;
-use super::record::{Again, Ending, Fiber, Moment, Record, Request, Resume};
+use super::record::{Again, Ending, Fiber, Flags, Moment, Record, Request, Resume};
 use crate::error::{Error, Payload, catch, discard};
 use crate::switch::CoroutineResult;
 
@@ -99,6 +99,9 @@ impl Runner<'_> {
             }
         }
         self.0.skips.note_turn(fiber, true, schedule);
+        if let Some(cursors) = fiber.cursors_if_any() {
+            fiber.set_flag(Flags::HAS_CURSORS, cursors.end_turn());
+        }
     }
 
     #[inline(always)]

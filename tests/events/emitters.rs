@@ -45,7 +45,7 @@ fn earlier_firings_do_not_end_a_wait() {
 }
 
 #[test]
-fn a_loop_of_waits_sees_the_first_of_three_firings_in_a_frame() {
+fn a_loop_of_waits_sees_each_of_three_firings_in_a_frame() {
     let (mut rig, hit) = (Rig::new(), Emitter::new());
     let hit_me = hit.clone();
     rig.spawn(move |cx| {
@@ -59,7 +59,7 @@ fn a_loop_of_waits_sees_the_first_of_three_firings_in_a_frame() {
     rig.steps(2);
     hit.fire(4);
     rig.step();
-    assert_eq!(rig.log(), "1@2 4@4");
+    assert_eq!(rig.log(), "1@2 2@2 3@2 4@4");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod futures;
 mod heavy;
 mod latches;
 mod listeners;
+mod loops;
 mod progress;
 mod subscriptions;
 mod tasks;

@@ -138,3 +138,72 @@ fn fibers_that_share_one_get_a_firing_each_oldest_first() {
     }
     assert_eq!(cooks.map(|cook| cook.take().unwrap().unwrap()), [('a', 2), ('b', 3), ('c', 4)]);
 }
+
+/// Spawns a fiber in `group` that takes one value.
+fn taker(rig: &Rig, group: &sinew::Group, name: &'static str, values: &Rc<Subscription<u32>>) {
+    let values = values.clone();
+    rig.spawn_with(group, move |cx| {
+        let value = cx.wait_for(&*values).unwrap();
+        cx.world().say(format!("{name}{value}"));
+    });
+}
+
+#[test]
+fn a_firing_wakes_one_of_the_fibers_that_share_a_subscription() {
+    let (mut rig, orders) = (Rig::new(), Emitter::new());
+    let values = Rc::new(orders.subscribe());
+    ["a", "b", "c"].into_iter().for_each(|name| taker(&rig, rig.root(), name, &values));
+    rig.step();
+    for order in 1..=3 {
+        orders.fire(order);
+        rig.step();
+        assert_eq!(rig.stats().resumed(), 1);
+    }
+    assert_eq!(rig.log(), "a1 b2 c3");
+}
+
+#[test]
+fn a_value_goes_to_the_next_fiber_if_the_first_is_cancelled_or_paused() {
+    for (cancels, fires_first) in [(true, true), (false, true), (false, false)] {
+        let (mut rig, orders) = (Rig::new(), Emitter::new());
+        let values = Rc::new(orders.subscribe());
+        let first = rig.root().child("first");
+        taker(&rig, &first, "a", &values);
+        taker(&rig, rig.root(), "b", &values);
+        rig.step();
+        fires_first.then(|| orders.fire(1));
+        let _pause = first.pause();
+        cancels.then(|| first.cancel());
+        (!fires_first).then(|| orders.fire(1));
+        rig.step();
+        assert_eq!(rig.log(), "b1");
+    }
+}
+
+#[test]
+fn a_fiber_whose_value_was_taken_keeps_its_place_in_the_line() {
+    let (mut rig, orders) = (Rig::new(), Emitter::new());
+    let values = Rc::new(orders.subscribe());
+    ["a", "b"].into_iter().for_each(|name| taker(&rig, rig.root(), name, &values));
+    rig.step();
+    orders.fire(1);
+    assert_eq!(values.take(), Some(1));
+    rig.step();
+    orders.fire(2);
+    rig.step();
+    assert_eq!(rig.log(), "a2");
+}
+
+#[test]
+fn heavy_a_value_gets_past_a_long_line_of_paused_fibers() {
+    let (mut rig, orders) = (Rig::new(), Emitter::new());
+    let values = Rc::new(orders.subscribe());
+    let asleep = rig.root().child("asleep");
+    (0..20_000).for_each(|_| taker(&rig, &asleep, "a", &values));
+    taker(&rig, rig.root(), "b", &values);
+    rig.step();
+    let _pause = asleep.pause();
+    orders.fire(1);
+    rig.step();
+    assert_eq!(rig.log(), "b1");
+}

@@ -48,6 +48,10 @@ cases! {
     ResumedWithoutSteps,
     /// A fiber was woken for a phase that had already run, or was yet to.
     WokenForAnotherPhase,
+    /// A wait on an emitter got a firing that had come before the fiber's turn.
+    LaterFiringHeard,
+    ArmHeardCallersFiring,
+    FiringKeptThroughPause,
     TaskArrived,
     TweenEnded,
     BodyInterrupted,

@@ -76,6 +76,8 @@ impl Theme {
             60 => self.wait().prop_map(Op::Wait),
             10 => pair.prop_map(|(left, right)| Op::First(left, right)),
             6 => index(0..FLAGS).prop_map(Op::Until),
+            2 * self.events => (index(0..EMITTERS), self.wait(), 0..5u32).prop_map(hearing_loop),
+            2 * self.events => (index(0..EMITTERS), 2..4u32).prop_map(burst),
             self.time => (0..5u32).prop_map(Op::Tween),
             self.phases.div_ceil(3) => (self.wait(), 1..4u32).prop_map(hit_stop),
             self.phases => (phase(), any::<bool>()).prop_map(|(phase, stays)| match stays {
@@ -144,6 +146,24 @@ impl Theme {
             3 * self.time => scale.prop_map(|(group, scale)| Action::Scale(group, scale)),
         ]
     }
+}
+
+/// Waits on an emitter again and again, in one of the ways to do so.
+fn hearing_loop((emitter, rival, way): (usize, Wait, u32)) -> Op {
+    let firing = Wait::Firing(emitter);
+    let body = |wait| Body::from([Op::Wait(wait)]);
+    let lap = match way {
+        0 => Op::Wait(firing),
+        1 => Op::First(rival, firing),
+        2 => Op::Timeout(Clock::Game, 3, body(firing)),
+        3 => Op::Race(vec![body(firing), body(rival)]),
+        _ => Op::Race(vec![body(rival), body(firing)]),
+    };
+    Op::Repeat(4, [lap].into())
+}
+
+fn burst((emitter, firings): (usize, u32)) -> Op {
+    Op::Repeat(firings, [Op::Act(Action::Fire(emitter))].into())
 }
 
 /// Stops the game's time from `Fixed`, for some real time or until `wait` is over.

@@ -96,8 +96,8 @@ const NAP: Quest = |s| s.wait_frames(9);
 #[test]
 fn a_newer_version_is_named() {
     let mut game = Game::playing(NAP, 1);
-    let refusal = game.load(&sealed(2, vec![0xff; 9])).unwrap_err();
-    assert!(refusal.contains("version 2") && refusal.contains("newer build"), "{refusal}");
+    let refusal = game.load(&sealed(3, vec![0xff; 9])).unwrap_err();
+    assert!(refusal.contains("version 3") && refusal.contains("newer build"), "{refusal}");
 }
 
 /// A save of one script, whose section begins with `records`.

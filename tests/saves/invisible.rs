@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow::Continue;
 
+use sinew::save::Script;
 use sinew::{Options, Phase};
 
-use crate::game::{Game, Quest, say};
+use crate::game::{Game, Quest, World, say};
 use crate::random::Program;
 
 /// The program's log, if `meddle` is done before each step of the host.
@@ -114,6 +115,30 @@ fn an_event_is_heard_on_either_side_of_a_save() {
     game.world.events[0].fire(7);
     let mut before = game.reloaded_as(quest).unwrap();
     assert_eq!([before.play(1), after.play(1)], ["7@2", "8@2"]);
+}
+
+#[test]
+fn a_loop_on_an_event_hears_every_firing_on_either_side_of_a_save() {
+    fn knock(s: &mut Script<World>) -> u32 {
+        s.wait_for_event("knock", |world| &world.events[0])
+    }
+    let plain: Quest = |s| {
+        let total: u32 = (0..4).map(|_| knock(s)).sum();
+        say(s, &total.to_string());
+    };
+    let in_timeouts: Quest = |s| {
+        let total: u32 = (0..4).map(|_| s.timeout(9.0, knock).unwrap()).sum();
+        say(s, &total.to_string());
+    };
+    for quest in [plain, in_timeouts] {
+        let mut game = Game::playing(quest, 1);
+        [10, 20, 30].into_iter().for_each(|value| game.world.events[0].fire(value));
+        let mut loaded = game.reloaded_as(quest).unwrap().reloaded_as(quest).unwrap();
+        for game in [&mut game, &mut loaded] {
+            game.world.events[0].fire(40);
+            assert_eq!(game.play(1), "100@2");
+        }
+    }
 }
 
 #[test]

@@ -38,6 +38,14 @@ fn audience(game: &mut Game, size: usize, script: fn(&mut Cx<()>, &Emitter)) {
     emitter.fire(());
 }
 
+/// Has that many wait on one subscription, and gives its emitter.
+fn readers(game: &mut Game, size: usize) -> Emitter {
+    let emitter = Emitter::new();
+    let subscription = std::rc::Rc::new(emitter.subscribe());
+    crowd(game, size, move |cx| _ = cx.wait_for(&*subscription));
+    emitter
+}
+
 fn chain_of_groups(game: &Game, size: usize) -> Vec<Group> {
     let groups = std::iter::successors(Some(game.root().child("")), |it| Some(it.child("")));
     groups.take(size).collect()
@@ -72,6 +80,29 @@ const OPERATIONS: &[(&str, Operation)] = &[
     ("calls with no stack", |game, n| (0..n).for_each(|_| drop(game.spawn_after(0.1, |_| ())))),
     ("timeouts that run out", |game, n| crowd(game, n, |cx| _ = cx.timeout(0.1, forever))),
     ("waiters on an emitter", |game, n| audience(game, n, |cx, it| cx.wait_for(it))),
+    ("as many firings as waiters", |game, n| {
+        let emitter = Emitter::new();
+        let heard = emitter.clone();
+        crowd(game, n, move |cx| cx.wait_for(&heard));
+        (0..n).for_each(|_| emitter.fire(()));
+    }),
+    ("firings that one loop hears", |game, n| {
+        let emitter = Emitter::new();
+        let heard = emitter.clone();
+        crowd(game, 1, move |cx| (0..n).for_each(|_| cx.wait_for(&heard)));
+        (0..n).for_each(|_| emitter.fire(()));
+    }),
+    ("waiters on one subscription, fed at once", |game, n| {
+        let emitter = readers(game, n);
+        (0..n).for_each(|_| emitter.fire(()));
+    }),
+    ("waiters on one subscription, fed one a frame", |game, n| {
+        let emitter = readers(game, n);
+        for _ in 0..n {
+            emitter.fire(());
+            tick(game);
+        }
+    }),
     ("subscriptions", |game, n| audience(game, n, |cx, it| _ = cx.wait_for(&it.subscribe()))),
     ("`cancel_on`s", |game, n| audience(game, n, |cx, it| _ = cx.cancel_on(it, forever))),
     ("interrupts", |game, n| {

@@ -1,9 +1,10 @@
 //! What few fibers need. It is made when first used, and stays with its record.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::cursors::Cursors;
 use super::family::Family;
 use super::reason::Reason;
 use super::region::Region;
@@ -16,6 +17,7 @@ use crate::time::{Clock, TimerId};
 #[derive(Default)]
 pub(crate) struct Extras {
     pub wait: WaitState,
+    pub(super) cursors: OnceCell<Rc<Cursors>>,
     pub family: Family,
     pub scopes: Scopes,
     pub skip: SkipState,
@@ -32,6 +34,7 @@ impl Extras {
     #[inline]
     pub fn clear(&self) -> Option<Arc<Monitor<()>>> {
         self.wait.subject.take();
+        self.wait.if_held.borrow_mut().clear();
         self.leftover.take();
         self.family.forget_marks();
         self.skip.set_region(None);
@@ -67,6 +70,8 @@ pub(crate) struct WaitState {
     token: Cell<u32>,
     description: Cell<&'static str>,
     subject: RefCell<Option<Subject>>,
+    /// What the wait wants woken if a pause holds the fiber up.
+    if_held: RefCell<Vec<std::task::Waker>>,
     /// Whether it is listed for the next frame because a count of frames ends there.
     counts_frame: Cell<bool>,
     awaits_skip: Cell<bool>,
@@ -92,6 +97,24 @@ impl WaitState {
 
     pub fn subject(&self) -> Option<Subject> {
         self.subject.borrow().clone()
+    }
+
+    /// For before each check.
+    #[inline]
+    pub fn forget_if_held(&self) {
+        self.if_held.borrow_mut().clear();
+    }
+
+    pub fn wake_if_held(&self, waker: std::task::Waker) {
+        self.if_held.borrow_mut().push(waker);
+    }
+
+    pub(super) fn note_held(&self) {
+        // By position, since a waker may come back here.
+        for position in 0.. {
+            let Some(waker) = self.if_held.borrow().get(position).cloned() else { break };
+            waker.wake();
+        }
     }
 
     pub fn set_subject(&self, subject: Subject) {

@@ -10,6 +10,7 @@
 //! ```
 
 mod callback;
+mod cursors;
 mod execution;
 mod extras;
 mod family;
@@ -19,8 +20,10 @@ mod scopes;
 mod status;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
 pub(crate) use callback::{Again, Callback, CallbackSlot, Moment};
+pub(crate) use cursors::{Cursor, Cursors, Log, Move, Position};
 pub(crate) use execution::{Coroutine, Execution, Request, Resume, Yielder};
 pub(crate) use extras::{Extras, LastTurn, Leftover, Progress, Subject};
 pub(crate) use family::Family;
@@ -58,6 +61,9 @@ bitflags::bitflags! {
         /// Someone has seen how it ended.
         const RECEIVED = 1 << 3;
         const CARRIES_TIME = 1 << 4;
+        /// It may have cursors. A wait on an emitter sets this, and a suspension that leaves none
+        /// clears it.
+        const HAS_CURSORS = 1 << 5;
     }
 }
 
@@ -261,6 +267,25 @@ impl Record {
 
     pub(super) fn site(&self) -> Option<Site> {
         self.site.get()
+    }
+
+    /// Its cursors, unless it is sure to have none.
+    #[inline(always)]
+    pub(super) fn cursors_if_any(&self) -> Option<&Cursors> {
+        self.flags().contains(Flags::HAS_CURSORS).then(|| &**self.cursors())
+    }
+
+    #[inline]
+    pub(super) fn cursors(&self) -> &Rc<Cursors> {
+        self.set_flag(Flags::HAS_CURSORS, true);
+        self.extras().cursors.get_or_init(Rc::default)
+    }
+
+    /// Tells its waits that it is paused, and cannot take the turn that it is due.
+    #[inline(never)]
+    pub(super) fn note_held(&self) {
+        self.cursors_if_any().inspect(|cursors| cursors.pause());
+        self.extras_if_any().inspect(|extras| extras.wait.note_held());
     }
 
     /// The timer that ends its wait on `clock`.

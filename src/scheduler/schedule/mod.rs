@@ -138,11 +138,20 @@ impl Schedule {
     pub fn wake(&self, fiber: &Fiber, cause: Cause) {
         let home = fiber.home();
         match fiber.status.get() {
-            Status::Ended(_) | Status::Ready(_, Cause::NoSteps) => {}
-            Status::Running { .. } => fiber.status.set_woken(true),
-            Status::Held { .. } => fiber.status.owe_turn(home),
+            Status::Ended(_) => return,
+            Status::Running { .. } => return fiber.status.set_woken(true),
+            Status::Held { .. } => {
+                fiber.status.owe_turn(home);
+                return fiber.note_held();
+            }
+            Status::Ready(_, Cause::NoSteps) => {}
             _ if self.is_due(fiber, home) => {}
             _ => self.make_ready(fiber, home, cause),
+        }
+        if let Some(cursors) = fiber.cursors_if_any()
+            && self.timing.is_paused(fiber.clocks())
+        {
+            cursors.pause();
         }
     }
 
@@ -225,10 +234,13 @@ impl Schedule {
     pub fn hold_as(&self, fiber: Fiber, phase: Phase, is_owed: bool) {
         let (clocks, since) = (self.timing.tree.get(fiber.clocks()), self.sequence.next());
         fiber.status.hold(phase, is_owed, since as u32);
-        clocks.hold(since, fiber.with_tag(since as u32));
+        clocks.hold(since, fiber.clone().with_tag(since as u32));
+        drop(clocks);
+        fiber.note_held();
     }
 
     fn release(&self, fiber: &Fiber) {
+        fiber.cursors_if_any().inspect(|cursors| cursors.unpause());
         match fiber.status.get() {
             Status::Held { phase, is_owed: true } => self.make_ready(fiber, phase, Cause::Wake),
             Status::Held { phase, is_owed: false } => self.list_for_next_frame(fiber, phase),

@@ -131,6 +131,7 @@ impl Script {
     ) -> Flow<Value> {
         let losers = self.state().arms_from(self.id, first);
         self.model.cancel_now(&losers);
+        self.state().begin_hearing(self.id);
         if let (Err(_), Some(Decision::Panicked(panic))) = (&waited, decision.get()) {
             // The caller is stopping, so only the error handler can hear of it.
             self.state().failures.push((self.id, panic));
@@ -170,6 +171,9 @@ impl Arm {
     fn end(self, state: &mut State, id: FiberId, outcome: Outcome) {
         let mut others = state.arms_from(self.parent, self.first);
         others.retain(|&other| other != id);
+        if outcome != Outcome::Returned || self.rule == Rule::Race || others.is_empty() {
+            state.pass_hearing(id, self.parent);
+        }
         let (decision, case) = match (outcome, self.rule) {
             (Outcome::Cancelled, _) => return,
             (Outcome::Returned, Rule::All) if others.is_empty() => return state.wake(self.parent),

@@ -9,6 +9,7 @@
 //! traces can be compared.
 
 mod clocks;
+mod firings;
 mod flow;
 mod machine;
 mod queues;
@@ -123,7 +124,10 @@ impl Model {
     fn resume(&self, id: FiberId) {
         let mut code = self.state().start_running(id);
         match code.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Pending => self.state().fibers[id].code = Some(code),
+            Poll::Pending => {
+                self.state().fibers[id].code = Some(code);
+                self.state().end_hearing(id);
+            }
             Poll::Ready(outcome) => {
                 self.state().end_body(id);
                 let children = self.state().children(id);

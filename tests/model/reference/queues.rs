@@ -28,7 +28,13 @@ impl State {
     pub fn wake(&mut self, id: FiberId) {
         let home = self.fibers[id].home;
         let has_no_step = self.ready.iter().any(|listed| listed.id == id && listed.rang.is_some());
-        if self.fibers[id].code.is_none() || has(&self.ready, id, home) || has_no_step {
+        if self.fibers[id].code.is_none() {
+            return;
+        }
+        if self.is_paused(self.fibers[id].group) {
+            self.pause_hearing(id);
+        }
+        if has(&self.ready, id, home) || has_no_step {
             return;
         }
         self.reach_if(self.phase.is_some_and(|phase| phase != home), Case::WokenForAnotherPhase);
@@ -98,6 +104,7 @@ impl State {
                 head.wants_frame &= !self.groups[group].has_moved(frame_clock(phase));
                 self.ready.remove(position);
                 self.held.push(Listed { rang: None, ..head });
+                self.pause_hearing(head.id);
                 continue;
             }
             let mut first = self.listed_order(self.owner(head.id));
@@ -118,7 +125,10 @@ impl State {
         for held in std::mem::take(&mut self.held) {
             if self.is_paused(self.fibers[held.id].group) {
                 self.held.push(held);
-            } else if held.wants_frame {
+                continue;
+            }
+            self.unpause_hearing(held.id);
+            if held.wants_frame {
                 self.reach(Case::FrameHeldByPause);
                 self.next_frame.push(held);
             } else {

@@ -229,6 +229,7 @@ impl Script {
         });
         let result = result.await;
         self.state().waits.retain(|&(id, _)| id != self.id);
+        self.state().begin_hearing(self.id);
         result
     }
 
@@ -237,12 +238,12 @@ impl Script {
         let fired = self.fired_scopes();
         let mut state = self.state();
         match awaited {
-            Awaited::Firing(_) | Awaited::Task(_) | Awaited::Interrupt(..) => None,
+            Awaited::Heard | Awaited::Task(_) | Awaited::Interrupt(..) => None,
             Awaited::Finished(value) => {
                 state.reach(Case::TaskArrived);
                 Some(value.map_or(Value::Stopped, Value::Heard))
             }
-            Awaited::Heard(firing) => Some(Value::Heard(firing)),
+            Awaited::Firing(emitter) => state.hear(self.id, emitter).map(Value::Heard),
             Awaited::Deadline(wait) if state.now(self.id, wait.clock) < wait.at => None,
             Awaited::Deadline(wait) => {
                 // Timers fire by deadline, even when one long frame passes both.
@@ -300,7 +301,7 @@ impl Script {
         let state = self.state();
         let has_fired = |scope: &Scope| match scope.until {
             Awaited::Deadline(timeout) => state.now(self.id, timeout.clock) >= timeout.at,
-            until => matches!(until, Awaited::Heard(_)),
+            until => until == Awaited::Heard,
         };
         state.scopes.iter().copied().filter(|s| s.fiber == self.id && has_fired(s)).collect()
     }

@@ -40,6 +40,7 @@ pub struct State {
     pub marked: VecDeque<FiberId>,
     /// Every wait in progress, in the order in which they began.
     pub waits: Vec<(FiberId, Awaited)>,
+    pub unheard: Vec<super::firings::Unheard>,
     /// Every open scope, in the order in which they opened.
     pub scopes: Vec<Scope>,
     pub visits: Vec<super::machine::Visit>,
@@ -82,9 +83,9 @@ impl Relation {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Awaited {
     Deadline(Deadline),
-    /// A firing of this emitter, which turns it into `Heard`.
+    /// A firing of this emitter, which turns a scope's into `Heard`.
     Firing(usize),
-    Heard(Serial),
+    Heard,
     /// This task, which turns it into `Finished`.
     Task(usize),
     Finished(Option<Serial>),
@@ -147,7 +148,7 @@ impl State {
 
     /// Whether the fiber is marked, or is inside a `cancel_on` that has fired.
     pub fn must_stop(&self, id: FiberId) -> bool {
-        let heard = |scope: &Scope| scope.fiber == id && matches!(scope.until, Awaited::Heard(_));
+        let heard = |scope: &Scope| scope.fiber == id && scope.until == Awaited::Heard;
         self.fibers[id].is_marked || self.scopes.iter().any(heard)
     }
 
@@ -186,6 +187,7 @@ impl State {
 impl State {
     pub fn finish(&mut self, id: FiberId, outcome: Outcome) {
         self.fibers[id].outcome = Some(outcome);
+        self.end_hearing(id);
         if let Outcome::Panicked(panic) = outcome {
             self.failures.push((id, panic));
         }
@@ -237,15 +239,8 @@ impl State {
 
     /// Waiters come first. A `cancel_on` is a listener, and those come after.
     fn fire(&mut self, emitter: usize) {
-        let (firing, heard) = (Awaited::Firing(emitter), Awaited::Heard(self.trace.serial()));
         self.firings[emitter] += 1;
-        for position in 0..self.waits.len() {
-            let (id, awaited) = self.waits[position];
-            if awaited == firing {
-                self.waits[position].1 = heard;
-                self.wake(id);
-            }
-        }
+        self.fire_at_waiters(emitter, self.trace.serial());
         for position in 0..self.scopes.len() {
             let Scope { fiber, first_child, until } = self.scopes[position];
             if let Awaited::Interrupt(on, group) = until
@@ -256,8 +251,8 @@ impl State {
                     self.wake(fiber);
                 }
             }
-            if until == firing {
-                self.scopes[position].until = heard;
+            if until == Awaited::Firing(emitter) {
+                self.scopes[position].until = Awaited::Heard;
                 let inside = self.children(fiber).into_iter().filter(|&id| id >= first_child);
                 inside.for_each(|child| self.mark(child));
                 self.wake(fiber);

@@ -1,0 +1,188 @@
+//! A fiber's wait for a firing.
+
+use std::borrow::Borrow;
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use super::Emitter;
+use super::feed::Feed;
+use crate::scheduler::{Cursor, Cursors, FiberRef, Move, Position, WaiterId};
+use crate::wait::items::{Wait, Waiting};
+
+/// A wait on the fiber's cursor, and its place among the waiters. Dropping it gives up both.
+pub(crate) struct Waiter<Borrowed: Borrow<Emitter<T>>, T> {
+    emitter: Borrowed,
+    /// Set while the cursor counts this wait.
+    cursors: Option<Rc<Cursors>>,
+    key: Option<WaiterId>,
+    _payload: PhantomData<T>,
+}
+
+/// What a look at the log finds.
+enum Found<T> {
+    Payload(T),
+    /// Others have yet to hear this firing too.
+    Shared(u64, fn(&T) -> T),
+    Nothing,
+}
+
+impl<Borrowed: Borrow<Emitter<T>>, T> Waiter<Borrowed, T> {
+    fn new(emitter: Borrowed) -> Self {
+        Self { emitter, cursors: None, key: None, _payload: PhantomData }
+    }
+
+    /// Lends the fiber's cursor, which counts this wait from now on.
+    #[inline]
+    fn with_cursor<R>(
+        &mut self,
+        fiber: FiberRef<'_>,
+        user: impl FnOnce(&Feed<T>, &mut Cursor, &mut Option<WaiterId>) -> R,
+    ) -> R {
+        let feed = &self.emitter.borrow().feed;
+        let is_new = self.cursors.is_none();
+        let cursors = self.cursors.get_or_insert_with(|| fiber.cursors());
+        let make = || fiber.take_callers_cursor(feed.id()).unwrap_or_else(|| feed.new_cursor());
+        cursors.with(feed.id(), make, |cursor| {
+            cursor.waits += u32::from(is_new);
+            user(feed, cursor, &mut self.key)
+        })
+    }
+
+    #[inline]
+    fn check<W>(&mut self, waiting: &mut Waiting<'_, W>) -> Option<T> {
+        let payload = self.with_cursor(waiting.fiber, |feed, cursor, key| {
+            let payload = hear(feed, &mut cursor.position, key, waiting)?;
+            cursor.waits -= 1;
+            Some(payload)
+        })?;
+        self.cursors = None;
+        Some(payload)
+    }
+}
+
+/// Gives the oldest firing that came before this turn, or else arranges a wake-up.
+#[inline]
+fn hear<W, T>(
+    feed: &Feed<T>,
+    position: &mut Position,
+    key: &mut Option<WaiterId>,
+    waiting: &mut Waiting<'_, W>,
+) -> Option<T> {
+    let is_first_look = position.turn_began.is_none();
+    let found = feed.edit(|log| {
+        // Without this, loops that answer each other could double their firings in every turn.
+        let is_allowed = |is_new: bool| is_first_look || !is_new || waiting.fiber.spend_resume();
+        let oldest = log.oldest_unheard(position);
+        let Some(number) = oldest.filter(|&number| is_allowed(log.is_new_to_all(number))) else {
+            log.skip_own_firings(position);
+            log.add_waiter(key, || waiting.waker());
+            if oldest.is_some() {
+                waiting.fiber.check_again();
+            } else if !position.kept.is_empty() {
+                // Another thread has fired during this turn. A busy one must not prolong it.
+                waiting.check_next_frame();
+            }
+            return Found::Nothing;
+        };
+        log.remove_waiter(key);
+        if let Some(clone) = log.clone_if_shared(number) {
+            return Found::Shared(number, clone);
+        }
+        let payload = log.lend(number);
+        log.advance(position, number);
+        Found::Payload(payload)
+    });
+    match found {
+        Found::Payload(payload) => Some(payload),
+        Found::Shared(number, clone) => {
+            let payload = feed.read(number, clone);
+            feed.edit(|log| log.advance(position, number));
+            Some(payload)
+        }
+        Found::Nothing => None,
+    }
+}
+
+impl<Borrowed: Borrow<Emitter<T>>, T> Drop for Waiter<Borrowed, T> {
+    #[inline]
+    fn drop(&mut self) {
+        let Some(cursors) = self.cursors.take() else { return };
+        let feed = &self.emitter.borrow().feed;
+        cursors.with(
+            feed.id(),
+            || feed.new_cursor(),
+            |cursor| {
+                cursor.waits = cursor.waits.saturating_sub(1);
+                feed.edit(|log| {
+                    log.remove_waiter(&mut self.key);
+                    log.apply(&mut cursor.position, Move::BeginTurn);
+                });
+            },
+        );
+    }
+}
+
+impl<W, T, Borrowed: Borrow<Emitter<T>>> Wait<W> for Waiter<Borrowed, T> {
+    type Output = T;
+
+    #[inline]
+    fn begin(mut self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
+        move |waiting| self.check(waiting)
+    }
+
+    fn describe(&self) -> &'static str {
+        DESCRIPTION
+    }
+}
+
+const DESCRIPTION: &str = "an emitter";
+
+impl<W, T> Wait<W> for &Emitter<T> {
+    type Output = T;
+
+    #[inline]
+    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
+        Waiter::new(self).begin()
+    }
+
+    fn describe(&self) -> &'static str {
+        DESCRIPTION
+    }
+}
+
+impl<W, T> Wait<W> for Emitter<T> {
+    type Output = T;
+
+    #[inline]
+    fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
+        Waiter::new(self).begin()
+    }
+
+    fn describe(&self) -> &'static str {
+        DESCRIPTION
+    }
+}
+
+/// Saves.
+#[cfg(feature = "save")]
+impl<T> Emitter<T> {
+    /// A wait that has begun, and has yet to hear `payloads`.
+    pub(crate) fn waiter_with(&self, fiber: FiberRef<'_>, payloads: Vec<T>) -> Waiter<&Self, T> {
+        let mut waiter = Waiter::new(self);
+        waiter.with_cursor(fiber, |feed, Cursor { position, .. }, _| {
+            feed.edit(|log| {
+                log.apply(position, Move::BeginTurn);
+                payloads.into_iter().for_each(|payload| log.restore(position, payload));
+            });
+        });
+        waiter
+    }
+
+    /// Maps each firing that a suspended fiber has yet to hear.
+    pub(crate) fn map_unheard<R>(&self, cursors: &Cursors, map: impl Fn(&T) -> R) -> Vec<R> {
+        let feed = &self.feed;
+        let unheard = |cursor: &mut Cursor| feed.edit(|log| log.unheard(&cursor.position));
+        let numbers = cursors.with(feed.id(), || feed.new_cursor(), unheard);
+        numbers.into_iter().map(|number| feed.read(number, &map)).collect()
+    }
+}
