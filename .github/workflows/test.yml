@@ -20,6 +20,6 @@ jobs:
       # Tests compare text with files in the repository, so keep their line ends.
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
-      # The compile-fail tests hold this compiler's messages.
+      # The compile-fail cases run only on this compiler, whose messages they hold.
       - run: rustup toolchain install 1.95.0 --profile minimal
       - run: cargo +1.95.0 test --locked --no-fail-fast

@@ -42,7 +42,6 @@ pub(crate) fn end_of<W>(fiber: Watch) -> impl Wait<W, Output = ()> {
 }
 
 /// Waits until `group` and its inner groups have no fiber, which still holds on return.
-/// So a fiber that is in the group itself would wait for ever.
 ///
 /// ```
 /// # fn orc(_: &mut sinew::Cx<()>) {}
@@ -55,11 +54,17 @@ pub(crate) fn end_of<W>(fiber: Watch) -> impl Wait<W, Output = ()> {
 ///
 /// # Panics
 ///
-/// The wait panics if the group belongs to another scheduler.
+/// The wait panics if its own fiber is in the group, or the group belongs to another scheduler.
 pub fn empty<W>(group: &Group) -> impl Wait<W, Output = ()> + use<W> {
     let (group, mut watcher) = (group.clone(), None);
     Described::new("a group to be empty", move |waiting| {
         waiting.fiber.expect_own(&group);
+        assert!(
+            !waiting.fiber.is_in(&group),
+            "cannot wait for group {:?} to be empty: this fiber is in it; make a group for the \
+             others with `Group::child`, and spawn them there",
+            group.name()
+        );
         let Some(occupancy) = waiting.fiber.occupancy(&group) else { return Some(()) };
         watcher.insert(Watcher::new(occupancy)).check(waiting.sleeper(), |()| None)
     })

@@ -9,6 +9,7 @@ use std::process::Command;
 use std::{env, fs};
 
 #[test]
+#[rustversion::attr(not(stable(1.95)), ignore = "the expected messages are those of Rust 1.95")]
 fn misuse_does_not_compile() {
     trybuild::TestCases::new().compile_fail("cases/*.rs");
 }

@@ -182,3 +182,13 @@ fn a_held_skip_goes_with_its_fiber_to_another_group() {
     rig.step();
     assert_eq!(fiber.take(), Some(Ok(())));
 }
+
+#[test]
+fn waiting_for_ones_own_group_to_be_empty_fails_with_the_remedy() {
+    let mut rig = Rig::new();
+    let wave = rig.root().child("wave");
+    rig.spawn_with(&wave.child("leader"), move |cx| cx.wait_for(sinew::wait::empty(&wave)));
+    rig.step();
+    let [failure] = &rig.failures()[..] else { panic!("the wait could never end") };
+    assert!(failure.to_string().contains("this fiber is in it; make a group"), "{failure}");
+}
