@@ -162,6 +162,7 @@ impl FiberRef<'_> {
     pub fn pass_cursors_to(self, caller: Self) {
         if let Some(cursors) = self.fiber.cursors_if_any() {
             cursors.pass_to(caller.fiber.cursors(), caller.fiber.status.is_running());
+            self.kernel.schedule.pause_cursors_if_paused(caller.fiber);
         }
     }
 

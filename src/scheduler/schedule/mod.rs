@@ -148,7 +148,13 @@ impl Schedule {
             _ if self.is_due(fiber, home) => {}
             _ => self.make_ready(fiber, home, cause),
         }
+        self.pause_cursors_if_paused(fiber);
+    }
+
+    #[inline]
+    pub fn pause_cursors_if_paused(&self, fiber: &Record) {
         if let Some(cursors) = fiber.cursors_if_any()
+            && !fiber.status.is_running()
             && self.timing.is_paused(fiber.clocks())
         {
             cursors.pause();

@@ -115,6 +115,9 @@ impl State {
             if fiber == arm && self.list_of(caller, emitter).is_none() {
                 self.unheard[index].fiber = caller;
                 self.unheard[index].is_in_turn &= is_same_turn;
+                if !is_same_turn && self.is_paused(self.fibers[caller].group) {
+                    self.pause_hearing(caller);
+                }
             }
         }
     }
