@@ -31,7 +31,7 @@ pub(super) struct Cursor<'a> {
     pub is_loser: bool,
     /// The record of the waits that it has just had, with their kind and length.
     last_waits: Option<(usize, WaitKind, u64)>,
-    /// Whether its fiber's tally has more of those.
+    /// Whether that record is pending for each wait of the row, so that a wait only adds to it.
     is_counting: bool,
 }
 
@@ -192,7 +192,7 @@ impl Cursor<'_> {
         }
     }
 
-    /// Whether this wait needs only to be added to the fiber's tally.
+    /// Whether this wait needs only to be added to the count.
     #[inline(always)]
     pub fn counts(&self, kind: WaitKind, length: u64) -> bool {
         self.is_counting && self.last_waits.is_some_and(|last| (last.1, last.2) == (kind, length))
@@ -203,16 +203,24 @@ impl Cursor<'_> {
         let record = &mut *self.journal.at(position);
         self.is_counting = matches!(record.part, Part::Waits { finished: 1.., .. });
         if self.is_counting {
-            cx.fiber().tally().set(0);
             record.pending = Some(Pending::Counting(cx.fiber().mark()));
         }
         self.is_counting
     }
 
-    pub fn stop_counting<W>(&mut self, cx: &Cx<'_, W>) {
+    #[inline]
+    pub fn count_wait(&self) {
+        if let Some((position, ..)) = self.last_waits
+            && let Part::Waits { finished, .. } = &mut self.journal.at(position).part
+        {
+            *finished += 1;
+        }
+    }
+
+    pub fn stop_counting<W>(&mut self, _: &Cx<'_, W>) {
         if let Some((position, ..)) = self.last_waits.filter(|_| self.is_counting) {
             self.is_counting = false;
-            self.finish_waits(position, cx.fiber().tally().get().into());
+            self.finish_waits(position, 0);
         }
     }
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::format;
-use crate::scheduler::place::Survey;
-use crate::scheduler::{Group, GroupId};
+use crate::scheduler::Group;
+use crate::scheduler::place::{GroupId, Survey};
 
 /// A scheduler's groups that can be used, parents first.
 pub(super) struct Census(Vec<Counted>);

@@ -105,7 +105,8 @@ macro_rules! starts_and_finds_scripts {
 
             /// The runs of the script with this name that have not ended, oldest first.
             pub fn scripts_named(&self, name: &str) -> Vec<ScriptId> {
-                let live = Registry::of(self.runtime()).roster.live();
+                let registry = Registry::of(self.runtime());
+                let live = registry.roster.live();
                 live.values().filter(|it| it.0.name == name).map(|it| it.0.id).collect()
             }
         }

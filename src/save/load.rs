@@ -19,8 +19,8 @@ use super::value::Bytes;
 use crate::error::Error;
 use crate::flow::ARM_REFUSED;
 use crate::label::{Excerpt, Site};
-use crate::scheduler::place::Survey;
-use crate::scheduler::{Group, Handle, Loader, Options, Scheduler};
+use crate::scheduler::place::{Loader, Survey};
+use crate::scheduler::{Group, Handle, Options, Scheduler};
 
 fn refusal(cause: impl std::fmt::Display) -> Error {
     Error::Script(format!("cannot load the save: {cause}"))

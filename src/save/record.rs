@@ -77,8 +77,7 @@ pub(super) enum Pending {
         mark: Mark,
         due: Option<Deadline>,
     },
-    /// The fiber is in a row of like waits for time or frames. It counts the finished ones
-    /// in its own tally, so that a wait touches no memory that is cold.
+    /// The fiber is in a row of like waits for time or frames, and its alarm says what is left.
     Counting(Mark),
     Saved(Suspension),
 }

@@ -16,8 +16,8 @@ use super::turn::{Turns, wait_for_turn};
 use super::value::{Misfit, decode};
 use crate::error::{Error, catch};
 use crate::label::{Excerpt, Name};
-use crate::scheduler::place::Place;
-use crate::scheduler::{Cx, Handle, Launch, Reason, Runtime};
+use crate::scheduler::place::{Place, Runtime};
+use crate::scheduler::{Cx, Handle, Launch, Reason};
 
 /// A script's function, with its argument.
 pub(super) type Body<W> = Box<dyn FnOnce(&mut Script<'_, '_, W>)>;
@@ -29,10 +29,15 @@ pub(super) struct Registry<W> {
     pub roster: Rc<Roster>,
 }
 
+impl<W> Default for Registry<W> {
+    fn default() -> Self {
+        Self { functions: RefCell::default(), roster: Rc::default() }
+    }
+}
+
 impl<W: 'static> Registry<W> {
-    pub fn of(runtime: &Runtime<W>) -> &Self {
-        let new = || Rc::new(Self { functions: RefCell::default(), roster: Rc::default() }) as _;
-        runtime.scripts.get_or_init(new).downcast_ref().expect("nothing else is kept there")
+    pub fn of(runtime: &Runtime<W>) -> Rc<Self> {
+        runtime.kernel().extension()
     }
 
     #[track_caller]

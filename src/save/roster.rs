@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::journal::Journal;
 use super::value::Bytes;
 use crate::label::Name;
-use crate::scheduler::place::Place;
-use crate::scheduler::{FiberKey, Watch};
+use crate::scheduler::Watch;
+use crate::scheduler::place::{FiberKey, Place};
 
 /// Names one run of a script, before a load and after it. Keep it in the world, or return
 /// it from a part.

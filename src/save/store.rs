@@ -14,8 +14,7 @@ use super::record::{Encoded, Pending, Suspension, WaitKind};
 use super::roster::Roster;
 use crate::error::Error;
 use crate::label::Excerpt;
-use crate::scheduler::GroupId;
-use crate::scheduler::place::{Counting, Survey};
+use crate::scheduler::place::{Counting, GroupId, Survey};
 use crate::time::{Clock, difference, slack};
 
 pub(super) fn save(survey: Survey<'_>, roster: &Roster) -> Result<Save, Error> {
@@ -80,7 +79,7 @@ impl Writer<'_> {
     }
 
     fn put_record(&mut self, record: &Record) -> Result<(), String> {
-        let (suspension, tally) = self.suspension(record).unzip();
+        let suspension = self.suspension(record);
         let payloads;
         let part = match &record.part {
             Part::Named(name, Progress::Finished(value)) => {
@@ -101,7 +100,6 @@ impl Writer<'_> {
             }
             Part::Waits { finished: 0, .. } if suspension.is_none() => return Ok(()),
             &Part::Waits { kind, length, finished } => {
-                let finished = finished + u64::from(tally.unwrap_or(0));
                 self.waits = self.waits.saturating_add(finished);
                 format::Part::Waits { kind: kind.into(), length, finished }
             }
@@ -121,13 +119,13 @@ impl Writer<'_> {
         }
     }
 
-    /// How the fiber that is in the record stands, and how many waits it has counted there.
-    fn suspension(&self, record: &Record) -> Option<(Suspension, u32)> {
+    /// How the fiber that is in the record stands.
+    fn suspension(&self, record: &Record) -> Option<Suspension> {
         let (mark, due) = match record.pending? {
-            Pending::Saved(suspension) => return Some((suspension, 0)),
+            Pending::Saved(suspension) => return Some(suspension),
             Pending::Counting(mark) => {
-                let Counting { place, tally, left } = self.survey.counting(mark)?;
-                return Some((Suspension { place, left: left_of_counted(record, left) }, tally));
+                let Counting { place, left } = self.survey.counting(mark)?;
+                return Some(Suspension { place, left: left_of_counted(record, left) });
             }
             Pending::Live { mark, due } => (mark, due),
         };
@@ -139,7 +137,7 @@ impl Writer<'_> {
             Some(due) => difference(due.at, self.survey.now(mark, due.clock)?),
             None => 0,
         };
-        Some((Suspension { place, left }, 0))
+        Some(Suspension { place, left })
     }
 }
 

@@ -54,11 +54,7 @@ pub(super) fn timed<W>(cursor: &mut Cursor<'_>, cx: &mut Cx<'_, W>, timed: Timed
     };
     if cursor.counts(kind, length) || begin_timed(cursor, cx, timed, (kind, length)) {
         cx.wait_timed(timed);
-        let tally = cx.fiber().tally();
-        tally.update(|count| count + 1);
-        if tally.get() == u32::MAX {
-            cursor.stop_counting(cx);
-        }
+        cursor.count_wait();
     }
 }
 

@@ -390,17 +390,14 @@ impl Drop for Pause {
 }
 
 /// Refers to a group without keeping it.
-#[cfg(feature = "save")]
 pub(super) struct WeakGroup(std::sync::Weak<GroupState>);
 
-#[cfg(feature = "save")]
 impl WeakGroup {
     pub fn upgrade(&self) -> Option<Group> {
         self.0.upgrade().map(Group)
     }
 }
 
-#[cfg(feature = "save")]
 impl Group {
     pub(super) fn downgrade(&self) -> WeakGroup {
         WeakGroup(Arc::downgrade(&self.0))

@@ -41,7 +41,6 @@ struct Node {
     /// What the scheduler's clocks read when it was made.
     born: [u64; 5],
     /// For a load to find it by.
-    #[cfg(feature = "save")]
     weak: super::group::WeakGroup,
     /// Held while it has members.
     handle: RefCell<Option<Group>>,
@@ -145,7 +144,6 @@ impl Groups {
             is_cancelled: Cell::new(false),
             clocks: Cell::default(),
             born: Clock::ALL.map(|clock| schedule.real().clocks().now(clock)),
-            #[cfg(feature = "save")]
             weak: group.downgrade(),
             handle: RefCell::new(None),
             is_dropped: Cell::new(false),
@@ -199,7 +197,6 @@ impl Groups {
 
     /// The groups that can be used, each with the one around it. Parents come first, and
     /// older groups before younger.
-    #[cfg(feature = "save")]
     pub fn usable(&self) -> Vec<(GroupId, Option<GroupId>, Group)> {
         let mut all = Vec::new();
         let visit = |id| {

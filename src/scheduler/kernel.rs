@@ -1,14 +1,15 @@
 //! A scheduler's parts, and what concerns several of them at once: a fiber's birth
 //! and end, a message, the start of a frame. Nothing here enters a fiber.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
+use super::extensions::Extensions;
 use super::failure::Failure;
 use super::group::Group;
 use super::groups::Groups;
 use super::ids::{FiberKey, GroupId};
-use super::mail::{Inbox, Message, Recipient};
+use super::mail::{Inbox, Message};
 use super::observer::Observer;
 use super::phase::Phase;
 use super::record::{Cause, Ending, Fiber, Flags, Reason, ScopeKind};
@@ -59,8 +60,7 @@ pub(crate) struct Kernel {
     fiber_limit: Cell<usize>,
     /// Set during shutdown, when new fibers are cancelled at birth.
     is_closing: Cell<bool>,
-    /// Spawns the request with a given ticket. Only the host knows its type.
-    spawn_request: OnceCell<Box<dyn Fn(u64)>>,
+    pub(super) extensions: Extensions,
 }
 
 /// Frames.
@@ -80,9 +80,14 @@ impl Kernel {
                 live: Cell::new(0),
                 fiber_limit: Cell::new(1 << 20),
                 is_closing: Cell::new(false),
-                spawn_request: OnceCell::new(),
+                extensions: Extensions::default(),
             }
         })
+    }
+
+    /// What a layer above keeps for this scheduler.
+    pub fn extension<T: Default + 'static>(&self) -> Rc<T> {
+        self.extensions.get()
     }
 
     #[inline]
@@ -284,10 +289,6 @@ fn too_many_fibers(limit: usize) -> Error {
 
 /// Messages.
 impl Kernel {
-    pub(super) fn on_spawn_request(&self, spawn: impl Fn(u64) + 'static) {
-        self.spawn_request.get_or_init(|| Box::new(spawn));
-    }
-
     #[inline]
     pub(super) fn receive_mail(&self) {
         self.inbox.drain(|message| self.receive(message));
@@ -319,8 +320,7 @@ impl Kernel {
                     schedule.recall(&fiber, phase);
                 }
             }
-            Message::Spawn(ticket) => self.spawn_request.get().expect("the host set it")(ticket),
-            Message::Report(report) => self.reports.push(report.0, report.1),
+            Message::Call(call) => call(self),
             Message::GroupChanged(group) => self.groups.refresh(&group, schedule),
             Message::GroupDropped(id) => self.groups.remove(id, schedule),
         }
@@ -358,18 +358,19 @@ impl Kernel {
     }
 }
 
-impl Recipient for Kernel {
-    fn receive_local(&self, message: Message) {
+/// Messages from its own thread.
+impl Kernel {
+    pub(super) fn receive_local(&self, message: Message) {
         self.catch_up();
         self.receive(message);
     }
 
-    fn wake_local(&self, fiber: FiberKey, token: u32) {
+    pub(super) fn wake_local(&self, fiber: FiberKey, token: u32) {
         self.catch_up();
         self.wake(fiber, token);
     }
 
-    fn is_running(&self, fiber: FiberKey) -> bool {
+    pub(super) fn is_running(&self, fiber: FiberKey) -> bool {
         self.schedule.fibers.find(fiber).is_some_and(|fiber| fiber.status.is_running())
     }
 }

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use super::failure::Failure;
 use super::group::Group;
 use super::ids::{FiberKey, GroupId};
+use super::kernel::Kernel;
 use crate::error::Error;
 use crate::label::Label;
 use crate::sync::atomic::{AtomicBool, Ordering};
@@ -27,28 +28,17 @@ pub(super) enum Message {
     CancelMembers(Group),
     /// For a fiber that stands by.
     Recall(FiberKey),
-    /// A spawner has left a request under this ticket.
-    Spawn(u64),
-    Report(Box<(Failure, Group)>),
+    /// For whatever is too rare to need a message of its own.
+    Call(Box<dyn FnOnce(&Kernel) + Send>),
     GroupChanged(Group),
     /// The last handle to the group is gone.
     GroupDropped(GroupId),
 }
 
-pub(super) trait Recipient {
-    /// Takes a message from its own thread.
-    fn receive_local(&self, message: Message);
-
-    /// The same for a [`Message::Wake`], which is by far the commonest.
-    fn wake_local(&self, fiber: FiberKey, token: u32);
-
-    fn is_running(&self, fiber: FiberKey) -> bool;
-}
-
 thread_local! {
     /// The schedulers that live on this thread, by address.
     #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro takes no `const`")]
-    static LOCAL: RefCell<BTreeMap<usize, Weak<dyn Recipient>>> = RefCell::new(BTreeMap::new());
+    static LOCAL: RefCell<BTreeMap<usize, Weak<Kernel>>> = RefCell::new(BTreeMap::new());
 }
 
 /// Where a scheduler's messages go.
@@ -80,6 +70,18 @@ impl Address {
         }
     }
 
+    /// Calls `call` on the scheduler's thread: at once, if that is this one.
+    #[inline]
+    pub fn call(&self, call: impl FnOnce(&Kernel) + Send + 'static) {
+        match self.local() {
+            Some(kernel) => {
+                kernel.catch_up();
+                call(&kernel);
+            }
+            None => self.send(Message::Call(Box::new(call))),
+        }
+    }
+
     fn wake(&self, fiber: FiberKey, token: u32) {
         match self.local() {
             Some(recipient) => recipient.wake_local(fiber, token),
@@ -89,7 +91,7 @@ impl Address {
 
     /// The scheduler, if it lives on this thread.
     #[inline]
-    fn local(&self) -> Option<Rc<dyn Recipient>> {
+    fn local(&self) -> Option<Rc<Kernel>> {
         LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()).ok()?
     }
 
@@ -107,7 +109,7 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub fn open(recipient: Weak<dyn Recipient>) -> Self {
+    pub fn open(recipient: Weak<Kernel>) -> Self {
         let (sender, receiver) = unbounded();
         let address = Address(Arc::new(Slot { sender, flag: AtomicBool::new(false) }));
         let _ = LOCAL.try_with(|local| local.borrow_mut().insert(address.key(), recipient));
@@ -125,7 +127,6 @@ impl Inbox {
     }
 
     /// While it is held, messages from other threads wait.
-    #[cfg(feature = "save")]
     pub fn set_held(&self, is_held: bool) {
         self.is_draining.set(is_held);
     }
@@ -247,7 +248,8 @@ impl Reporter {
     }
 
     pub fn report(self, error: Error) {
-        let report = Box::new((Failure::new(self.label, error), self.group.clone()));
-        self.group.address().post(Message::Report(report));
+        let failure = Failure::new(self.label, error);
+        let group = self.group.clone();
+        self.group.address().call(|kernel| kernel.reports.push(failure, group));
     }
 }

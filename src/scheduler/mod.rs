@@ -22,9 +22,11 @@
 //! 3. A fiber is unwound only when it has no children left, and never while it
 //!    is running. So an arm never outlives the locals that it borrows.
 //! 4. A cancelled fiber never suspends again.
+#![cfg_attr(not(feature = "save"), allow(dead_code, reason = "only `place` uses some primitives"))]
 
 mod api;
 mod current;
+mod extensions;
 mod facts;
 mod failure;
 mod fiber_ref;
@@ -54,9 +56,6 @@ pub use failure::Failure;
 pub use group::{Group, GroupGuard, Pause};
 pub use mail::Waker;
 pub use phase::Phase;
-
-#[cfg(feature = "save")]
-pub(crate) use {api::Loader, api::Runtime, ids::FiberKey, ids::GroupId};
 
 pub(crate) use api::{Frames, Launch, Nursery};
 pub(crate) use current::Stop;

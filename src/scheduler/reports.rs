@@ -71,7 +71,6 @@ impl Reports {
     }
 
     /// Drops the reports that would not be delivered, and so lets go of their groups.
-    #[cfg(feature = "save")]
     pub fn forget_received(&self, fibers: &Fibers) {
         let (received, rest): (VecDeque<_>, _) =
             self.pending.take().into_iter().partition(Report::is_received);

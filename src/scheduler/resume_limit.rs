@@ -33,7 +33,6 @@ impl ResumeLimit {
     }
 
     /// For work between ticks, until the next refill.
-    #[cfg(feature = "save")]
     pub fn lift(&self) {
         self.left.set(usize::MAX);
     }

@@ -73,12 +73,10 @@ impl<'a, W> Launch<'a, W> {
         Self { runtime, birth, start }
     }
 
-    #[cfg(feature = "save")]
     pub fn runtime(&self) -> &'a Runtime<W> {
         self.runtime
     }
 
-    #[cfg(feature = "save")]
     pub fn named(mut self, name: crate::label::Name) -> Self {
         self.birth.label.name = Some(name);
         self

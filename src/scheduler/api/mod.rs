@@ -4,12 +4,9 @@ mod context;
 mod cx;
 mod handle;
 mod launch;
-#[cfg(feature = "save")]
-mod loader;
 mod nursery;
 mod options;
-mod requests;
-mod runtime;
+pub(super) mod runtime;
 mod scheduler;
 mod spawner;
 mod world;
@@ -22,9 +19,5 @@ pub use scheduler::Scheduler;
 pub use spawner::Spawner;
 
 pub(crate) use launch::Launch;
-#[cfg(feature = "save")]
-pub(crate) use loader::Loader;
 pub(crate) use nursery::Nursery;
-#[cfg(feature = "save")]
-pub(crate) use runtime::Runtime;
 pub(crate) use world::Frames;

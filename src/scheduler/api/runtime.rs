@@ -1,11 +1,10 @@
 //! The kernel, and the parts of a scheduler that it need not know of.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use super::context::ContextSlot;
-use super::requests::Requests;
 use super::world::{HasWorld, WorldSlot};
 use crate::error::Error;
 use crate::host::Workers;
@@ -16,42 +15,43 @@ use crate::stack::controls::DEFAULT_SIZE;
 use crate::time::Meter;
 
 pub(crate) struct Runtime<W> {
-    pub(super) world: WorldSlot<W>,
+    pub(in crate::scheduler) world: WorldSlot<W>,
     pub(super) context: ContextSlot<W>,
     pub(super) kernel: Rc<Kernel>,
-    pub(super) requests: Requests<Rc<Self>>,
     /// For fibers that ask for none.
     pub(super) stack_size: Cell<usize>,
     pub meter: RefCell<Meter>,
     pub workers: Workers<Reporter>,
     pub(super) shutdown_timeout: Cell<Duration>,
-    /// The scripts that can be saved. Their type is of a layer above, so it has no name here.
-    #[cfg(feature = "save")]
-    pub scripts: std::cell::OnceCell<Rc<dyn std::any::Any>>,
+}
+
+/// How a message finds the runtime, since the kernel does not know the world's type.
+struct Owner<W>(OnceCell<Weak<Runtime<W>>>);
+
+impl<W> Default for Owner<W> {
+    fn default() -> Self {
+        Self(OnceCell::new())
+    }
 }
 
 impl<W: 'static> Runtime<W> {
     pub(super) fn new() -> Rc<Self> {
-        let (world, requests, meter, workers) = Default::default();
         let runtime = Rc::new(Self {
-            world,
+            world: WorldSlot::default(),
             context: ContextSlot::default(),
             kernel: Kernel::new(),
-            requests,
             stack_size: Cell::new(DEFAULT_SIZE),
-            meter,
-            workers,
+            meter: RefCell::default(),
+            workers: Workers::default(),
             shutdown_timeout: Cell::new(Duration::from_secs(5)),
-            #[cfg(feature = "save")]
-            scripts: Default::default(),
         });
-        let weak = Rc::downgrade(&runtime);
-        runtime.kernel.on_spawn_request(move |ticket| {
-            if let Some(runtime) = weak.upgrade() {
-                runtime.requests.serve(ticket, &runtime);
-            }
-        });
+        runtime.kernel.extension::<Owner<W>>().0.get_or_init(|| Rc::downgrade(&runtime));
         runtime
+    }
+
+    /// `None` once the scheduler is gone.
+    pub(super) fn of(kernel: &Kernel) -> Option<Rc<Self>> {
+        kernel.extension::<Owner<W>>().0.get()?.upgrade()
     }
 }
 

@@ -344,7 +344,6 @@ impl<W> Drop for Scheduler<W> {
             return;
         }
         let kernel = self.kernel();
-        self.runtime.requests.close();
         self.runtime.shut_down();
         kernel.inbox.close();
         // A handler that panics must not keep the rest from being heard.
@@ -354,6 +353,7 @@ impl<W> Drop for Scheduler<W> {
         // Handles keep the kernel alive, and any of these may hold a handle.
         kernel.reports.forget_handler();
         self.root().forget_handler();
+        kernel.extensions.clear();
         self.runtime.workers.close();
     }
 }

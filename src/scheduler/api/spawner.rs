@@ -1,17 +1,15 @@
 //! Spawning from code that has no scheduler at hand.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::panic::Location;
-use std::rc::Rc;
 
 use super::cx::Cx;
 use super::launch::{Launch, Origin};
 use super::options::Options;
-use super::requests::Requests;
 use super::runtime::Runtime;
 use crate::error::Fallible;
 use crate::scheduler::group::Group;
-use crate::scheduler::mail::Message;
 
 /// Spawns fibers from the world or from another thread.
 ///
@@ -29,14 +27,21 @@ use crate::scheduler::mail::Message;
 /// ```
 pub struct Spawner<W> {
     root: Group,
-    requests: Requests<Rc<Runtime<W>>>,
+    _world: PhantomData<fn(&mut W)>,
 }
 
 impl<W> Spawner<W> {
     pub(super) fn new(runtime: &Runtime<W>) -> Self {
-        Self { root: runtime.kernel.groups.root().clone(), requests: runtime.requests.clone() }
+        Self { root: runtime.kernel.groups.root().clone(), _world: PhantomData }
     }
 
+    /// The scheduler's outermost group.
+    pub fn root(&self) -> &Group {
+        &self.root
+    }
+}
+
+impl<W: 'static> Spawner<W> {
     /// Spawns a fiber in the root group. It starts in the next run of `Update`,
     /// or later in this one if a fiber made the call.
     #[track_caller]
@@ -74,27 +79,22 @@ impl<W> Spawner<W> {
         options: Options,
         spawn: impl FnOnce(Launch<'_, W>) + Send + 'static,
     ) {
-        let (address, site) = (self.root.address(), Location::caller());
+        let site = Location::caller();
+        let address = self.root.address();
         if let Some(group) = &options.group {
             group.expect_owner(address);
         }
-        let request = move |runtime: &Rc<Runtime<W>>| {
-            spawn(Launch::new(runtime, Origin::Outside, options, site));
-        };
-        if let Some(ticket) = self.requests.add(Box::new(request)) {
-            address.post(Message::Spawn(ticket));
-        }
-    }
-
-    /// The scheduler's outermost group.
-    pub fn root(&self) -> &Group {
-        &self.root
+        address.call(move |kernel| {
+            if let Some(runtime) = Runtime::of(kernel) {
+                spawn(Launch::new(&runtime, Origin::Outside, options, site));
+            }
+        });
     }
 }
 
 impl<W> Clone for Spawner<W> {
     fn clone(&self) -> Self {
-        Self { root: self.root.clone(), requests: self.requests.clone() }
+        Self { root: self.root.clone(), _world: PhantomData }
     }
 }
 

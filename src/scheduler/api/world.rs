@@ -16,7 +16,7 @@ use crate::scheduler::current::Current;
 use crate::scheduler::record::{Again, Callback, Moment};
 use crate::time::Deadline;
 
-pub(super) struct WorldSlot<W> {
+pub(in crate::scheduler) struct WorldSlot<W> {
     world: Cell<Option<NonNull<W>>>,
     /// Whether a call that runs fibers, with the world or without, has yet to return.
     is_entered: Cell<bool>,
@@ -34,7 +34,6 @@ impl<W> WorldSlot<W> {
     }
 
     /// For running fibers that must find no world.
-    #[cfg(feature = "save")]
     pub fn withhold(&self, during: impl FnOnce()) {
         self.enter(None, during);
     }

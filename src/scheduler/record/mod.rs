@@ -81,9 +81,6 @@ pub(crate) struct Record {
     flags: Cell<Flags>,
     pub(super) callback: CallbackSlot,
     game_alarm: Cell<Option<TimerId>>,
-    /// A script's count of like waits. It is here because a turn has this line at hand.
-    #[cfg(feature = "save")]
-    pub(super) tally: Cell<u32>,
     extras: OnceCell<Box<Extras>>,
     label: RefCell<Label>,
     birth: Cell<u64>,

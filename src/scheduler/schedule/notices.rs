@@ -49,7 +49,6 @@ impl Notices {
         None
     }
 
-    #[cfg(feature = "save")]
     pub fn cancelled(&self) -> Vec<FiberKey> {
         self.cancelled.borrow().iter().copied().collect()
     }

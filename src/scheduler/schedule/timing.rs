@@ -150,7 +150,6 @@ impl Timing {
     }
 
     /// The alarm of a wait that has only one. Its deadline counts from now.
-    #[cfg(feature = "save")]
     pub fn alarm(&self, fiber: &Record) -> Option<(Clock, Timer<()>)> {
         let (clocks, mut alarm) = (self.tree.get(fiber.clocks()), None);
         fiber.for_each_alarm(|clock, id| {

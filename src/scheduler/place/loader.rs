@@ -1,7 +1,7 @@
 //! Runs fibers between ticks, as a load must.
 
-use super::runtime::Runtime;
-use super::scheduler::Scheduler;
+use crate::scheduler::api::Scheduler;
+use crate::scheduler::api::runtime::Runtime;
 use crate::scheduler::fiber_ref::FiberRef;
 use crate::scheduler::ids::FiberKey;
 use crate::scheduler::record::Resume;
@@ -17,7 +17,7 @@ pub(crate) struct Loader<'a, W>(&'a mut Scheduler<W>);
 
 impl<'a, W> Loader<'a, W> {
     pub fn new(scheduler: &'a mut Scheduler<W>) -> Self {
-        scheduler.runtime().kernel.inbox.set_held(true);
+        scheduler.runtime().kernel().inbox.set_held(true);
         Self(scheduler)
     }
 
@@ -38,7 +38,7 @@ impl<'a, W> Loader<'a, W> {
     /// Gives a turn to each of the fibers that are parked for the loader.
     pub fn resume_all(&mut self, world: &mut W, keys: &[FiberKey]) {
         for (position, &key) in keys.iter().enumerate() {
-            let fibers = &self.runtime().kernel.schedule.fibers;
+            let fibers = &self.runtime().kernel().schedule.fibers;
             if let Some(later) = keys.get(position + LOOKAHEAD).and_then(|&key| fibers.find(key)) {
                 later.prefetch_stack();
             }
@@ -47,7 +47,7 @@ impl<'a, W> Loader<'a, W> {
     }
 
     fn resume(&mut self, world: &mut W, key: FiberKey) {
-        let kernel = &self.runtime().kernel;
+        let kernel = self.runtime().kernel();
         if let Some(fiber) = kernel.schedule.fibers.find(key).filter(|it| !it.stops.must_stop()) {
             kernel.resume_limit.lift();
             let resume = || Runner(kernel).resume_out_of_turn(&fiber, Resume::Run);
@@ -58,7 +58,7 @@ impl<'a, W> Loader<'a, W> {
     /// Cancels fibers and unwinds them with no world, so that only destructors run. What
     /// those spawn never starts.
     pub fn discard(&mut self, keys: impl Iterator<Item = FiberKey>) {
-        let kernel = &self.runtime().kernel;
+        let kernel = self.runtime().kernel();
         self.runtime().world.withhold(|| {
             kernel.set_closing(true);
             Runner(kernel).cancel_now(keys.filter_map(|key| kernel.schedule.fibers.find(key)));
@@ -70,6 +70,6 @@ impl<'a, W> Loader<'a, W> {
 
 impl<W> Drop for Loader<'_, W> {
     fn drop(&mut self) {
-        self.runtime().kernel.inbox.set_held(false);
+        self.runtime().kernel().inbox.set_held(false);
     }
 }

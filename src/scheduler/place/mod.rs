@@ -3,13 +3,17 @@
 //! Queues and timers keep fibers in the order in which they were listed. So listing new
 //! fibers as the old ones were, oldest first, gives the same order.
 
-use std::cell::Cell;
+mod loader;
+
 use std::cmp::Reverse;
 
+pub(crate) use loader::Loader;
+
+pub(crate) use super::api::runtime::Runtime;
 use super::current::Current;
 use super::fiber_ref::FiberRef;
 use super::group::Group;
-use super::ids::{FiberKey, GroupId};
+pub(crate) use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
 use super::phase::Phase;
 use super::record::{Cause, Fiber, Leftover, Reason, Request, Status};
@@ -52,7 +56,6 @@ impl Place {
 /// How a fiber stands that counts its waits.
 pub(crate) struct Counting {
     pub place: Place,
-    pub tally: u32,
     /// How long it is until its alarm, if it has one.
     pub left: Option<(Clock, u64)>,
 }
@@ -64,7 +67,7 @@ pub(crate) struct Mark {
     began: u64,
 }
 
-impl<'a> FiberRef<'a> {
+impl FiberRef<'_> {
     #[inline]
     pub fn key(self) -> FiberKey {
         self.fiber.key()
@@ -73,11 +76,6 @@ impl<'a> FiberRef<'a> {
     #[inline]
     pub fn mark(self) -> Mark {
         Mark { fiber: self.key(), began: self.kernel.schedule.sequence.last() }
-    }
-
-    #[inline(always)]
-    pub fn tally(self) -> &'a Cell<u32> {
-        &self.fiber.tally
     }
 
     /// Has its clocks read so. A fiber that carries time looks back on them.
@@ -142,7 +140,7 @@ impl<'a> Survey<'a> {
         // A mark is the number before the one that its wait's alarm takes.
         let place = self.place_of(&fiber, alarm.map_or(mark.began, |(_, timer)| timer.began - 1));
         let left = alarm.map(|(clock, timer)| (clock, timer.deadline));
-        Some(Counting { place, tally: fiber.tally.get(), left })
+        Some(Counting { place, left })
     }
 
     /// The same, but a fiber that waits for its arms has the place of the first of them.
