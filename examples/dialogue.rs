@@ -75,8 +75,8 @@ pub(crate) struct Player<'a> {
 }
 
 pub(crate) const PLAYER: Player = Player {
-    presses: &[(10, Key::Confirm), (20, Key::Confirm), (70, Key::Auto), (230, Key::Option(0))],
-    skips: &[200..220, 280..290],
+    presses: &[(10, Key::Confirm), (20, Key::Confirm), (70, Key::Auto), (250, Key::Option(0))],
+    skips: &[200..240, 300..340],
 };
 
 #[derive(Default)]

@@ -4,6 +4,7 @@
 #[path = "bevy/mod.rs"]
 pub mod bevy_0_20;
 mod collections;
+mod cursors;
 mod emitter;
 mod error;
 mod fiber;
@@ -18,6 +19,7 @@ pub mod manual;
 #[cfg(feature = "save")]
 pub mod save;
 mod scheduler;
+mod skip;
 mod stack;
 mod state;
 mod supported;

@@ -60,6 +60,17 @@ impl Condvar {
     }
 }
 
+/// Differs between any two threads that are alive, and is never zero. It is cheaper than a
+/// `ThreadId`.
+#[inline]
+pub(crate) fn this_thread() -> usize {
+    thread_local! {
+        #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro takes no `const`")]
+        static MARK: u8 = 0;
+    }
+    MARK.with(|mark| std::ptr::from_ref(mark).addr())
+}
+
 /// Starts a thread that nobody joins.
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn spawn_thread(

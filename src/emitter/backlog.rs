@@ -8,17 +8,13 @@ use std::collections::VecDeque;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use crate::sync::this_thread;
+
 /// How many firings other threads may leave for one deliverer.
 const SHARE: u32 = 64;
 
 /// How long a thread stands by. A listener may be waiting for that very thread.
 pub(super) const PATIENCE: Duration = Duration::from_millis(2);
-
-/// Differs between any two threads that are alive. It is cheaper than a `ThreadId`.
-pub(super) fn this_thread() -> usize {
-    thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| std::ptr::from_ref(mark).addr())
-}
 
 /// What a thread must do about its firing.
 pub(super) enum Duty<T> {

@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 use parking_lot::ReentrantMutex;
 
 use super::log::Log;
+use crate::cursors::{self, Cursor, Move, Position};
 use crate::error::discard;
-use crate::scheduler::{self, Cursor, Move, Position};
 use crate::sync::Mutex;
 
 pub(super) struct Feed<T> {
@@ -17,7 +17,7 @@ pub(super) struct Feed<T> {
     /// Held while a payload is out of the log, since a `T` need not be `Sync`.
     lending: ReentrantMutex<()>,
     /// It is made where `T: 'static` is known, so that a wait needs no such bound.
-    erase: fn(Weak<Self>) -> Weak<dyn scheduler::Log>,
+    erase: fn(Weak<Self>) -> Weak<dyn cursors::Log>,
 }
 
 impl<T: 'static> Feed<T> {
@@ -99,7 +99,7 @@ impl<T> Feed<T> {
     }
 }
 
-impl<T> scheduler::Log for Feed<T> {
+impl<T> cursors::Log for Feed<T> {
     fn apply(&self, position: &mut Position, change: Move) {
         self.edit(|log| log.apply(position, change));
     }

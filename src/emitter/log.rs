@@ -19,9 +19,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::backlog::this_thread;
 use crate::collections::OrderedSlab;
-use crate::scheduler::{Move, Position, WaiterId, Waker};
+use crate::cursors::{Move, Position};
+use crate::scheduler::{WaiterId, Waker};
+use crate::sync::this_thread;
 
 /// The numbers below this are for firings that a save has brought back.
 const FIRST_NUMBER: u64 = 1 << 62;

@@ -28,10 +28,10 @@ impl<T> Buffer<T> {
 }
 
 /// The emitter's end of a buffer. It is dropped with the last emitter.
-struct Inlet<T>(Arc<Monitor<Buffer<T>>>);
+pub(crate) struct Inlet<T>(Arc<Monitor<Buffer<T>>>);
 
 impl<T> Inlet<T> {
-    fn push(&self, item: T) {
+    pub fn push(&self, item: T) {
         let reader = self.0.update(|buffer| {
             buffer.items.push_back(item);
             buffer.line.call_next()
@@ -133,20 +133,20 @@ pub(crate) struct Buffered<T, Item> {
 impl<T: Clone + Send + 'static> Emitter<T> {
     /// Starts to keep this emitter's firings, from the next one on.
     pub fn subscribe(&self) -> Subscription<T> {
-        Subscription(Arc::new(self.buffer(T::clone)))
+        Subscription(Arc::new(self.buffer(|payload, inlet| inlet.push(payload.clone()))))
     }
 }
 
 impl<T> Emitter<T> {
     pub(crate) fn buffer<Item: Send + 'static>(
         &self,
-        keep: impl Fn(&T) -> Item + Send + 'static,
+        keep: impl Fn(&T, &Arc<Inlet<Item>>) + Send + 'static,
     ) -> Buffered<T, Item> {
         let buffer = Buffer { items: VecDeque::new(), is_open: true, line: Line::default() };
         let buffer = Monitor::new(buffer);
-        let inlet = Inlet(buffer.clone());
+        let inlet = Arc::new(Inlet(buffer.clone()));
         let _hook = self.hook(move |payload| {
-            inlet.push(keep(payload));
+            keep(payload, &inlet);
             true
         });
         let substitution = Substitution { buffer: Arc::downgrade(&buffer), owed: 0.into() };

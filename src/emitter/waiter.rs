@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use super::Emitter;
 use super::feed::Feed;
-use crate::scheduler::{Cursor, Cursors, FiberRef, Move, Position, WaiterId};
+use crate::cursors::{Cursor, Cursors, Move, Position};
+use crate::scheduler::{FiberRef, WaiterId};
 use crate::wait::items::{Wait, Waiting};
 
 /// A wait on the fiber's cursor, and its place among the waiters. Dropping it gives up both.

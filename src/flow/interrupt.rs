@@ -17,8 +17,8 @@ pub enum Reaction {
 }
 
 impl<W: 'static> Cx<'_, W> {
-    /// Runs `body`. When `emitter` fires, the body and its branches freeze in
-    /// place, and `handler` runs. It may wait, and it chooses what becomes of
+    /// Runs `body`. When `emitter` fires, the body, its branches and the states of its
+    /// machines freeze in place, and `handler` runs. It may wait, and it chooses what becomes of
     /// the body. Gives `None` if the body is abandoned.
     ///
     /// A firing during the handler is queued: the handler runs once for each,
@@ -46,9 +46,15 @@ impl<W: 'static> Cx<'_, W> {
     ) -> Option<T> {
         let site = std::panic::Location::caller();
         let freezer = self.fiber().own_group().hidden_child("interruptible");
-        // Each firing brings its own pause, so the body freezes as it fires.
         let group = freezer.clone();
-        let firings = emitter.buffer(move |payload| (payload.clone(), group.pause()));
+        let address = self.fiber().address().clone();
+        let firings = emitter.buffer(move |payload, inlet| {
+            let payload = payload.clone();
+            let inlet = inlet.clone();
+            let group = group.clone();
+            // Each firing brings its own pause, so the body freezes as the scheduler hears of it.
+            address.call(move |_| inlet.push((payload, group.pause())));
+        });
 
         let (mut value, mut abandoned) = (None, false);
         let join = Join::new(self);
@@ -66,8 +72,6 @@ impl<W: 'static> Cx<'_, W> {
             while !abandoned
                 && let Either::Right(Ok((payload, _pause))) = arms.cx.wait_at(site, next())
             {
-                // If another thread fired, word of its pause is still in the mail.
-                arms.cx.fiber().refresh_group(&freezer);
                 abandoned = handler(arms.cx, payload) == Reaction::Abandon;
             }
         });

@@ -1,5 +1,6 @@
 //! A brain: behaviours in order of priority.
 
+use std::cell::Cell;
 use std::fmt;
 
 use crate::scheduler::Cx;
@@ -26,8 +27,8 @@ type Behaviour<'a, W> = Box<dyn FnMut(&mut Cx<'_, W>) + 'a>;
 /// }
 /// ```
 ///
-/// The conditions are tested once a frame, in order, before the running behaviour has its
-/// turn. That is unwound if a higher condition holds, or its own no longer does. When it
+/// The conditions are tested once a frame, in order, before the running behaviour, or any branch
+/// or state of it, has its turn. That is unwound if a higher condition holds, or its own no longer does. When it
 /// returns, the choice is made again: at once, or in the next frame if it took none.
 #[must_use = "no behaviour runs until `run` is called"]
 pub struct Selector<'a, W> {
@@ -64,16 +65,19 @@ impl<'a, W: 'static> Selector<'a, W> {
         let frame = |cx: &Cx<'_, W>| cx.fiber().now(cx.fiber().home().frame_clock());
         let mut choice = None;
         loop {
-            let chosen = match choice {
-                Some(chosen) => chosen,
-                None => cx.each_frame(|world, _| choose(world)),
-            };
+            let chosen = choice.unwrap_or_else(|| cx.look_each_frame(&mut choose));
             let began = frame(cx);
+            let lookout = Cell::new(None);
             let watch = |cx: &mut Cx<'_, W>| {
+                lookout.set(Some(cx.fiber().key()));
                 cx.next_frame();
-                cx.each_frame(|world, _| Some(choose(world)).filter(|&now| now != Some(chosen)))
+                cx.look_each_frame(|world| Some(choose(world)).filter(|&now| now != Some(chosen)))
             };
-            choice = match cx.race(watch, &mut self.behaviours[chosen]) {
+            let behave = |cx: &mut Cx<'_, W>| {
+                lookout.get().inspect(|&lookout| cx.fiber().set_lookout(lookout));
+                self.behaviours[chosen](cx);
+            };
+            choice = match cx.race(watch, behave) {
                 Either::Left(successor) => successor,
                 Either::Right(()) => None,
             };

@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::panic::resume_unwind;
 
-use super::join::Join;
+use super::join::{Join, Verdict};
 use crate::emitter::Emitter;
 use crate::error::catch;
-use crate::scheduler::{Cx, OpenRegion};
+use crate::scheduler::{Cx, Scheduler};
+use crate::skip::{OpenRegion, Skips, Speed};
 
 impl<W> Cx<'_, W> {
     /// Runs `body`, and hurries it to its end once `skip` fires.
@@ -15,26 +16,27 @@ impl<W> Cx<'_, W> {
     /// the states of its machines. They have every phase and obey every group, so all
     /// that watching would do is done, in the same order, and no real frame need pass.
     ///
-    /// Only waits for time and frames ask for imagined frames. A wait for an emitter,
-    /// a task, a phase or a condition (`each_frame` is one) still waits; add
-    /// [`wait::skipped`](crate::wait::skipped) to end one early. Regions nest: skipping
-    /// an outer one skips those inside.
+    /// Waits for time and frames ask for imagined frames, and so does
+    /// [`each_frame`](Self::each_frame). A wait for an emitter, a task, a phase or a condition
+    /// still waits; add [`wait::skipped`](crate::wait::skipped) to end one early. Each region that
+    /// is skipped has frames of its own. Regions nest: skipping an outer one skips those inside.
     ///
     /// # What a skip cannot keep
     ///
     /// - Nothing outside the scene is hurried: not the game's systems, and not the
     ///   fibers that it [spawns](Self::spawn). A wait for seconds that is raced against
     ///   one of them wins. [`frame`](Self::frame) stays the real frame.
-    /// - A [`timeout`](Self::timeout) takes its real length, so a skip never expires one.
+    /// - A [`timeout`](Self::timeout) takes its real length, so a skip never expires one. The
+    ///   limit of [`each_frame_for`](Self::each_frame_for) asks for no imagined frames either.
     /// - A tween jumps to its end if its fiber is the only one in the scene.
     /// - A scale of zero counts as 1 where it would keep the scene from ending, unless
     ///   the scene is waiting for real time.
     /// - A group's own clock does not skip, so a fiber that enters a group in the middle
     ///   of a skip may read another [`time`](Self::time).
     ///
-    /// A frame hurries about 65,536 waits at most, so an endless loop cannot hang it.
-    /// If the scene is waiting for something else meanwhile, such as a menu, its loops go
-    /// back to their watched pace until it moves on.
+    /// A frame hurries about 65,536 turns at most, so an endless loop cannot hang it. A scene that
+    /// is still in the same loop after that many, as when it polls for a choice, goes back to its
+    /// watched pace until it moves on.
     ///
     /// ```
     /// # struct Stage { fade: f32, gold: u32 }
@@ -52,9 +54,9 @@ impl<W> Cx<'_, W> {
         skip: &Emitter<Payload>,
         body: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let region = OpenRegion::skippable(self.fiber());
+        let region = OpenRegion::skippable(self);
         let trigger = region.trigger();
-        let hook = skip.hook_once(move |_| trigger.fire());
+        let hook = skip.hook_once(move |_| trigger());
         let value = body(self);
         drop((hook, region));
         self.current.rejoin_real_phase();
@@ -62,7 +64,8 @@ impl<W> Cx<'_, W> {
     }
 
     /// Runs `body`, and [skips](Self::skippable) it for as long as `is_held` holds, which
-    /// is tested once a frame. The skip can end and begin again.
+    /// is tested once a frame. The scene runs at ten times its speed, or at
+    /// [the one that you set](Scheduler::set_skip_speed), so letting go stops it.
     ///
     /// ```
     /// # struct Game { control_is_down: bool }
@@ -80,20 +83,22 @@ impl<W> Cx<'_, W> {
     where
         W: 'static,
     {
-        let (was_held, owner) = (is_held(self.peek()), self.fiber());
-        let (open, mut value) = (RefCell::new(None::<OpenRegion<'_>>), None);
+        let was_held = is_held(self.peek());
+        let open = RefCell::new(None::<OpenRegion<'_>>);
+        let mut value = None;
         Join::new(self).run(self, |arms| {
             // It starts before the region opens, so that it is outside.
             arms.start(|cx| {
                 cx.next_frame();
-                cx.each_frame(|world, _| {
+                cx.wait_until(|world| {
                     let is_held = is_held(world);
-                    open.borrow().as_ref()?.set_skipped(is_held);
-                    None
-                })
+                    open.borrow().as_ref().inspect(|region| region.set_held(is_held));
+                    false
+                });
+                Verdict::GoOn
             });
-            let region = OpenRegion::skippable(owner);
-            region.set_skipped(was_held);
+            let region = OpenRegion::skippable(arms.cx);
+            region.set_held(was_held);
             open.replace(Some(region));
             let result = catch(|| body(arms.cx));
             open.take();
@@ -103,16 +108,31 @@ impl<W> Cx<'_, W> {
         value.expect("the body returned")
     }
 
-    /// Runs `body` at its own pace, even in a skipped region. Skipping goes on
-    /// after it.
+    /// Runs `body` at its own pace, even in a skipped region. The rest of its scene keeps pace
+    /// with it, and skipping goes on after it.
     pub fn unskippable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
-        let _region = OpenRegion::unskippable(self.fiber());
+        let _region = OpenRegion::unskippable(self);
         body(self)
     }
 
-    /// Whether the fiber is being skipped. A script that waits for something
+    /// Whether the fiber is being skipped. A fiber that waits for something
     /// outside it, such as physics, asks this and applies the result itself.
     pub fn is_skipping(&self) -> bool {
-        self.fiber().is_skipping()
+        Skips::is_skipping(self.fiber())
+    }
+}
+
+impl<W> Scheduler<W> {
+    /// Sets how many times faster a scene runs under [`skip_while`](Cx::skip_while). The default
+    /// is 10. With infinity, it hurries as a [`skippable`](Cx::skippable) one does.
+    ///
+    /// # Panics
+    ///
+    /// Unless `speed` is 1 or more.
+    #[track_caller]
+    pub fn set_skip_speed(&self, speed: impl Into<f64>) {
+        let speed = speed.into();
+        assert!(speed >= 1.0, "cannot skip at a speed of {speed}: it must be 1 or more");
+        Skips::set_speed(self.runtime().kernel(), Speed(speed));
     }
 }

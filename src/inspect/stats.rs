@@ -48,6 +48,22 @@ impl Stats {
     }
 }
 
+/// For Sinew's own tests, which check that nothing is left.
+#[doc(hidden)]
+impl Stats {
+    pub fn queue_entries(&self) -> usize {
+        self.totals.queued
+    }
+
+    pub fn local_clocks(&self) -> usize {
+        self.totals.clocks
+    }
+
+    pub fn senders(&self) -> usize {
+        self.totals.senders
+    }
+}
+
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Totals { live, resumed, timers, groups, dropped_steps, .. } = self.totals;

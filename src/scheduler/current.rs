@@ -8,9 +8,9 @@ use std::thread::panicking;
 
 use super::fiber_ref::FiberRef;
 use super::group::Group;
-use super::mail::Trigger;
+use super::mail::{Trigger, Waker};
 use super::phase::Phase;
-use super::record::{Callback, Cause, Reason, Record, Request, Resume, ScopeKind, Yielder};
+use super::record::{Callback, Cause, Fiber, Reason, Record, Request, Resume, Yielder};
 use super::runner::Runner;
 use super::schedule::{Parking, Schedule};
 use crate::error::{Payload, discard};
@@ -151,18 +151,41 @@ impl Current<'_> {
         self.suspend_until(phase);
     }
 
-    /// The same, unless a `Prompt` resumes it sooner. If it `is_owed` a turn in the run
-    /// that is under way, it waits only for that.
+    /// Waits for the next frame, unless a waker of the last `Wait` to begin ends this sooner.
     #[inline(always)]
     #[track_caller]
-    pub fn stand_by(&mut self, phase: Phase, is_owed: bool) {
-        self.begin(Reason::Standby);
-        match self.phase() == phase && !is_owed {
-            true if phase == self.record.home() => return self.suspend(Request::ListForNextFrame),
-            true => self.schedule().list_for_next_frame(self.fiber.fiber, phase),
-            false => self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake),
-        }
+    pub fn next_frame_or_wake(&mut self) {
+        self.next_frame(Reason::Wait);
+    }
+
+    /// Goes to the back of its home phase's queue.
+    #[track_caller]
+    pub fn requeue(&mut self) {
+        self.begin(Reason::Wait);
+        self.schedule().make_ready(self.fiber.fiber, self.record.home(), Cause::Wake);
         self.suspend(Request::Nothing);
+    }
+
+    /// Whether the fiber that `other` wakes could have a turn now.
+    pub fn can_run(&self, other: &Waker) -> bool {
+        self.find_runnable(other).is_some()
+    }
+
+    /// Gives that fiber a turn, and comes back before any other has one. The wait must have begun.
+    pub fn run_now(&mut self, other: &Waker) {
+        if let Some(other) = self.find_runnable(other) {
+            self.schedule().put_first(self.fiber.fiber, self.phase());
+            self.schedule().put_first(&other, self.phase());
+            self.suspend(Request::Nothing);
+        }
+    }
+
+    fn find_runnable(&self, waker: &Waker) -> Option<Fiber> {
+        let kernel = self.fiber.kernel;
+        let fiber = kernel.schedule.fibers.find(waker.fiber_at(kernel.inbox.address())?)?;
+        let is_waiting = fiber.reason() == Reason::Wait && !fiber.status.is_running();
+        let is_free = !fiber.stops.must_stop() && !kernel.schedule.timing.is_paused(fiber.clocks());
+        (is_waiting && is_free && kernel.turns.phase().is_some()).then_some(fiber)
     }
 
     /// For a fiber that has just come into a group: waits for any pause of it to end.
@@ -175,12 +198,12 @@ impl Current<'_> {
         }
     }
 
-    /// For a fiber that has left a skip's timeline in an imagined phase.
+    /// For a fiber that may have left another timeline, in a phase that is not the real one.
     #[track_caller]
     pub fn rejoin_real_phase(&mut self) {
-        let (phase, timing) = (self.phase(), &self.schedule().timing);
-        let is_imagined = self.fiber.kernel.turns.real_phase().is_some_and(|real| real != phase);
-        if is_imagined && timing.placement(self.record).skip().is_none() {
+        let phase = self.phase();
+        let is_elsewhere = self.fiber.kernel.turns.real_phase().is_some_and(|real| real != phase);
+        if is_elsewhere && self.fiber.is_on_real_timeline() {
             self.begin(Reason::Phase);
             self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake);
             self.suspend_until(phase);
@@ -296,7 +319,7 @@ impl Current<'_> {
             rules::wrong_stack("exit", "Cx", self.bounds);
         }
         let mut owner = self.fiber.fiber.clone();
-        while let Some(caller) = self.schedule().fibers.parent(&owner).filter(|_| owner.is_arm()) {
+        while let Some(caller) = self.schedule().fibers.caller(&owner) {
             owner = caller;
         }
         self.schedule().cancel(&owner);
@@ -345,12 +368,12 @@ impl Current<'_> {
     pub fn open_timeout(&mut self, clock: Clock, length: Nanos) {
         let (schedule, opened) = (self.schedule(), self.schedule().sequence.next());
         let timeout = schedule.timing.start_timeout(self.fiber.fiber, clock, length, opened);
-        self.record.extras().scopes.open(opened, ScopeKind::Timeout(timeout));
+        self.record.extras().scopes.open(opened, Some(timeout));
     }
 
     pub fn open_cancel_scope(&mut self) -> Trigger {
         let opened = self.schedule().sequence.next();
-        self.record.extras().scopes.open(opened, ScopeKind::Cancel);
+        self.record.extras().scopes.open(opened, None);
         Trigger::new(self.fiber.kernel.inbox.address().clone(), self.fiber.fiber.key(), opened)
     }
 
@@ -359,7 +382,7 @@ impl Current<'_> {
         let (scopes, stops) = (&self.record.extras().scopes, &self.record.stops);
         stops.close(scopes.depth());
         let scope = scopes.close();
-        if let ScopeKind::Timeout(timeout) = scope.kind {
+        if let Some(timeout) = scope.timeout {
             self.schedule().timing.stop_timeout(self.record, timeout);
         }
         let (is_stopped, is_still_stopping) = (scope.has_fired && self.was_stopped(), stops.any());

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use crate::error::discard;
 
 #[derive(Default)]
-pub(super) struct Extensions(RefCell<Vec<Rc<dyn Any>>>);
+pub(crate) struct Extensions(RefCell<Vec<Rc<dyn Any>>>);
 
 impl Extensions {
     /// The one value of this type, which is made when first asked for.
@@ -21,7 +21,7 @@ impl Extensions {
         })
     }
 
-    pub fn clear(&self) {
+    pub(super) fn clear(&self) {
         discard(self.0.take());
     }
 }

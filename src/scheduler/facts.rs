@@ -8,7 +8,8 @@ use super::groups::GroupFacts;
 use super::ids::FiberId;
 use super::kernel::Kernel;
 use super::phase::Phase;
-use super::record::{Fiber, Reason, Resume, Status, Subject};
+use super::record::{Fiber, Reason, Status, Subject};
+use super::runner::Runner;
 use crate::label::{Label, Site};
 use crate::time::{Clock, Deadline, NEVER};
 
@@ -23,14 +24,11 @@ pub(crate) struct Totals {
     pub groups: usize,
     pub dropped_steps: u64,
     /// Entries in queues, stale ones included.
-    #[expect(dead_code, reason = "only `Debug` shows it")]
-    queued: usize,
-    /// Skips that are under way, and sets of local clocks apart from the root's.
-    #[expect(dead_code, reason = "only `Debug` shows it")]
-    clocks: usize,
+    pub queued: usize,
+    /// Sets of local clocks, apart from the root's.
+    pub clocks: usize,
     /// Wakers, triggers, guards and groups that can post to it, apart from the root.
-    #[expect(dead_code, reason = "only `Debug` shows it")]
-    senders: usize,
+    pub senders: usize,
 }
 
 impl Totals {
@@ -39,11 +37,11 @@ impl Totals {
         Self {
             live: kernel.live(),
             resumed: kernel.turns.switches_this_frame(),
-            timers: schedule.real().timers() + kernel.skips.timers(),
+            timers: schedule.timers(),
             groups: kernel.groups.len(),
             dropped_steps: schedule.real().clocks().dropped_steps(),
             queued: schedule.queued(),
-            clocks: schedule.timing.local_clocks() + kernel.skips.len(),
+            clocks: schedule.timing.local_clocks(),
             senders: kernel.inbox.senders().saturating_sub(1),
         }
     }
@@ -111,7 +109,7 @@ impl FiberFacts {
         let [alarm, timeout] = schedule.timing.remaining(fiber);
         let end = fiber.callback.end().filter(|end| end.at != NEVER);
         let left = |Deadline { clock, at }| (clock, at.saturating_sub(view.now(clock)));
-        let caller = schedule.fibers.parent(fiber).filter(|_| fiber.is_arm());
+        let caller = schedule.fibers.caller(fiber);
         let is_suspended = !fiber.status.is_running();
         Self {
             id: fiber.id(),
@@ -119,7 +117,7 @@ impl FiberFacts {
             home: fiber.home(),
             awaited: is_suspended.then(|| wait.map_or(reason.describe(), |it| it.description())),
             awaited_fiber,
-            awaited_phase: listed_in.filter(|_| matches!(reason, Reason::Phase | Reason::Standby)),
+            awaited_phase: listed_in.filter(|_| reason == Reason::Phase),
             awaited_work,
             is_nameless_arm: caller.is_some_and(|caller| caller.label().name == label.name),
             label,
@@ -136,14 +134,12 @@ impl FiberFacts {
     }
 }
 
-/// Has a suspended fiber capture its own backtrace and suspend again. None of the
-/// user's code runs, so this needs no right to the world.
+/// `None` unless the fiber is suspended in a wait, with room on its stack for the capture.
 pub(crate) fn backtrace(FiberRef { kernel, fiber }: FiberRef<'_>) -> Option<Backtrace> {
     let is_suspended = !fiber.status.is_running() && !fiber.status.has_ended();
     let room = fiber.execution.stack_size().saturating_sub(fiber.execution.stack_used());
     if !is_suspended || fiber.reason() == Reason::Start || room < ROOM_FOR_BACKTRACE {
         return None;
     }
-    fiber.execution.resume(Resume::Backtrace);
-    kernel.turns.replace_backtrace(None)
+    Runner::probe(kernel, fiber)
 }

@@ -4,13 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::group::Group;
-use super::ids::GroupId;
+use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
-use super::mail::{Prompt, Reporter, Waker};
+use super::mail::{Address, Reporter, Waker};
 use super::monitor::Monitor;
 use super::phase::Phase;
-use super::record::{Cursor, Cursors, Fiber, Flags, Leftover, Moment, Placement, Subject};
+use super::record::{Fiber, Flags, Leftover, Moment, Subject};
 use super::schedule::Timing;
+use crate::cursors::{Cursor, Cursors};
 use crate::error::Error;
 use crate::label::Label;
 use crate::time::{Clock, Deadline, Span};
@@ -81,10 +82,6 @@ impl<'a> FiberRef<'a> {
         self.kernel.schedule.with_timeline(self.fiber, |it| it.clocks().step_fraction())
     }
 
-    pub fn is_skipping(self) -> bool {
-        matches!(self.timing().placement(self.fiber), Placement::Skipped(_))
-    }
-
     /// Differs from turn to turn.
     #[inline]
     pub fn turn(self) -> u64 {
@@ -115,18 +112,10 @@ impl FiberRef<'_> {
         self.kernel.resume_limit.spend(self.fiber)
     }
 
-    pub fn prompt(self) -> Prompt {
-        Prompt::new(self.kernel.inbox.address().clone(), self.fiber.key())
-    }
-
-    /// Has the prompt's fiber take the next turn, and says whether it can.
-    pub fn give_way_to(self, prompt: &Prompt) -> bool {
-        let (kernel, key) = (self.kernel, prompt.fiber_at(self.kernel.inbox.address()));
-        let other = key.and_then(|key| kernel.standing_by(key));
-        let other =
-            other.filter(|it| !it.stops.must_stop() && !self.timing().is_paused(it.clocks()));
-        let turn = other.zip(kernel.turns.phase());
-        turn.map(|(other, phase)| kernel.schedule.put_first(&other, phase)).is_some()
+    /// Has `lookout` go first whenever it is due along with this fiber, or with one that inherits
+    /// from this one later.
+    pub fn set_lookout(self, lookout: FiberKey) {
+        self.fiber.set_lookout(lookout);
     }
 
     /// Tells snapshots more about the present wait.
@@ -174,7 +163,20 @@ impl FiberRef<'_> {
 }
 
 /// Who and where it is.
-impl FiberRef<'_> {
+impl<'a> FiberRef<'a> {
+    #[inline]
+    pub fn key(self) -> FiberKey {
+        self.fiber.key()
+    }
+
+    pub fn kernel(self) -> &'a Kernel {
+        self.kernel
+    }
+
+    pub fn address(self) -> &'a Address {
+        self.kernel.inbox.address()
+    }
+
     pub fn label(self) -> Label {
         self.fiber.label()
     }
@@ -238,8 +240,8 @@ impl FiberRef<'_> {
         groups.occupancy(groups.id(group, &self.kernel.schedule))
     }
 
-    /// Applies a change to a group now, though the thread that made it is another.
-    pub fn refresh_group(self, group: &Group) {
-        self.kernel.groups.refresh(group, &self.kernel.schedule);
+    /// Whether the group has this fiber, no other, and no inner group.
+    pub fn is_alone_in(self, group: &Group) -> bool {
+        self.kernel.groups.size(self.fiber.group()) == 1 && self.own_group() == *group
     }
 }

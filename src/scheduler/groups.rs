@@ -304,6 +304,11 @@ impl Groups {
         self.node(id).handle.borrow().clone().expect("a node with members holds its group")
     }
 
+    /// How many members and inner groups it has.
+    pub fn size(&self, id: GroupId) -> usize {
+        self.node(id).size.get()
+    }
+
     #[inline]
     pub fn is_hidden(&self, id: GroupId) -> bool {
         self.node(id).is_hidden

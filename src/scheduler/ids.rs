@@ -19,20 +19,6 @@ define_id! {
     pub(crate) ClocksId
 }
 
-/// A skip. It is never reused, and older skips sort first.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SkipId(u64);
-
-impl SkipId {
-    pub fn new(began: u64) -> Self {
-        Self(began)
-    }
-
-    pub fn next(self) -> Self {
-        Self(self.0 + 1)
-    }
-}
-
 /// One fiber, and never a later one that has its record. Older fibers sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct FiberKey {

@@ -9,14 +9,13 @@ use super::failure::Failure;
 use super::group::Group;
 use super::groups::Groups;
 use super::ids::{FiberKey, GroupId};
-use super::mail::{Inbox, Message};
+use super::mail::{Inbox, Message, Recipient};
 use super::observer::Observer;
 use super::phase::Phase;
-use super::record::{Cause, Ending, Fiber, Flags, Reason, ScopeKind};
+use super::record::{Cause, Ending, Fiber, Flags, Reason};
 use super::reports::Reports;
 use super::resume_limit::ResumeLimit;
 use super::schedule::Schedule;
-use super::skip::{Position, Skips};
 use super::turns::Turns;
 use crate::error::{Error, discard};
 use crate::label::Label;
@@ -27,8 +26,8 @@ use crate::time::{Clock, FrameLength};
 #[derive(Clone, Copy)]
 pub(super) enum Relation<'a> {
     Free,
-    /// It is skipped along with its maker, and is otherwise free.
-    Guest(&'a Fiber),
+    /// It is free, but inherits what a branch does: its maker's timeline, time, tag and lookout.
+    Heir(&'a Fiber),
     Branch(&'a Fiber),
     Arm {
         caller: &'a Fiber,
@@ -50,7 +49,6 @@ pub(super) struct Birth<'a> {
 pub(crate) struct Kernel {
     pub(super) schedule: Schedule,
     pub(super) groups: Groups,
-    pub(super) skips: Skips,
     pub(super) reports: Reports,
     pub(super) inbox: Inbox,
     pub(super) observer: Observer,
@@ -72,7 +70,6 @@ impl Kernel {
                 groups: Groups::new(Group::root(inbox.address().clone()), &schedule),
                 schedule,
                 inbox,
-                skips: Skips::default(),
                 reports: Reports::default(),
                 observer: Observer::default(),
                 resume_limit: ResumeLimit::default(),
@@ -103,7 +100,6 @@ impl Kernel {
         self.receive_mail();
         self.turns.begin_frame();
         self.schedule.begin_frame(self.schedule.real(), length);
-        self.skips.set_real_position(Position { phase: Phase::Fixed, is_open: false });
         if let Some(records) = self.schedule.fibers.age() {
             self.schedule.shrink(records);
         }
@@ -161,7 +157,7 @@ impl Kernel {
     fn admit(&self, birth: &Birth<'_>) -> Result<Option<Stack>, Error> {
         let is_orphan = match birth.relation {
             Relation::Branch(it) | Relation::Arm { caller: it, .. } => it.stops.must_stop(),
-            Relation::Free | Relation::Guest(_) => false,
+            Relation::Free | Relation::Heir(_) => false,
         };
         if is_orphan || self.is_closing() || self.groups.is_cancelled(birth.group) {
             return Err(Error::Cancelled);
@@ -183,30 +179,25 @@ impl Kernel {
         discard(self.groups.release_if_empty(group));
     }
 
+    #[inline]
     fn relate(&self, fiber: &Fiber, relation: Relation<'_>) {
         let schedule = &self.schedule;
-        let (Relation::Guest(maker)
-        | Relation::Branch(maker)
-        | Relation::Arm { caller: maker, .. }) = relation
-        else {
-            return;
-        };
-        let region = maker.extras_if_any().and_then(|extras| extras.skip.region());
-        match (relation, &region) {
-            (Relation::Guest(_), None) => return,
-            (Relation::Guest(_), Some(region)) => {
-                region.add_guest(fiber.key(), |key| schedule.fibers.find(key).is_some());
+        let maker = match relation {
+            Relation::Free => return,
+            Relation::Heir(maker) => maker,
+            Relation::Branch(parent) => {
+                schedule.fibers.attach(fiber, parent);
+                parent
             }
-            _ => schedule.fibers.attach(fiber, maker),
-        }
-        if let Relation::Arm { nursery, .. } = relation {
-            fiber.set_flag(Flags::ARM, true);
-            fiber.extras().family.become_arm(nursery);
-        }
-        fiber.extras().skip.begin(region);
-        fiber.extras().leftover.set(maker.extras().leftover.get());
+            Relation::Arm { caller, nursery } => {
+                schedule.fibers.attach(fiber, caller);
+                fiber.set_flag(Flags::ARM, true);
+                fiber.extras().family.become_arm(nursery);
+                caller
+            }
+        };
+        fiber.inherit_from(maker);
         fiber.set_clocks(schedule.enter_clocks_beside(maker, fiber.clocks()));
-        fiber.set_offsets(maker.offsets().unwrap_or_default());
     }
 
     /// Ends a fiber that has no children, and none of whose code is left to run.
@@ -215,11 +206,9 @@ impl Kernel {
         let schedule = &self.schedule;
         let mut watchers = None;
         if let Some(extras) = fiber.extras_if_any() {
-            self.skips.note_turn(fiber, true, schedule);
-            if let Some(caller) = schedule.fibers.parent(fiber).filter(|_| fiber.is_arm()) {
+            if let Some(caller) = schedule.fibers.caller(fiber) {
                 if ending == Ending::Returned {
-                    schedule.timing.pass_skipped_time(fiber, &caller);
-                    caller.extras().leftover.update(|own| own.max(extras.leftover.get()));
+                    fiber.pass_time_to(&caller);
                 }
                 schedule.follow_without_steps(&caller, self.turns.phase());
             }
@@ -294,9 +283,31 @@ impl Kernel {
         self.inbox.drain(|message| self.receive(message));
     }
 
-    /// Between phases, puts what other threads have sent before what this one is about to do.
     #[inline]
-    pub(super) fn catch_up(&self) {
+    fn wake(&self, key: FiberKey, token: u32) {
+        if let Some(fiber) = self.schedule.fibers.find(key)
+            && fiber.reason() == Reason::Wait
+            && fiber.extras().wait.token() == token
+        {
+            self.schedule.wake(&fiber, Cause::Wake);
+        }
+    }
+
+    fn fire_scope(&self, key: FiberKey, opened: u64) {
+        let schedule = &self.schedule;
+        let Some(fiber) = schedule.fibers.find(key) else { return };
+        let Some(depth) = fiber.extras().scopes.fire(opened) else { return };
+        fiber.stops.cancel(depth);
+        for child in schedule.fibers.children_since(&fiber, opened) {
+            schedule.cancel(&child);
+        }
+        schedule.wake(&fiber, Cause::Wake);
+    }
+}
+
+impl Recipient for Kernel {
+    #[inline]
+    fn catch_up(&self) {
         if self.turns.phase().is_none() {
             self.receive_mail();
         }
@@ -315,62 +326,23 @@ impl Kernel {
             Message::CancelMembers(group) => {
                 self.groups.cancel_members(self.groups.id(&group, schedule), schedule);
             }
-            Message::Recall(key) => {
-                if let Some((fiber, phase)) = self.standing_by(key).zip(self.turns.phase()) {
-                    schedule.recall(&fiber, phase);
-                }
-            }
-            Message::Call(call) => call(self),
+            Message::Report(report) => self.reports.push(report.0, report.1),
             Message::GroupChanged(group) => self.groups.refresh(&group, schedule),
             Message::GroupDropped(id) => self.groups.remove(id, schedule),
+            Message::Call(call) => call(self),
         }
     }
 
-    #[inline]
-    fn wake(&self, key: FiberKey, token: u32) {
-        if let Some(fiber) = self.schedule.fibers.find(key)
-            && fiber.reason() == Reason::Wait
-            && fiber.extras().wait.token() == token
-        {
-            self.schedule.wake(&fiber, Cause::Wake);
-        }
-    }
-
-    pub(super) fn standing_by(&self, key: FiberKey) -> Option<Fiber> {
-        let fiber = self.schedule.fibers.find(key)?;
-        (fiber.reason() == Reason::Standby && !fiber.status.is_running()).then_some(fiber)
-    }
-
-    fn fire_scope(&self, key: FiberKey, opened: u64) {
-        let schedule = &self.schedule;
-        let Some(fiber) = schedule.fibers.find(key) else { return };
-        match fiber.extras().scopes.fire(opened) {
-            Some((_, ScopeKind::Skip(region))) => self.skips.begin(&region, schedule),
-            Some((depth, _)) => {
-                fiber.stops.cancel(depth);
-                for child in schedule.fibers.children_since(&fiber, opened) {
-                    schedule.cancel(&child);
-                }
-                schedule.wake(&fiber, Cause::Wake);
-            }
-            None => {}
-        }
-    }
-}
-
-/// Messages from its own thread.
-impl Kernel {
-    pub(super) fn receive_local(&self, message: Message) {
-        self.catch_up();
-        self.receive(message);
-    }
-
-    pub(super) fn wake_local(&self, fiber: FiberKey, token: u32) {
+    fn wake_local(&self, fiber: FiberKey, token: u32) {
         self.catch_up();
         self.wake(fiber, token);
     }
 
-    pub(super) fn is_running(&self, fiber: FiberKey) -> bool {
-        self.schedule.fibers.find(fiber).is_some_and(|fiber| fiber.status.is_running())
+    fn extensions(&self) -> &Extensions {
+        &self.extensions
+    }
+
+    fn running_phase(&self) -> Option<Phase> {
+        self.turns.phase()
     }
 }

@@ -10,40 +10,56 @@ use std::fmt;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
+use super::extensions::Extensions;
 use super::failure::Failure;
 use super::group::Group;
 use super::ids::{FiberKey, GroupId};
-use super::kernel::Kernel;
+use super::phase::Phase;
 use crate::error::Error;
 use crate::label::Label;
 use crate::sync::atomic::{AtomicBool, Ordering};
 use crate::sync::{Receiver, Sender, thread_local, unbounded};
 
-pub(super) enum Message {
+type Call = Box<dyn FnOnce(&dyn Recipient) + Send>;
+
+pub(crate) enum Message {
     /// For the wait that bears this token.
     Wake(FiberKey, u32),
     /// For the scope that opened then.
     Fire(FiberKey, u64),
     Cancel(FiberKey),
     CancelMembers(Group),
-    /// For a fiber that stands by.
-    Recall(FiberKey),
-    /// For whatever is too rare to need a message of its own.
-    Call(Box<dyn FnOnce(&Kernel) + Send>),
+    Report(Box<(Failure, Group)>),
     GroupChanged(Group),
     /// The last handle to the group is gone.
     GroupDropped(GroupId),
+    Call(Call),
+}
+
+/// A scheduler, to those who write to it.
+pub(crate) trait Recipient {
+    /// Between phases, puts what other threads have sent before what this one is about to do.
+    fn catch_up(&self);
+
+    fn receive(&self, message: Message);
+
+    /// Catches up and receives a [`Message::Wake`], which is by far the commonest.
+    fn wake_local(&self, fiber: FiberKey, token: u32);
+
+    fn extensions(&self) -> &Extensions;
+
+    fn running_phase(&self) -> Option<Phase>;
 }
 
 thread_local! {
     /// The schedulers that live on this thread, by address.
     #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro takes no `const`")]
-    static LOCAL: RefCell<BTreeMap<usize, Weak<Kernel>>> = RefCell::new(BTreeMap::new());
+    static LOCAL: RefCell<BTreeMap<usize, Weak<dyn Recipient>>> = RefCell::new(BTreeMap::new());
 }
 
 /// Where a scheduler's messages go.
 #[derive(Clone)]
-pub(super) struct Address(Arc<Slot>);
+pub(crate) struct Address(Arc<Slot>);
 
 struct Slot {
     sender: Sender<Message>,
@@ -63,23 +79,18 @@ impl Address {
     }
 
     /// Does nothing if the scheduler is gone.
-    pub fn post(&self, message: Message) {
-        match self.local() {
-            Some(recipient) => recipient.receive_local(message),
-            None => self.send(message),
-        }
+    pub(super) fn post(&self, message: Message) {
+        let Some(recipient) = self.local() else { return self.send(message) };
+        recipient.catch_up();
+        recipient.receive(message);
     }
 
     /// Calls `call` on the scheduler's thread: at once, if that is this one.
     #[inline]
-    pub fn call(&self, call: impl FnOnce(&Kernel) + Send + 'static) {
-        match self.local() {
-            Some(kernel) => {
-                kernel.catch_up();
-                call(&kernel);
-            }
-            None => self.send(Message::Call(Box::new(call))),
-        }
+    pub fn call(&self, call: impl FnOnce(&dyn Recipient) + Send + 'static) {
+        let Some(recipient) = self.local() else { return self.send(Message::Call(Box::new(call))) };
+        recipient.catch_up();
+        call(&*recipient);
     }
 
     fn wake(&self, fiber: FiberKey, token: u32) {
@@ -91,7 +102,7 @@ impl Address {
 
     /// The scheduler, if it lives on this thread.
     #[inline]
-    fn local(&self) -> Option<Rc<Kernel>> {
+    fn local(&self) -> Option<Rc<dyn Recipient>> {
         LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()).ok()?
     }
 
@@ -109,7 +120,7 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub fn open(recipient: Weak<Kernel>) -> Self {
+    pub fn open(recipient: Weak<dyn Recipient>) -> Self {
         let (sender, receiver) = unbounded();
         let address = Address(Arc::new(Slot { sender, flag: AtomicBool::new(false) }));
         let _ = LOCAL.try_with(|local| local.borrow_mut().insert(address.key(), recipient));
@@ -183,6 +194,15 @@ impl Waker {
     pub fn wake(&self) {
         self.address.wake(self.fiber, self.token);
     }
+
+    pub(crate) fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// Its fiber, if that belongs to the scheduler at `address`.
+    pub(super) fn fiber_at(&self, address: &Address) -> Option<FiberKey> {
+        (self.address == *address).then_some(self.fiber)
+    }
 }
 
 impl fmt::Debug for Waker {
@@ -208,34 +228,6 @@ impl Trigger {
     }
 }
 
-/// Gives a turn to a fiber that stands by.
-#[derive(Clone)]
-pub(crate) struct Prompt {
-    address: Address,
-    fiber: FiberKey,
-}
-
-impl Prompt {
-    pub(super) fn new(address: Address, fiber: FiberKey) -> Self {
-        Self { address, fiber }
-    }
-
-    /// If the fiber has had its turn in the phase that is running, gives it another.
-    pub fn recall(&self) {
-        self.address.post(Message::Recall(self.fiber));
-    }
-
-    /// Whether the caller is in the fiber's turn.
-    pub fn is_running(&self) -> bool {
-        self.address.local().is_some_and(|recipient| recipient.is_running(self.fiber))
-    }
-
-    /// The fiber, if it belongs to the scheduler at `address`.
-    pub(super) fn fiber_at(&self, address: &Address) -> Option<FiberKey> {
-        (self.address == *address).then_some(self.fiber)
-    }
-}
-
 /// Reports an error in a fiber's name, from any thread and even after its end.
 pub(crate) struct Reporter {
     label: Label,
@@ -248,8 +240,7 @@ impl Reporter {
     }
 
     pub fn report(self, error: Error) {
-        let failure = Failure::new(self.label, error);
-        let group = self.group.clone();
-        self.group.address().call(|kernel| kernel.reports.push(failure, group));
+        let report = Box::new((Failure::new(self.label, error), self.group.clone()));
+        self.group.address().post(Message::Report(report));
     }
 }

@@ -2,16 +2,17 @@
 //!
 //! | Part | Owns or does |
 //! |---|---|
-//! | `ids`, `phase`, `failure` | names for things |
+//! | `ids`, `phase`, `failure`, `extensions` | names for things; what the layers above keep here |
 //! | `mail`, `group`, `monitor` | what other threads may hold |
 //! | `record`, `fibers` | what is known of each fiber |
 //! | `schedule` | queues, clocks and timers: when each fiber runs next |
-//! | `groups`, `skip`, `reports` | the tree of groups; imagined frames; failures |
+//! | `groups`, `reports` | the tree of groups; failures on their way to a handler |
 //! | `resume_limit`, `observer`, `turns` | what bounds, watches and counts turns |
 //! | `kernel` | all of those; births, ends and messages |
-//! | `runner`, `run` | a turn and an unwind; a phase |
-//! | `fiber_ref`, `current`, `open_region`, `facts`, `place` | a fiber, to the layers above and to itself |
+//! | `fiber_ref`, `runner`, `run` | a fiber to the layers above; a turn and an unwind; a phase |
+//! | `current`, `timelines`, `facts` | a fiber to itself; other timelines; snapshots |
 //! | `api` | `Scheduler`, `Cx`, `Handle`, `Options`, `Spawner` |
+//! | `place` | reads a suspended fiber's place in the order of things, and restores it |
 //!
 //! The rules:
 //!
@@ -38,7 +39,6 @@ mod kernel;
 mod mail;
 mod monitor;
 mod observer;
-mod open_region;
 mod phase;
 #[cfg(feature = "save")]
 pub(crate) mod place;
@@ -48,7 +48,7 @@ mod resume_limit;
 mod run;
 mod runner;
 mod schedule;
-mod skip;
+mod timelines;
 mod turns;
 
 pub use api::{Cx, FiberGuard, Handle, Options, Scheduler, Spawner, UsesContext, Watch};
@@ -62,11 +62,11 @@ pub(crate) use current::Stop;
 pub(crate) use facts::{FiberFacts, Totals, backtrace};
 pub(crate) use fiber_ref::FiberRef;
 pub(crate) use groups::GroupFacts;
+pub(crate) use ids::FiberKey;
 pub(crate) use kernel::Kernel;
-pub(crate) use mail::{Prompt, Reporter};
+pub(crate) use mail::Reporter;
 pub(crate) use monitor::{Monitor, Sleeper, WaiterId, Watcher};
-pub(crate) use open_region::OpenRegion;
-pub(crate) use record::{
-    Again, Cursor, Cursors, Log, Moment, Move, Position, Progress, Reason, Subject,
-};
-pub(crate) use schedule::Parking;
+pub(crate) use record::{Again, Moment, Progress, Reason, Subject};
+pub(crate) use run::{Driver, FirstBatch, Run, Runaway};
+pub(crate) use schedule::{Parking, Timeline};
+pub(crate) use timelines::Waits;

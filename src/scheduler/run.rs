@@ -2,38 +2,51 @@
 //!
 //! The loop takes everything that is ready as a batch. Fibers that are woken
 //! meanwhile make the next batch, and each of their turns counts against the
-//! resume limit. When the real queue is empty, the skips have their turn.
+//! resume limit. When the real queue is empty, the driver of any other timelines
+//! has its say.
 //!
 //! Most turns are *plain*: no arms, nothing pending, nobody watching, and the
 //! same clocks as the turn before. A tight loop takes those, and leaves any other
 //! entry to the general path.
 
+use std::cell::RefCell;
 use std::hint::cold_path;
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::rc::Rc;
 
+use super::fiber_ref::FiberRef;
 use super::kernel::Kernel;
 use super::observer::in_span;
 use super::phase::Phase;
 use super::record::{Again, Fiber, Flags, Record, Request, Resume};
 use super::runner::Runner;
 use super::schedule::{Batch, Entry, Queue, Schedule, Served, Timeline};
-use super::skip::{Position, Skip};
 use crate::switch::CoroutineResult;
 
 /// How many turns ahead a record is fetched, and then the stack that it points to.
 const RECORD_LOOKAHEAD: usize = 16;
 const STACK_LOOKAHEAD: usize = 8;
 
-/// Why a queue was left with fibers in it.
-#[derive(PartialEq)]
-enum Halt {
-    /// The resume limit is spent, and that is reported.
-    Runaway,
-    /// A skip must wait for real time.
-    Early,
+/// The resume limit is spent, and that has been reported.
+pub(crate) struct Runaway;
+
+/// Runs the timelines other than the real one.
+pub(crate) trait Driver {
+    /// Called in each run of a phase, once the real queue is empty or has run away.
+    fn drive(&self, run: &Run<'_>, real_queue: ControlFlow<Runaway>);
 }
 
-pub(super) struct Run<'a> {
+pub(super) type DriverSlot = RefCell<Option<Rc<dyn Driver>>>;
+
+/// Whether the first batch of a queue is spared the resume limit.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FirstBatch {
+    /// Its fibers were ready when the phase began.
+    Free,
+    Counted,
+}
+
+pub(crate) struct Run<'a> {
     kernel: &'a Kernel,
     /// The real phase.
     phase: Phase,
@@ -49,10 +62,9 @@ impl Drop for Run<'_> {
     }
 }
 
-/// The phase as a whole.
 impl<'a> Run<'a> {
-    /// The world must be lent.
-    pub fn phase(kernel: &'a Kernel, phase: Phase) {
+    /// Runs a phase. The world must be lent.
+    pub(super) fn start(kernel: &'a Kernel, driver: &DriverSlot, phase: Phase) {
         let schedule = &kernel.schedule;
         kernel.receive_mail();
         match phase {
@@ -61,19 +73,15 @@ impl<'a> Run<'a> {
             Phase::Late | Phase::EndOfFrame => {}
         }
         kernel.turns.set_real_phase(Some(phase));
-        kernel.skips.set_real_position(Position { phase, is_open: true });
         kernel.resume_limit.refill();
-        let (began, is_observed) = (schedule.sequence.next(), kernel.observer.is_on());
-        let run = Self { kernel, phase, began, is_observed };
+        let began = schedule.sequence.next();
+        let run = Self { kernel, phase, began, is_observed: kernel.observer.is_on() };
 
-        if run.empty_queue(None, phase, true).is_continue() && !kernel.skips.is_empty() {
-            let _ = run.serve_skips();
+        let flow = run.serve_real_queue(FirstBatch::Free);
+        let driver = driver.borrow().clone();
+        if let Some(driver) = driver {
+            driver.drive(&run, flow);
         }
-        let mut skip = None;
-        while let Some(next) = kernel.skips.after(skip.as_deref()) {
-            skip.insert(next).end_real_run(phase, schedule);
-        }
-        kernel.skips.set_real_position(Position { phase, is_open: false });
         if phase == Phase::EndOfFrame {
             kernel.end_frame();
             // What the handlers have cancelled.
@@ -82,81 +90,41 @@ impl<'a> Run<'a> {
         }
     }
 
+    pub fn kernel(&self) -> &'a Kernel {
+        self.kernel
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
     fn schedule(&self) -> &'a Schedule {
         &self.kernel.schedule
     }
 
-    /// Serves each skip, and goes round again while one's fibers wake another's.
-    #[cold]
-    fn serve_skips(&self) -> ControlFlow<Halt> {
-        let mut is_first_round = true;
-        loop {
-            let (mut previous, before) = (None, self.kernel.turns.number());
-            while let Some(next) = self.kernel.skips.after(previous.as_deref()) {
-                let skip = previous.insert(next);
-                self.catch_up(skip, is_first_round)?;
-                if skip.prepare_to_hurry(self.phase, self.schedule()) {
-                    while skip.hurry(self.phase, self.schedule()) {
-                        self.catch_up(skip, true)?;
-                    }
-                }
-            }
-            if self.kernel.turns.number() == before {
-                return Continue(());
-            }
-            is_first_round = false;
-        }
+    pub fn serve_real_queue(&self, first: FirstBatch) -> ControlFlow<Runaway> {
+        let timeline = self.schedule().real();
+        Batches { run: self, timeline, phase: self.phase, batch: first, after_turn: None }
+            .serve_all()
     }
 
-    /// Runs a skip's phases for as far as its timeline may go. The last is not `is_free` to
-    /// start with a free batch if it has had one already.
-    fn catch_up(&self, skip: &Skip, is_free: bool) -> ControlFlow<Halt> {
-        let schedule = self.schedule();
-        while let Some(phase) = skip.open_run(self.phase, schedule) {
-            let mut is_first = is_free || !skip.has_arrived(self.phase, schedule);
-            while skip.timeline().queue(phase).has_ready() {
-                self.kernel.turns.set_phase(phase);
-                let flow = self.empty_queue(Some(skip), phase, std::mem::take(&mut is_first));
-                self.kernel.turns.set_phase(self.phase);
-                if flow == Break(Halt::Runaway) {
-                    return flow;
-                }
-                // Fibers outside the scene answer it before it goes on.
-                self.empty_queue(None, self.phase, false)?;
-                if flow.is_break() {
-                    return Continue(());
-                }
-            }
-            if skip.has_arrived(self.phase, schedule) {
-                break;
-            }
-            skip.close_run();
-        }
-        Continue(())
-    }
-}
-
-/// One queue.
-impl Run<'_> {
-    /// Runs batches until none is left. The first `is_free` of the resume limit if its
-    /// fibers were ready when the phase began.
-    fn empty_queue(&self, skip: Option<&Skip>, phase: Phase, is_free: bool) -> ControlFlow<Halt> {
-        let timeline = skip.map_or(self.schedule().real(), |skip| skip.timeline());
-        let mut batches = Batches { run: self, skip, timeline, phase, is_free };
-        // What cancelled fibers wake was not ready at the start, so they come after this look.
-        batches.is_free &= batches.queue().has_ready();
-        if !batches.is_free {
-            self.unwind_cancelled()?;
-        }
-        while batches.queue().has_ready() {
-            batches.serve_next()?;
-            batches.is_free = false;
-        }
-        Continue(())
+    /// Serves one queue of another timeline, and calls `after_turn` with each fiber that has one.
+    pub fn serve(
+        &self,
+        timeline: &Timeline,
+        phase: Phase,
+        first: FirstBatch,
+        after_turn: &dyn Fn(FiberRef<'_>),
+    ) -> ControlFlow<Runaway> {
+        self.kernel.turns.set_phase(phase);
+        let after_turn = Some(after_turn);
+        let flow = Batches { run: self, timeline, phase, batch: first, after_turn }.serve_all();
+        self.kernel.turns.set_phase(self.phase);
+        flow
     }
 
     #[inline]
-    fn unwind_cancelled(&self) -> ControlFlow<Halt> {
+    fn unwind_cancelled(&self) -> ControlFlow<Runaway> {
         let has_changed = self.schedule().notices.has_any();
         match has_changed.then(|| Runner(self.kernel).unwind_cancelled(self.began)).flatten() {
             Some(next) => self.report_runaway(&next),
@@ -165,19 +133,20 @@ impl Run<'_> {
     }
 
     #[cold]
-    fn report_runaway(&self, next: &Fiber) -> ControlFlow<Halt> {
+    fn report_runaway(&self, next: &Fiber) -> ControlFlow<Runaway> {
         self.kernel.report(next, self.kernel.resume_limit.error(next));
-        Break(Halt::Runaway)
+        Break(Runaway)
     }
 }
 
 /// The batches of one phase on one timeline.
 struct Batches<'a> {
     run: &'a Run<'a>,
-    skip: Option<&'a Skip>,
     timeline: &'a Timeline,
     phase: Phase,
-    is_free: bool,
+    /// Only the first can be free.
+    batch: FirstBatch,
+    after_turn: Option<&'a dyn Fn(FiberRef<'_>)>,
 }
 
 impl Batches<'_> {
@@ -185,7 +154,20 @@ impl Batches<'_> {
         self.timeline.queue(self.phase)
     }
 
-    fn serve_next(&self) -> ControlFlow<Halt> {
+    fn serve_all(mut self) -> ControlFlow<Runaway> {
+        // What cancelled fibers wake was not ready at the start, so they come after this look.
+        if self.batch == FirstBatch::Counted || !self.queue().has_ready() {
+            self.batch = FirstBatch::Counted;
+            self.run.unwind_cancelled()?;
+        }
+        while self.queue().has_ready() {
+            self.serve_next()?;
+            self.batch = FirstBatch::Counted;
+        }
+        Continue(())
+    }
+
+    fn serve_next(&self) -> ControlFlow<Runaway> {
         let (mut batch, mut ahead) = self.queue().take_batch();
         let flow = self.serve(&mut batch, &mut ahead);
         ahead.reverse();
@@ -194,15 +176,21 @@ impl Batches<'_> {
     }
 
     /// `ahead` has the entries that go before the rest of the batch, the first of them last.
-    fn serve(&self, batch: &mut Batch, ahead: &mut Vec<Entry>) -> ControlFlow<Halt> {
-        let (kernel, schedule) = (self.run.kernel, self.run.schedule());
-        let may_be_plain = self.is_free && self.skip.is_none() && !self.run.is_observed;
+    fn serve(&self, batch: &mut Batch, ahead: &mut Vec<Entry>) -> ControlFlow<Runaway> {
+        let schedule = self.run.schedule();
+        let is_free = self.batch == FirstBatch::Free;
+        let may_be_plain = is_free && self.after_turn.is_none() && !self.run.is_observed;
         loop {
             if may_be_plain && ahead.is_empty() {
                 self.take_plain_turns(batch);
             }
-            self.run.unwind_cancelled()?;
-            ahead.extend(schedule.take_first(self.queue(), self.phase));
+            if schedule.notices.has_any() {
+                self.run.unwind_cancelled()?;
+                if let Some(first) = schedule.take_first() {
+                    self.take_turn(&first);
+                    continue;
+                }
+            }
             prefetch(batch.upcoming());
             let Some(entry) = ahead.pop().or_else(|| batch.take_next()) else {
                 return Continue(());
@@ -214,16 +202,12 @@ impl Batches<'_> {
                 schedule.hold(entry.with_tag(()), self.phase);
                 continue;
             }
-            if entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS)
-                && schedule.put_earlier_arms_ahead(&entry, self.queue(), self.phase, ahead)
+            if entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS | Flags::HAS_LOOKOUT)
+                && schedule.put_others_ahead(&entry, self.queue(), self.phase, ahead)
             {
                 continue;
             }
-            if self.skip.is_some_and(|skip| !skip.admit_turn(&entry, schedule)) {
-                ahead.push(entry);
-                return Break(Halt::Early);
-            }
-            if !self.is_free && !kernel.resume_limit.spend(&entry) {
+            if !is_free && !self.run.kernel.resume_limit.spend(&entry) {
                 ahead.push(entry.clone());
                 return self.run.report_runaway(&entry.with_tag(()));
             }
@@ -231,16 +215,17 @@ impl Batches<'_> {
         }
     }
 
+    #[inline(always)]
     fn take_turn(&self, fiber: &Fiber) {
-        let (runner, population) = (Runner(self.run.kernel), self.timeline.population());
-        let is_poll = fiber.reason().is_polling();
-        match self.run.is_observed {
-            true => runner.timed(fiber, || in_span(fiber, || runner.take_turn(fiber, self.phase))),
-            false => runner.take_turn(fiber, self.phase),
+        let kernel = self.run.kernel;
+        let runner = Runner(kernel);
+        if self.run.is_observed {
+            runner.timed(fiber, || in_span(fiber, || runner.take_turn(fiber, self.phase)));
+        } else {
+            runner.take_turn(fiber, self.phase);
         }
-        if let Some(skip) = self.skip.filter(|_| is_poll && self.timeline.population() > population)
-        {
-            skip.note_new_fibers();
+        if let Some(after_turn) = self.after_turn {
+            after_turn(FiberRef { kernel, fiber });
         }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! Anyone may *cancel* a fiber, which only marks it. To *unwind* it takes a runner.
 
+use std::backtrace::Backtrace;
+
 use smallvec::SmallVec;
 
 use super::failure::Failure;
@@ -63,21 +65,20 @@ impl Runner<'_> {
         match result {
             Err(payload) => {
                 fiber.extras().outcome.replace_panic(Some(payload));
-                return self.resume(fiber, Resume::Stop);
+                self.resume(fiber, Resume::Stop);
             }
             Ok(Again::Never) if !stops.must_stop() || !fiber.execution.has_stack() => {
-                return self.resume(fiber, Resume::Run);
+                self.resume(fiber, Resume::Run);
             }
             // A cancelled fiber unwinds in its order among the cancelled.
             Ok(again) if stops.any() && (again == Again::Never || !stops.is_cancelled()) => {
-                return self.resume(fiber, Resume::Stop);
+                self.resume(fiber, Resume::Stop);
             }
             Ok(Again::AtItsEnd) => {
                 schedule.sleep(fiber, fiber.callback.end().expect("it has an end"));
             }
             Ok(_) => schedule.list_for_next_frame(fiber, fiber.home()),
         }
-        self.0.skips.note_turn(fiber, false, schedule);
     }
 
     /// Enters the stack of a fiber that is marked as running. What it gives must go to
@@ -98,7 +99,6 @@ impl Runner<'_> {
                 schedule.list_for_next_frame(fiber, fiber.home());
             }
         }
-        self.0.skips.note_turn(fiber, true, schedule);
         if let Some(cursors) = fiber.cursors_if_any() {
             fiber.set_flag(Flags::HAS_CURSORS, cursors.end_turn());
         }
@@ -119,6 +119,13 @@ impl Runner<'_> {
             true => self.0.turns.nest(|| in_span(fiber, || self.resume(fiber, why))),
             false => self.finish_callback(fiber, why),
         }
+    }
+
+    /// Has a suspended fiber capture its own backtrace and suspend again. None of the user's code
+    /// runs, so this alone needs no right to the world.
+    pub fn probe(kernel: &Kernel, fiber: &Record) -> Option<Backtrace> {
+        fiber.execution.resume(Resume::Backtrace);
+        kernel.turns.replace_backtrace(None)
     }
 
     #[inline]

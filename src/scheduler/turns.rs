@@ -8,9 +8,11 @@ use super::phase::Phase;
 
 #[derive(Default)]
 pub(super) struct Turns {
-    /// On a skip's timeline, this is the imagined phase.
+    /// That of the timeline that is being served.
     phase: Cell<Option<Phase>>,
     real_phase: Cell<Option<Phase>>,
+    /// The last that began in this frame.
+    last_real_phase: Cell<Option<Phase>>,
     /// Switches to a fiber's stack: in all, before this frame, and from within another turn.
     switches: Cell<u64>,
     earlier_switches: Cell<u64>,
@@ -31,7 +33,12 @@ impl Turns {
         self.real_phase.get()
     }
 
+    pub fn last_real_phase(&self) -> Option<Phase> {
+        self.last_real_phase.get()
+    }
+
     pub fn set_real_phase(&self, phase: Option<Phase>) {
+        self.last_real_phase.update(|last| phase.or(last));
         self.real_phase.set(phase);
         self.phase.set(phase);
         self.is_run_by_cleanup.set(panicking());
@@ -42,6 +49,7 @@ impl Turns {
     }
 
     pub fn begin_frame(&self) {
+        self.last_real_phase.set(None);
         self.earlier_switches.set(self.switches.get());
     }
 

@@ -116,7 +116,7 @@ impl<W: 'static, K: StateKey> StateBuilder<'_, W, K> {
         let (site, body) = (Location::caller(), Rc::new(body));
         self.enter(move |visit| {
             let (body, control) = (body.clone(), visit.control_for_a_body());
-            visit.cx().spawn_with(visit.body_options(site), move |cx| body(cx, &control));
+            visit.spawn_with(visit.body_options(site), move |cx| body(cx, &control));
         })
     }
 

@@ -1,66 +1,13 @@
 //! The handle by which anyone steers a machine.
 
-use std::collections::VecDeque;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
-
-use parking_lot::{Mutex, MutexGuard};
 
 use super::StateKey;
-use super::board::{Adjustment, Board, Departure, Request, VisitId};
-use crate::scheduler::{Cx, Prompt, Reason};
-
-/// Who a control speaks for.
-#[derive(Clone, Copy)]
-pub(super) enum Speaker {
-    Machine,
-    Hook(VisitId),
-    Body(VisitId),
-}
-
-/// A fiber that waits for the machine to switch on the spot.
-pub(super) struct Caller<K> {
-    pub key: K,
-    pub speaker: Speaker,
-    prompt: Prompt,
-    answer: Arc<OnceLock<bool>>,
-}
-
-impl<K> Caller<K> {
-    pub fn answer<W>(self, cx: &Cx<'_, W>, has_switched: bool) {
-        self.answer.get_or_init(|| has_switched);
-        cx.fiber().give_way_to(&self.prompt);
-    }
-}
-
-pub(super) enum Run {
-    NotBegun,
-    UnderWay(Prompt),
-    Finished,
-}
-
-pub(super) struct Shared<K> {
-    pub board: Board<K>,
-    pub run: Run,
-    pub callers: VecDeque<Caller<K>>,
-}
-
-impl<K> Shared<K> {
-    fn prompt(&self) -> Option<&Prompt> {
-        match &self.run {
-            Run::UnderWay(prompt) => Some(prompt),
-            Run::NotBegun | Run::Finished => None,
-        }
-    }
-}
-
-struct Link<K> {
-    shared: Mutex<Shared<K>>,
-    /// Raised by whoever locks to make a change, and lowered by the machine when it has
-    /// nothing left to act on. So most updates take no lock.
-    has_news: AtomicBool,
-}
+use super::requests::{Request, Requester, Requests};
+use super::shared::{Run, Shared, Switch};
+use crate::scheduler::{Cx, Reason};
 
 /// Steers a [`StateMachine`](crate::StateMachine) and reads its stack, from any
 /// thread. Keep a clone in the world.
@@ -78,8 +25,8 @@ struct Link<K> {
 /// A covered state that is asked to leave does so when it comes to the front.
 #[derive(Clone)]
 pub struct Control<K> {
-    link: Arc<Link<K>>,
-    speaker: Speaker,
+    shared: Arc<Shared<K>>,
+    requester: Requester,
 }
 
 /// Requests.
@@ -89,12 +36,12 @@ impl<K: StateKey> Control<K> {
     ///
     /// A request that repeats one that is still queued is merged with it.
     pub fn go_to(&self, key: K) {
-        self.leave(Departure::GoTo(key));
+        self.request(Request::GoTo(key));
     }
 
     /// Like [`go_to`](Self::go_to), but does nothing if the state is `key` already.
     pub fn ensure(&self, key: K) {
-        self.leave(Departure::Ensure(key));
+        self.request(Request::Ensure(key));
     }
 
     /// Goes to `key` on the spot: on the next line, the old state has exited and the new
@@ -109,47 +56,44 @@ impl<K: StateKey> Control<K> {
     pub fn switch_to<W>(&self, cx: &mut Cx<'_, W>, key: K) -> bool {
         cx.current.begin(Reason::Frame);
         cx.current.pass_without_a_frame();
-        if !self.read(|it| it.prompt().is_some_and(|machine| cx.fiber().give_way_to(machine))) {
+        let machine = self.shared.read(|it| it.run.waker().cloned());
+        let Some(machine) = machine.filter(|machine| cx.current.can_run(machine)) else {
             self.go_to(key);
             return false;
-        }
-        let (prompt, answer) = (cx.fiber().prompt(), Arc::<OnceLock<bool>>::default());
-        let caller = Caller { key, speaker: self.speaker, prompt, answer: answer.clone() };
-        self.shared().callers.push_back(caller);
-        loop {
-            cx.current.stand_by(cx.phase(), false);
-            if let Some(&has_switched) = answer.get() {
-                return has_switched;
-            }
-        }
+        };
+        let is_made = Arc::new(AtomicBool::new(false));
+        let switch = Switch { requester: self.requester, key, is_made: is_made.clone() };
+        self.shared.lock().switch = Some(switch);
+        cx.current.run_now(&machine);
+        is_made.load(Relaxed)
     }
 
     /// Puts `key` on top of the stack at the start of the next update.
     pub fn push(&self, key: K) {
-        self.shared().board.request(Request::Push(key));
+        self.shared.request(Requester::Anyone, Request::Push(key));
     }
 
     /// Stops the state. It takes its [`on_stop`](crate::TransitionFrom::on_stop)
     /// transition, or else is popped.
     pub fn stop(&self) {
-        self.leave(Departure::Stop);
+        self.request(Request::Stop);
     }
 
     /// Like [`stop`](Self::stop), for the state with this key, if it is on the stack.
     pub fn stop_state(&self, key: K) {
-        self.change(|board| board.request(Request::StopState(key)));
+        self.shared.request(Requester::Anyone, Request::StopState(key));
     }
 
     /// Exits every state from the top down, with no transitions, and forgets
     /// the requests made before this one.
     pub fn force_stop(&self) {
-        self.change(|board| board.request_reset(None));
+        self.shared.change(|requests| requests.request_reset(None));
     }
 
     /// Like [`force_stop`](Self::force_stop), and then enters `key`, as a respawn or
     /// "quit to title" does.
     pub fn reset_to(&self, key: K) {
-        self.change(|board| board.request_reset(Some(key)));
+        self.shared.change(|requests| requests.request_reset(Some(key)));
     }
 
     /// Keeps the stack as it is until this lock, and every other, is dropped. Hooks and
@@ -175,7 +119,7 @@ impl<K: StateKey> Control<K> {
     ///
     /// [`from_any`]: crate::StateMachine::from_any
     pub fn lock(&self) -> Lock<K> {
-        self.shared().board.lock();
+        self.shared.lock().requests.lock();
         Lock(self.clone())
     }
 }
@@ -184,120 +128,41 @@ impl<K: StateKey> Control<K> {
 impl<K: StateKey> Control<K> {
     /// The top state.
     pub fn current(&self) -> Option<K> {
-        self.read(|it| it.board.keys_on_stack().next_back())
+        self.shared.read(|it| it.requests.keys_on_stack().next_back())
     }
 
     /// The state that was on top before the last change to the stack.
     pub fn previous(&self) -> Option<K> {
-        self.read(|it| it.board.previous())
+        self.shared.read(|it| it.requests.previous())
     }
 
     /// The states on the stack, bottom first.
     pub fn stack(&self) -> Vec<K> {
-        self.read(|it| it.board.keys_on_stack().collect())
+        self.shared.read(|it| it.requests.keys_on_stack().collect())
     }
 
     /// Whether the machine's [`run`](crate::StateMachine::run) has returned or been
     /// cancelled. Requests then wait for another run, which may never come.
     pub fn is_finished(&self) -> bool {
-        self.read(|it| matches!(it.run, Run::Finished))
+        self.shared.read(|it| matches!(it.run, Run::Finished))
     }
 }
 
 impl<K: StateKey> Control<K> {
-    pub(super) fn new() -> Self {
-        let shared = Shared { board: Board::new(), run: Run::NotBegun, callers: VecDeque::new() };
-        let link = Link { shared: Mutex::new(shared), has_news: AtomicBool::new(true) };
-        Self { link: Arc::new(link), speaker: Speaker::Machine }
+    pub(super) fn new(shared: Arc<Shared<K>>, requester: Requester) -> Self {
+        Self { shared, requester }
     }
 
-    pub(super) fn speaking_for(&self, speaker: Speaker) -> Self {
-        Self { link: self.link.clone(), speaker }
+    pub(super) fn shared(&self) -> &Arc<Shared<K>> {
+        &self.shared
     }
 
-    pub(super) fn read<R>(&self, question: impl FnOnce(&Shared<K>) -> R) -> R {
-        question(&self.link.shared.lock())
+    pub(super) fn request(&self, request: Request<K>) {
+        self.shared.request(self.requester, request);
     }
 
-    pub(super) fn shared(&self) -> MutexGuard<'_, Shared<K>> {
-        let shared = self.link.shared.lock();
-        self.link.has_news.store(true, Relaxed);
-        shared
-    }
-
-    /// If not, the board is idle and no fiber waits for a switch.
-    #[inline]
-    pub(super) fn has_news(&self) -> bool {
-        self.link.has_news.load(Relaxed)
-    }
-
-    /// What `look` finds. It must find the default on an idle board, where it may be left out.
-    #[inline]
-    pub(super) fn news<R: Default>(&self, look: impl FnOnce(&mut Shared<K>) -> R) -> R {
-        match self.has_news() {
-            true => look(&mut self.link.shared.lock()),
-            false => R::default(),
-        }
-    }
-
-    /// For the machine, before it lets other fibers run. Says whether its run is over.
-    #[inline(always)]
-    pub(super) fn end_turn(&self) -> bool {
-        let (is_over, adjustment) = self.news(|Shared { board, callers, .. }| {
-            self.link.has_news.store(!board.is_idle() || !callers.is_empty(), Relaxed);
-            (board.is_over(), board.next_adjustment())
-        });
-        self.adjust(adjustment);
-        is_over
-    }
-
-    pub(super) fn leave(&self, departure: Departure<K>) {
-        let mut shared = self.shared();
-        let is_urgent = match self.speaker {
-            Speaker::Hook(visit) => shared.board.ask_visit(visit, departure, false),
-            Speaker::Body(visit) => shared.board.ask_visit(visit, departure, true),
-            Speaker::Machine => {
-                shared.board.request(Request::Leave(departure));
-                false
-            }
-        };
-        // No other fiber resumes before `end_turn`, and by then the visit is mostly over.
-        if shared.prompt().is_some_and(Prompt::is_running) {
-            return;
-        }
-        let machine = shared.prompt().filter(|_| is_urgent).cloned();
-        let adjustment = shared.board.next_adjustment();
-        drop(shared);
-        self.adjust(adjustment);
-        if let Some(machine) = machine {
-            machine.recall();
-        }
-    }
-
-    /// Changes the board, then freezes the visits that will leave and thaws the rest.
-    pub(super) fn change<R>(&self, change: impl FnOnce(&mut Board<K>) -> R) -> R {
-        let mut shared = self.shared();
-        let (result, adjustment) = (change(&mut shared.board), shared.board.next_adjustment());
-        drop(shared);
-        self.adjust(adjustment);
-        result
-    }
-
-    /// Makes this adjustment, and any others that are needed. A pause that begins or ends
-    /// can run user code, so it does so under no lock.
-    #[inline]
-    fn adjust(&self, mut next: Option<Adjustment>) {
-        while let Some(adjustment) = next {
-            let spare = match adjustment {
-                Adjustment::Thaw(pause) => Some(pause),
-                Adjustment::Freeze(visit, group) => {
-                    let pause = group.pause();
-                    self.shared().board.keep_freeze(visit, pause)
-                }
-            };
-            drop(spare);
-            next = self.shared().board.next_adjustment();
-        }
+    pub(super) fn request_at_last(&self, request: Request<K>) {
+        self.shared.request_at_last(self.requester, request);
     }
 }
 
@@ -314,6 +179,6 @@ pub struct Lock<K: StateKey>(Control<K>);
 
 impl<K: StateKey> Drop for Lock<K> {
     fn drop(&mut self) {
-        self.0.change(Board::unlock);
+        self.0.shared.change(Requests::unlock);
     }
 }

@@ -5,9 +5,10 @@ use std::ops::Deref;
 use std::panic::Location;
 
 use super::StateKey;
-use super::board::{Departure, VisitId};
-use super::control::{Control, Speaker};
+use super::control::Control;
+use super::requests::{Request, Requester, VisitId};
 use crate::label::Site;
+use crate::skip::Skips;
 use crate::{Cx, Group, Handle, Options};
 
 /// A state that has data of its own, or that several machines use. Every hook
@@ -66,20 +67,13 @@ pub(super) struct Identity<K> {
 }
 
 /// The machine, to a hook that is running.
-pub(super) trait Switch<W, K> {
-    /// `own` is the visit's state, if its hook has that.
-    fn switch(
-        &mut self,
-        cx: &mut Cx<'_, W>,
-        from: VisitId,
-        to: K,
-        own: Option<&mut dyn State<W, K>>,
-    ) -> bool;
+pub(super) trait Machine<W, K> {
+    fn switch(&mut self, cx: &mut Cx<'_, W>, from: VisitId, to: K) -> bool;
 
     fn has_left(&self, visit: VisitId) -> bool;
 }
 
-/// What a hook is given: the world, and one stay in a state. It derefs to the
+/// What a hook is given: the world, and one visit to a state. It derefs to the
 /// visit's [`Control`], for `go_to`, `push` and `stop`.
 ///
 /// Each visit owns a group. Leaving the state unwinds the fibers in it, and so
@@ -87,14 +81,14 @@ pub(super) trait Switch<W, K> {
 pub struct Visit<'a, 'fiber, W, K> {
     cx: &'a mut Cx<'fiber, W>,
     identity: &'a Identity<K>,
-    machine: &'a mut dyn Switch<W, K>,
+    machine: &'a mut dyn Machine<W, K>,
 }
 
 impl<'a, 'fiber, W, K> Visit<'a, 'fiber, W, K> {
     pub(super) fn new(
         cx: &'a mut Cx<'fiber, W>,
         identity: &'a Identity<K>,
-        machine: &'a mut dyn Switch<W, K>,
+        machine: &'a mut dyn Machine<W, K>,
     ) -> Self {
         Self { cx, identity, machine }
     }
@@ -133,24 +127,16 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
     /// when the state is covered or exiting, the machine is locked, or the call is made
     /// from within a hook that entering `key` would call again.
     ///
-    /// # Panics
-    ///
-    /// In a hook of a [`State`], which must use [`switch_from`](Self::switch_from).
-    #[track_caller]
+    /// A [`State`] cannot `exit` while one of its hooks has it borrowed. So there the switch
+    /// comes as the hook returns, and this gives false.
     pub fn switch_to(&mut self, key: K) -> bool {
-        self.machine.switch(self.cx, self.identity.id, key, None)
-    }
-
-    /// [`switch_to`](Self::switch_to) for a [`State`], which lends itself so that its `exit`
-    /// can be called: `visit.switch_from(self, key)`.
-    pub fn switch_from(&mut self, state: &mut impl State<W, K>, key: K) -> bool {
-        self.machine.switch(self.cx, self.identity.id, key, Some(state))
+        self.machine.switch(self.cx, self.identity.id, key)
     }
 
     /// Spawns a fiber that ends with the visit, if not before.
     #[track_caller]
     pub fn spawn<T: 'static>(&self, body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static) -> Handle<T> {
-        self.cx.spawn_with(Options::from(self.group()).guest(), body)
+        self.spawn_with(Options::new(), body)
     }
 
     /// Spawns the state's body: a fiber that [stops](Control::stop) the state
@@ -165,35 +151,66 @@ impl<'fiber, W: 'static, K: StateKey> Visit<'_, 'fiber, W, K> {
         site: Site,
         body: impl FnOnce(&mut Cx<'_, W>, &Control<K>) + 'static,
     ) {
-        let mut end = BodyEnd { control: self.control_for_a_body(), departure: Departure::Fail };
-        self.cx.spawn_with(self.body_options(site), move |cx| {
+        let mut end = BodyEnd {
+            control: self.control_for_a_body(),
+            group: self.group().clone(),
+            has_returned: false,
+        };
+        self.spawn_with(self.body_options(site), move |cx| {
             body(cx, &end.control);
-            end.departure = Departure::Stop;
-            drop(end);
+            end.stop_state(cx);
         });
     }
 
+    /// The fiber is no child of the machine's, so that each state's unwind just before its `exit`.
+    #[track_caller]
+    pub(super) fn spawn_with<T: 'static>(
+        &self,
+        options: Options,
+        body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
+    ) -> Handle<T> {
+        let handle = self.cx.spawn_with(options.group(self.group()).heir(), body);
+        Skips::add_guest(handle.fiber());
+        handle
+    }
+
     pub(super) fn body_options(&self, site: Site) -> Options {
-        Options::from(self.group())
-            .name(format!("{:?}", self.identity.key))
-            .spawn_site(site)
-            .guest()
+        let name = self.group().name().strip_prefix(GROUP_PREFIX).unwrap_or_default();
+        Options::new().name(name.to_owned()).spawn_site(site)
     }
 
     pub(super) fn control_for_a_body(&self) -> Control<K> {
-        self.speaking_for(Speaker::Body(self.identity.id))
+        Control::new(self.shared().clone(), Requester::Body(self.identity.id))
     }
 }
+
+/// A visit's group is named this, and then its key.
+pub(super) const GROUP_PREFIX: &str = "state ";
 
 /// Tells the machine how a body ended, even one that never started.
 struct BodyEnd<K: StateKey> {
     control: Control<K>,
-    departure: Departure<K>,
+    group: Group,
+    has_returned: bool,
+}
+
+impl<K: StateKey> BodyEnd<K> {
+    fn stop_state<W>(&mut self, cx: &Cx<'_, W>) {
+        self.has_returned = true;
+        // Freezing is dear, and most states have no fiber but their body.
+        if cx.fiber().is_alone_in(&self.group) {
+            self.control.request_at_last(Request::Stop);
+        } else {
+            self.control.request(Request::Stop);
+        }
+    }
 }
 
 impl<K: StateKey> Drop for BodyEnd<K> {
     fn drop(&mut self) {
-        self.control.leave(self.departure);
+        if !self.has_returned {
+            self.control.request(Request::Fail);
+        }
     }
 }
 

@@ -6,9 +6,10 @@ use super::StateKey;
 use super::closures::{Behaviour, StateBuilder};
 use super::control::Control;
 use super::hooks::State;
+use super::requests::Requester;
 use super::running::Running;
 use super::stack::Stack;
-use super::wiring::TransitionFrom;
+use super::transitions::TransitionFrom;
 use crate::Cx;
 
 /// States with keys of type `K`, on a stack, and the transitions between them.
@@ -48,12 +49,12 @@ use crate::Cx;
 ///    `enter_background` if it is newly covered, then `background_update`.
 /// 3. The top state: `enter` if it is new, `exit_background` if it is newly
 ///    uncovered. Then come the transitions [from any state](Self::from_any), a request
-///    to leave, and its own transitions in the order they were added. If none holds, it
-///    gets `update`, and they are tested again.
-/// 4. A state that leaves has its fibers unwound, and then gets `exit`.
-/// 5. The transition's target gets `enter`, and its first `update` next time.
-///    So a frame has at most one transition, apart from those made
-///    [on the spot](crate::Visit::switch_to).
+///    to leave, and its own transitions in the order they were added.
+/// 4. If one holds, the state that leaves has its fibers unwound, and then gets `exit`. The
+///    state that is now on top gets `enter` or `exit_background`.
+/// 5. The top state gets `update`. So in every frame, one state has it.
+/// 6. If there has been no transition, they are tested again. So a frame has one at most, apart
+///    from those made [on the spot](crate::Visit::switch_to).
 ///
 /// If a body ends or asks to leave after the update, the machine makes that transition
 /// later in the same phase. So it comes in the same frame, whatever the body waited for.
@@ -67,9 +68,9 @@ pub struct StateMachine<W, K> {
 impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// A machine with no states yet, and a push of `first` in its queue.
     pub fn new(first: K) -> Self {
-        let control = Control::new();
-        control.push(first);
-        Self { stack: Stack::new(control) }
+        let machine = Self { stack: Stack::new() };
+        machine.control().push(first);
+        machine
     }
 
     /// Adds a state made of closures.
@@ -103,19 +104,19 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// If `key` has no state yet.
     #[track_caller]
     pub fn from(&mut self, key: K) -> TransitionFrom<'_, W, K> {
-        self.stack.wire(Some(key))
+        self.stack.transition_from(Some(key))
     }
 
     /// Begins a transition out of whichever state is on top, as death is. It outranks every
     /// other transition and every request to leave, and its event is kept until the machine
     /// can act on it. It does nothing while its target is on the stack.
     pub fn from_any(&mut self) -> TransitionFrom<'_, W, K> {
-        self.stack.wire(None)
+        self.stack.transition_from(None)
     }
 
     /// A way to steer the machine and to read its stack while it runs.
     pub fn control(&self) -> Control<K> {
-        self.stack.control().clone()
+        Control::new(self.stack.shared().clone(), Requester::Anyone)
     }
 
     /// Updates the machine now and then once a frame, until its last state has
@@ -134,8 +135,8 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     }
 }
 
-impl<W, K: StateKey> fmt::Debug for StateMachine<W, K> {
+impl<W: 'static, K: StateKey> fmt::Debug for StateMachine<W, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("StateMachine").field("stack", &self.stack.control().stack()).finish()
+        f.debug_struct("StateMachine").field("stack", &self.stack.keys()).finish()
     }
 }

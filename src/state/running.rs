@@ -1,320 +1,338 @@
 //! A machine at work: the order of one update, and its turns between updates.
 //!
-//! Any hook may switch states, ask for a reset or cancel the machine's fiber. So the
-//! stack is consistent after every hook, and `look` runs before the next one.
+//! Any hook may switch states, ask for a reset or cancel the machine's fiber. So the stack is
+//! consistent after every hook, and `look` runs before the next one.
 
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::StateKey;
-use super::board::{Asked, Board};
 use super::closures::Hook;
-use super::control::{Control, Run, Shared};
-use super::stack::{Stack, Stay};
-use super::wiring::{Move, Wire};
-use crate::Cx;
+use super::departure::{Decision, Departure, From, Move, decide};
+use super::shared::{Locked, Run, Shared};
+use super::stack::{Level, Stack};
+use super::transitions::Rule;
+use crate::{Cx, Phase};
 
-/// `Break` ends the update.
+/// `Break` means that the stack has changed.
 type Flow = ControlFlow<()>;
 
-/// A move that has been chosen, and cannot be refused.
-enum Change<K> {
-    Replace(Option<Stay<K>>),
-    Push(Stay<K>),
-    Reset(Stay<K>),
-}
-
-/// The state that a wire leads out of, unless it is from any, and the wire's position.
-type WirePlace = (Option<usize>, usize);
+/// How often an update starts over because a hook has changed the stack. Only a state that resets
+/// its machine whenever it is entered uses them all.
+const FRESH_STARTS: usize = 8;
 
 /// Dropping it exits every state.
 pub(super) struct Running<'a, 'fiber, W: 'static, K: StateKey> {
     cx: &'a mut Cx<'fiber, W>,
     stack: &'a mut Stack<W, K>,
-    control: Control<K>,
-    /// The stack's count of changes when the last update began.
+    shared: Arc<Shared<K>>,
+    /// The fiber's home before the run.
+    old_home: Phase,
+    /// The frame of the last update, and the stack's count of changes when that began.
+    last_update: Option<u64>,
     changes_before: u64,
 }
 
 /// Turns.
 impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
+    #[track_caller]
     pub fn new(cx: &'a mut Cx<'fiber, W>, stack: &'a mut Stack<W, K>) -> Self {
-        let control = stack.control().clone();
-        control.shared().run = Run::UnderWay(cx.fiber().prompt());
-        stack.wires(None).iter_mut().for_each(Wire::open);
-        Self { cx, stack, control, changes_before: 0 }
+        cx.current.begin_wait("its next update");
+        let old_home = cx.fiber().home();
+        cx.current.set_home(cx.phase());
+        let shared = stack.shared().clone();
+        shared.lock().run = Run::UnderWay(cx.fiber().waker(), cx.phase());
+        stack.rules_from_any_state().iter_mut().for_each(Rule::open);
+        Self { cx, stack, shared, old_home, last_update: None, changes_before: 0 }
     }
 
     #[track_caller]
     pub fn run(&mut self) {
-        let (phase, mut last_update) = (self.cx.phase(), None);
+        let phase = self.cx.phase();
         loop {
+            self.shared.begin_turn();
             let frame = Some(self.cx.fiber().now(phase.frame_clock()));
-            let is_due = self.cx.phase() == phase && last_update != frame;
-            // A caller goes on before the update, which then comes later in the phase.
-            match self.serve_callers() {
-                true => {}
-                false if is_due => {
-                    last_update = frame;
-                    self.update();
-                }
-                false => self.answer_body(),
+            if self.shared.has_news() && self.serve_switch() {
+                // The fiber that asked goes on before any update.
+            } else if self.last_update == frame {
+                self.answer_body();
+            } else if self.cx.phase() == phase {
+                self.last_update = frame;
+                self.update();
             }
-            if self.control.end_turn() {
+            if self.shared.end_turn() {
                 return;
             }
-            self.cx.current.stand_by(phase, last_update != frame);
+            if self.last_update == frame {
+                self.cx.current.next_frame_or_wake();
+            } else {
+                self.cx.current.requeue();
+            }
         }
     }
 
-    /// Switches for the fibers that wait for that. Says whether there were any.
-    #[inline]
-    fn serve_callers(&mut self) -> bool {
-        let mut has_served = false;
-        while let Some(caller) = self.control.news(|it| it.callers.pop_front()) {
-            let _ = self.look();
-            self.enter_top();
-            let has_switched = self.stack.switch_for(self.cx, caller.speaker, caller.key);
-            caller.answer(self.cx, has_switched);
-            has_served = true;
-        }
-        has_served
+    /// Switches for a fiber that waits for that. Says whether there was one.
+    #[inline(never)]
+    fn serve_switch(&mut self) -> bool {
+        let Some(switch) = self.shared.news(|it| it.switch.take()) else { return false };
+        _ = self.look();
+        self.enter_top();
+        let is_made = self.stack.switch_or_ask(self.cx, switch.requester, switch.key);
+        switch.is_made.store(is_made, Relaxed);
+        true
     }
 
     /// Makes the transition that a fiber has asked for since the update, if that made none.
     fn answer_body(&mut self) {
-        let is_asked = self.control.news(|it| it.board.is_top_asked());
+        let is_asked = self.shared.news(|it| it.requests.is_top_asked_to_leave());
         if is_asked && self.stack.changes() == self.changes_before && self.look().is_continue() {
-            let _ = self.try_transition();
+            _ = self.try_transition();
         }
     }
 
+    #[inline]
     fn update(&mut self) {
         self.changes_before = self.stack.changes();
         // A reset here leaves the whole update for what follows it.
-        let _ = self.look();
-        while let Some(key) = self.control.news(|it| it.board.next_push()) {
-            match self.stack.new_stay(self.cx, key, self.stack.len()) {
-                Ok(stay) => self.stack.push(stay),
-                Err(refusal) => self.cx.report(refusal),
-            }
+        _ = self.look();
+        while let Some(key) = self.shared.news(|it| it.requests.next_push()) {
+            self.push(key);
         }
-        if self.update_states().is_break() {
+        let is_unchanged = self.ready_states().is_continue() && self.try_transition().is_continue();
+        let is_ready = is_unchanged || self.ready_states_again();
+        let Some(top) = self.stack.len().checked_sub(1).filter(|_| is_ready) else { return };
+        if self.hook(top, Hook::Update).is_break() {
             self.enter_top();
+        } else if is_unchanged {
+            _ = self.try_transition();
         }
     }
 
-    fn update_states(&mut self) -> Flow {
+    /// Gives each state the hooks that come before the top state's `update`.
+    #[inline(always)]
+    fn ready_states(&mut self) -> Flow {
         let mut level = 0;
-        while level + 1 < self.stack.len() {
-            if self.ensure_entered(level)? {
-                self.set_covered(level, true)?;
-                self.hook(level, Hook::BackgroundUpdate)?;
-                level += 1;
+        while level < self.stack.len() {
+            if !self.ensure_entered(level)? {
+                continue;
             }
-        }
-        if self.stack.len() > 0 && self.ensure_entered(level)? {
-            self.set_covered(level, false)?;
-            self.try_transition()?;
-            self.hook(level, Hook::Update)?;
-            self.try_transition()?;
+            let is_covered = level + 1 < self.stack.len();
+            if std::mem::replace(&mut self.stack.level(level).is_covered, is_covered) != is_covered
+            {
+                let hook = if is_covered { Hook::EnterBackground } else { Hook::ExitBackground };
+                self.cold_hook(level, hook)?;
+            }
+            if is_covered && self.stack.level(level).last_background_update != self.last_update {
+                self.stack.level(level).last_background_update = self.last_update;
+                self.cold_hook(level, Hook::BackgroundUpdate)?;
+            }
+            level += 1;
         }
         Continue(())
+    }
+
+    /// The same after a change to the stack. Says whether it has come to rest.
+    #[inline(never)]
+    fn ready_states_again(&mut self) -> bool {
+        (0..FRESH_STARTS).any(|_| self.ready_states().is_continue())
     }
 }
 
 /// Hooks.
 impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
-    /// Serves a reset, which is a `Break`.
+    /// Reports refusals, and serves a reset.
     #[inline(always)]
     fn look(&mut self) -> Flow {
         // This costs no frame, and unwinds if a hook has cancelled this fiber.
         self.cx.wait_frames(0);
-        if self.control.has_news() { self.serve_resets() } else { Continue(()) }
+        if self.shared.has_news() { self.look_at_news() } else { Continue(()) }
     }
 
     #[inline(never)]
-    fn serve_resets(&mut self) -> Flow {
+    fn look_at_news(&mut self) -> Flow {
         let mut flow = Continue(());
-        while let Some(reset) = self.control.news(|it| it.board.take_reset()) {
+        loop {
+            let take = |it: &mut Locked<K>| (it.requests.take_refusals(), it.requests.take_reset());
+            let (refusals, reset) = self.shared.news(take);
+            refusals.into_iter().for_each(|refusal| self.cx.report(refusal.message()));
+            let Some(reset) = reset else { return flow };
             self.stack.leave_all(self.cx);
-            match reset.successor.map(|key| self.stack.new_stay(self.cx, key, 0)) {
-                Some(Ok(stay)) => self.stack.push(stay),
-                Some(Err(refusal)) => self.cx.report(refusal),
-                None => {}
-            }
+            reset.successor.into_iter().for_each(|key| self.push(key));
             flow = Break(());
         }
-        flow
+    }
+
+    fn push(&mut self, key: K) {
+        match self.stack.new_visit(self.cx, key, self.stack.len()) {
+            Ok(visit) => self.stack.push(visit),
+            Err(refusal) => self.cx.report(refusal.message()),
+        }
     }
 
     /// Says whether the state is still on the stack.
+    #[inline(always)]
     fn ensure_entered(&mut self, level: usize) -> ControlFlow<(), bool> {
-        if self.stack.is_entered(level) {
-            return Continue(true);
-        }
-        let (depth, changes) = (self.stack.len(), self.stack.changes());
+        if self.stack.level(level).is_entered { Continue(true) } else { self.enter(level) }
+    }
+
+    #[inline(never)]
+    fn enter(&mut self, level: usize) -> ControlFlow<(), bool> {
+        let depth = self.stack.len();
+        let changes = self.stack.changes();
         self.stack.enter(self.cx, level);
         let is_undone = self.stack.len() < depth;
-        let has_switched = !is_undone && self.stack.changes() != changes;
+        let has_changed = self.stack.changes() != changes;
         self.look()?;
-        if has_switched { Break(()) } else { Continue(!is_undone) }
+        // A state that is undone on top uncovers the one below.
+        let is_in_the_middle = is_undone && level < self.stack.len();
+        if has_changed && !is_in_the_middle { Break(()) } else { Continue(!is_undone) }
     }
 
     fn enter_top(&mut self) {
         if let Some(top) = self.stack.len().checked_sub(1) {
-            let _ = self.ensure_entered(top);
+            _ = self.ensure_entered(top);
         }
     }
 
-    fn set_covered(&mut self, level: usize, is_covered: bool) -> Flow {
-        if !self.stack.set_covered(level, is_covered) {
-            return Continue(());
-        }
-        self.hook(level, if is_covered { Hook::EnterBackground } else { Hook::ExitBackground })
-    }
-
+    #[inline(always)]
     fn hook(&mut self, level: usize, hook: Hook) -> Flow {
         let changes = self.stack.changes();
         self.stack.hook(self.cx, level, hook);
         self.look()?;
         if self.stack.changes() == changes { Continue(()) } else { Break(()) }
     }
+
+    #[inline(never)]
+    fn cold_hook(&mut self, level: usize, hook: Hook) -> Flow {
+        self.hook(level, hook)
+    }
 }
 
 /// Transitions.
 impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
-    /// Makes the top state's transition, if it has one, and ends the update.
-    #[inline]
+    /// Makes the top state's transition, if it has one.
+    #[inline(always)]
     fn try_transition(&mut self) -> Flow {
-        if !self.control.has_news() && !self.stack.is_top_wired() {
-            return Continue(());
+        if self.shared.has_news() || self.stack.has_rules() {
+            self.decide_and_move()
+        } else {
+            Continue(())
         }
-        self.make_transition()
     }
 
     #[inline(never)]
-    fn make_transition(&mut self) -> Flow {
-        let (was_alerted, asked, is_locked) = self.control.news(|Shared { board, .. }| {
-            (board.take_alert(), board.top_asked(), board.is_locked())
+    fn decide_and_move(&mut self) -> Flow {
+        let Some(top) = self.stack.len().checked_sub(1) else { return Continue(()) };
+        let (departure, is_locked) = self.shared.news(|Locked { requests, .. }| {
+            requests.forget_events();
+            (requests.departure(), requests.is_locked())
         });
-        let Some((change, wire)) = self.choose_transition(asked, is_locked) else {
-            if was_alerted {
-                self.control.change(|_| ());
-            }
+        let is_stopping = departure == Some(Departure::Stop);
+        let test = Test { top_state: self.stack.level(top).state, is_locked, is_stopping };
+        let Some(decision) = decide(departure, |from| self.first_that_holds(from, test)) else {
             return Continue(());
         };
-        match change {
-            Change::Replace(successor) => {
-                self.stack.leave(self.cx, self.stack.len() - 1, successor)
-            }
-            Change::Push(stay) => self.stack.push(stay),
-            Change::Reset(stay) => {
-                self.stack.leave_all(self.cx);
-                self.stack.push(stay);
-            }
-        }
-        if let Some((state, position)) = wire {
-            let wire = &mut self.stack.wires(state)[position];
-            if let Err(panic) = self.cx.catch(|cx| wire.deliver_payload(cx.world())) {
-                self.cx.report(panic);
-            }
-        }
-        let _ = self.look();
-        self.enter_top();
+        self.carry_out(decision, test.top_state);
         Break(())
     }
 
-    fn choose_transition(
-        &mut self,
-        asked: Asked<K>,
-        is_locked: bool,
-    ) -> Option<(Change<K>, Option<WirePlace>)> {
-        if let Some(chosen) = self.test_wires(None, is_locked, asked.is_stopping) {
-            if !matches!(chosen.0, Change::Push(_)) {
-                self.control.shared().board.forget_departures();
-            }
-            return Some(chosen);
-        }
-        if let Some(key) = asked.going_to {
-            match self.prepare(Move::GoTo(key)) {
-                Ok(change) => return Some((change, None)),
-                Err(refusal) => self.cx.report(refusal),
-            }
-            self.control.change(Board::refuse_go_to);
-        }
-        let pop = (Change::Replace(None), None);
-        if asked.has_failed {
-            return Some(pop);
-        }
-        let state = Some(self.stack.state_at(self.stack.len() - 1));
-        self.test_wires(state, is_locked, asked.is_stopping).or(asked.is_stopping.then_some(pop))
-    }
-
-    /// The first that holds and is not refused. A panic in a condition pops the state.
+    /// It passes over those that are refused. A panic in a condition pops the state.
     #[inline(always)]
-    fn test_wires(
-        &mut self,
-        state: Option<usize>,
-        is_locked: bool,
-        is_stopping: bool,
-    ) -> Option<(Change<K>, Option<WirePlace>)> {
-        for position in 0..self.stack.wires(state).len() {
-            let wire = &mut self.stack.wires(state)[position];
-            let then = wire.then;
-            if is_locked && !wire.is_for_a_stop() {
-                if state.is_some() {
-                    wire.forget_firings();
+    fn first_that_holds(&mut self, from: From, test: Test) -> Option<Decision<K>> {
+        let rules = self.stack.rules(from, test.top_state);
+        for (position, rule) in rules.iter_mut().enumerate() {
+            if test.is_locked && !rule.is_for_a_stop() {
+                if from == From::TopState {
+                    rule.forget_firings();
                 }
                 continue;
             }
-            match self.cx.catch(|cx| wire.holds(cx.peek(), is_stopping)) {
+            match self.cx.catch(|cx| rule.holds(cx.peek(), test.is_stopping)) {
                 Ok(false) => continue,
-                Ok(true)
-                    if state.is_none() && self.control.read(|it| then.has_arrived(&it.board)) =>
-                {
-                    continue;
-                }
                 Ok(true) => {}
                 Err(panic) => {
                     self.cx.report(panic);
-                    return Some((Change::Replace(None), None));
+                    return Some(Decision { then: Move::Pop, transition: None });
                 }
             }
-            match self.prepare(then) {
-                Ok(change) => return Some((change, Some((state, position)))),
+            let (has_arrived, allowed) = self.shared.read(|Locked { requests, .. }| {
+                (
+                    from == From::AnyState && requests.has_arrived(rule.then),
+                    requests.check(rule.then),
+                )
+            });
+            match allowed {
+                _ if has_arrived => {}
+                Ok(()) => {
+                    return Some(Decision { then: rule.then, transition: Some((from, position)) });
+                }
+                Err(_) if rule.is_reported => {}
                 Err(refusal) => {
-                    let is_reported = &mut self.stack.wires(state)[position].is_reported;
-                    if !std::mem::replace(is_reported, true) {
-                        self.cx.report(refusal);
-                    }
+                    rule.is_reported = true;
+                    self.cx.report(refusal.message());
                 }
             }
         }
         None
     }
 
-    fn prepare(&mut self, then: Move<K>) -> Result<Change<K>, String> {
-        let depth = self.stack.len();
-        Ok(match then {
+    #[inline(never)]
+    fn carry_out(&mut self, Decision { then, transition }: Decision<K>, top_state: usize) {
+        let top = self.stack.len() - 1;
+        if matches!(transition, Some((From::AnyState, _))) && !matches!(then, Move::Push(_)) {
+            self.shared.lock().requests.forget_requests_to_leave();
+        }
+        match then {
             Move::GoTo(key) => {
-                Change::Replace(Some(self.stack.new_stay(self.cx, key, depth - 1)?))
+                let successor = self.admitted(key, top);
+                self.stack.leave(self.cx, top, Some(successor));
             }
-            Move::Push(key) => Change::Push(self.stack.new_stay(self.cx, key, depth)?),
-            Move::Pop => Change::Replace(None),
-            Move::ResetTo(key) => Change::Reset(self.stack.new_stay(self.cx, key, 0)?),
-        })
+            Move::Pop => self.stack.leave(self.cx, top, None),
+            Move::Push(key) => self.push(key),
+            Move::ResetTo(key) => {
+                self.stack.leave_all(self.cx);
+                self.push(key);
+            }
+        }
+        if let Some((from, position)) = transition {
+            let rule = &mut self.stack.rules(from, top_state)[position];
+            if let Err(panic) = self.cx.catch(|cx| rule.deliver_payload(cx.world())) {
+                self.cx.report(panic);
+            }
+        }
+        _ = self.look();
+        self.enter_top();
     }
+
+    fn admitted(&mut self, key: K, below: usize) -> Level<K> {
+        let visit = self.stack.new_visit(self.cx, key, below);
+        visit.ok().expect("a move is checked before it is decided")
+    }
+}
+
+/// What a transition is tested against, apart from the world.
+#[derive(Clone, Copy)]
+struct Test {
+    /// Its position among the machine's states.
+    top_state: usize,
+    is_locked: bool,
+    is_stopping: bool,
 }
 
 impl<W: 'static, K: StateKey> Drop for Running<'_, '_, W, K> {
     fn drop(&mut self) {
+        self.shared.begin_turn();
         self.stack.leave_all(self.cx);
-        self.stack.wires(None).iter_mut().for_each(Wire::close);
-        let mut shared = self.control.shared();
-        shared.board.end_run();
-        shared.run = Run::Finished;
-        let callers = std::mem::take(&mut shared.callers);
-        drop(shared);
-        callers.into_iter().for_each(|caller| caller.answer(self.cx, false));
+        self.stack.rules_from_any_state().iter_mut().for_each(Rule::close);
+        self.cx.current.set_home(self.old_home);
+        let mut locked = self.shared.lock();
+        locked.requests.end_run();
+        locked.run = Run::Finished;
+        locked.switch = None;
+        let refusals = locked.requests.take_refusals();
+        drop(locked);
+        self.shared.end_turn();
+        refusals.into_iter().for_each(|refusal| self.cx.report(refusal.message()));
     }
 }

@@ -1,147 +1,187 @@
 //! A machine's states, and the visits to them: entering, leaving, and calling hooks.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::StateKey;
-use super::board::{Departure, VisitId};
 use super::closures::{Behaviour, Hook};
-use super::control::{Control, Speaker};
-use super::hooks::{Identity, State, Switch, Visit};
-use super::wiring::{TransitionFrom, Wire, expect_state};
+use super::control::Control;
+use super::departure::From;
+use super::hooks::{GROUP_PREFIX, Identity, Machine, Visit};
+use super::requests::{Entry, Refusal, Request, Requester, VisitId};
+use super::shared::Shared;
+use super::transitions::{Rule, TransitionFrom, expect_state};
 use crate::{Cx, Pause};
 
 /// A state and the ways out of it.
 struct Definition<W, K> {
     behaviour: Behaviour<W, K>,
-    wires: Vec<Wire<W, K>>,
+    rules: Vec<Rule<W, K>>,
+    group_name: String,
     /// Whether its `enter` is running.
     is_entering: bool,
 }
 
-/// One entry on the stack.
-pub(super) struct Stay<K> {
+/// A visit, as the machine keeps it.
+pub(super) struct Level<K> {
     identity: Rc<Identity<K>>,
     /// Its position among the machine's states.
-    state: usize,
-    is_entered: bool,
-    is_covered: bool,
+    pub state: usize,
+    pub is_entered: bool,
+    pub is_covered: bool,
+    /// The frame of its last `background_update`.
+    pub last_background_update: Option<u64>,
+    /// Whether one of its hooks has panicked.
+    has_failed: bool,
+    /// For a state that pauses when it is covered.
     pause: Option<Pause>,
 }
 
 pub(super) struct Stack<W, K> {
     states: Vec<Definition<W, K>>,
-    from_any: Vec<Wire<W, K>>,
-    control: Control<K>,
-    stays: Vec<Stay<K>>,
-    /// The state whose wires are listening.
-    open: Option<usize>,
+    from_any_state: Vec<Rule<W, K>>,
+    shared: Arc<Shared<K>>,
+    levels: Vec<Level<K>>,
+    /// The state whose transitions are listening.
+    listening: Option<usize>,
+    /// A switch that a [`State`](super::State) has asked for, to be made when its hook returns.
+    switch_after_hook: Option<(VisitId, K)>,
     /// How many visits there have been, in all runs.
     visits: VisitId,
     changes: u64,
 }
 
 /// States.
-impl<W, K> Stack<W, K> {
-    pub fn new(control: Control<K>) -> Self {
-        let (states, from_any, stays) = Default::default();
-        Self { states, from_any, control, stays, open: None, visits: 0, changes: 0 }
-    }
-
-    pub fn control(&self) -> &Control<K> {
-        &self.control
-    }
-
-    pub fn len(&self) -> usize {
-        self.stays.len()
-    }
-
-    /// Goes up whenever a visit begins or ends.
-    pub fn changes(&self) -> u64 {
-        self.changes
-    }
-
-    pub fn is_entered(&self, level: usize) -> bool {
-        self.stays[level].is_entered
-    }
-
-    /// Says whether that is news.
-    pub fn set_covered(&mut self, level: usize, is_covered: bool) -> bool {
-        std::mem::replace(&mut self.stays[level].is_covered, is_covered) != is_covered
-    }
-
-    /// Those of the state at this position, or those from any state.
-    pub fn wires(&mut self, state: Option<usize>) -> &mut [Wire<W, K>] {
-        state.map_or(&mut self.from_any, |state| &mut self.states[state].wires)
-    }
-
-    /// Whether any wire leads out of the top state.
-    pub fn is_top_wired(&self) -> bool {
-        let has_own = |top: &Stay<K>| !self.states[top.state].wires.is_empty();
-        !self.from_any.is_empty() || self.stays.last().is_some_and(has_own)
-    }
-
-    pub fn state_at(&self, level: usize) -> usize {
-        self.stays[level].state
-    }
-}
-
 impl<W: 'static, K: StateKey> Stack<W, K> {
+    pub fn new() -> Self {
+        Self {
+            states: Vec::new(),
+            from_any_state: Vec::new(),
+            shared: Shared::new(),
+            levels: Vec::new(),
+            listening: None,
+            switch_after_hook: None,
+            visits: 0,
+            changes: 0,
+        }
+    }
+
     #[track_caller]
     pub fn define(&mut self, key: K, behaviour: Behaviour<W, K>) -> &mut Behaviour<W, K> {
-        let is_new = self.control.read(|it| it.board.admit(key, 0).is_err());
+        let is_new = self.shared.read(|it| it.requests.admit(key, 0).is_err());
         assert!(
             is_new,
             "cannot add state {key:?}: the machine has one already; give each state its own key"
         );
-        self.control.shared().board.add_key(key);
-        let definition = Definition { behaviour, wires: Vec::new(), is_entering: false };
+        self.shared.lock().requests.add_key(key);
+        let group_name = format!("{GROUP_PREFIX}{key:?}");
+        let definition =
+            Definition { behaviour, rules: Vec::new(), group_name, is_entering: false };
         &mut self.states.push_mut(definition).behaviour
     }
 
+    /// `None` is for any state.
     #[track_caller]
-    pub fn wire(&mut self, from: Option<K>) -> TransitionFrom<'_, W, K> {
-        let wires = match from {
-            Some(key) => &mut self.states[expect_state(&self.control, key)].wires,
-            None => &mut self.from_any,
+    pub fn transition_from(&mut self, from: Option<K>) -> TransitionFrom<'_, W, K> {
+        let rules = match from {
+            Some(key) => &mut self.states[expect_state(&self.shared, key)].rules,
+            None => &mut self.from_any_state,
         };
-        TransitionFrom::new(wires, &self.control, from)
+        TransitionFrom::new(rules, &self.shared, from)
+    }
+
+    pub fn shared(&self) -> &Arc<Shared<K>> {
+        &self.shared
+    }
+
+    pub fn keys(&self) -> Vec<K> {
+        self.levels.iter().map(|level| level.identity.key).collect()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.levels.len()
+    }
+
+    #[inline]
+    pub fn level(&mut self, level: usize) -> &mut Level<K> {
+        &mut self.levels[level]
+    }
+
+    /// Goes up whenever a visit begins or ends.
+    #[inline]
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    /// `top_state` is a position among the machine's states.
+    #[inline]
+    pub fn rules(&mut self, from: From, top_state: usize) -> &mut [Rule<W, K>] {
+        match from {
+            From::AnyState => self.rules_from_any_state(),
+            From::TopState => &mut self.states[top_state].rules,
+        }
+    }
+
+    pub fn rules_from_any_state(&mut self) -> &mut [Rule<W, K>] {
+        &mut self.from_any_state
+    }
+
+    /// Whether any transition leads out of the top state.
+    #[inline]
+    pub fn has_rules(&self) -> bool {
+        let has_own = |top: &Level<K>| !self.states[top.state].rules.is_empty();
+        !self.from_any_state.is_empty() || self.levels.last().is_some_and(has_own)
     }
 }
 
 /// Visits.
 impl<W: 'static, K: StateKey> Stack<W, K> {
-    /// A visit to `key` that would lie on `below` states, or why there can be none.
-    pub fn new_stay(&mut self, cx: &Cx<'_, W>, key: K, below: usize) -> Result<Stay<K>, String> {
-        let admitted = self.control.read(|it| it.board.admit(key, below));
-        let state =
-            admitted.map_err(|why| format!("cannot enter state {key:?}: {}", why.explain(key)))?;
+    /// A visit to `key` that would lie on `below` states. Its group is inside the machine's own,
+    /// so whatever freezes the machine freezes its states.
+    pub fn new_visit(
+        &mut self,
+        cx: &Cx<'_, W>,
+        key: K,
+        below: usize,
+    ) -> Result<Level<K>, Refusal<K>> {
+        let state = self.shared.read(|it| it.requests.admit(key, below))?;
         self.visits += 1;
-        let (id, group) = (self.visits, cx.group().child(format!("state {key:?}")));
-        let control = self.control.speaking_for(Speaker::Hook(id));
-        let identity = Rc::new(Identity { id, key, group, control });
-        Ok(Stay { identity, state, is_entered: false, is_covered: false, pause: None })
+        let id = self.visits;
+        let group = cx.fiber().own_group().child(self.states[state].group_name.clone());
+        let control = Control::new(self.shared.clone(), Requester::Hook(id));
+        Ok(Level {
+            identity: Rc::new(Identity { id, key, group, control }),
+            state,
+            is_entered: false,
+            is_covered: false,
+            last_background_update: None,
+            has_failed: false,
+            pause: None,
+        })
     }
 
-    pub fn push(&mut self, stay: Stay<K>) {
-        if let Some(below) = self.stays.last_mut()
+    pub fn push(&mut self, visit: Level<K>) {
+        if let Some(below) = self.levels.last_mut()
             && self.states[below.state].behaviour.pauses_when_covered()
         {
             below.pause = Some(below.identity.group.pause());
         }
-        self.replace(self.len(), Some(stay));
+        self.replace(self.len(), Some(visit));
     }
 
     /// Calls a visit's `enter`, and undoes the visit if that panics.
     pub fn enter(&mut self, cx: &mut Cx<'_, W>, level: usize) {
-        let (state, id) = (self.stays[level].state, self.stays[level].identity.id);
-        self.stays[level].is_entered = true;
-        self.states[state].wires.iter_mut().for_each(|wire| wire.is_reported = false);
-        self.open_top_wires();
+        let state = self.levels[level].state;
+        let id = self.levels[level].identity.id;
+        self.levels[level].is_entered = true;
+        self.states[state].rules.iter_mut().for_each(|rule| rule.is_reported = false);
+        self.listen_for_top();
         self.states[state].is_entering = true;
         let has_returned = self.call(cx, level, Hook::Enter);
         self.states[state].is_entering = false;
         if !has_returned && !self.has_left(id) {
-            self.stays[level].is_entered = false;
+            self.levels[level].is_entered = false;
             self.leave(cx, level, None);
         }
     }
@@ -149,16 +189,20 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
     /// Calls a hook, unless the visit has failed. A panic makes it fail.
     #[inline]
     pub fn hook(&mut self, cx: &mut Cx<'_, W>, level: usize, hook: Hook) {
-        let has_failed = self.control.news(|it| it.board.has_failed(level));
-        let id = self.stays[level].identity.id;
-        if !has_failed && !self.call(cx, level, hook) {
-            self.control.speaking_for(Speaker::Hook(id)).leave(Departure::Fail);
+        let id = self.levels[level].identity.id;
+        let has_failed =
+            self.levels[level].has_failed || self.shared.news(|it| it.requests.has_failed(level));
+        if !has_failed && !self.call(cx, level, hook) && !self.has_left(id) {
+            self.levels[level].has_failed = true;
+            self.shared.request(Requester::Hook(id), Request::Fail);
         }
     }
 
-    /// Ends a visit, and puts its successor in its place in one step.
-    pub fn leave(&mut self, cx: &mut Cx<'_, W>, level: usize, successor: Option<Stay<K>>) {
-        if self.unwind(cx, level) {
+    /// Unwinds a visit's fibers, calls its `exit`, and puts its successor in its place.
+    pub fn leave(&mut self, cx: &mut Cx<'_, W>, level: usize, successor: Option<Level<K>>) {
+        self.shared.lock().requests.begin_exit(level);
+        cx.cancel_now(&self.levels[level].identity.group);
+        if self.levels[level].is_entered && cx.try_world().is_some() {
             self.call(cx, level, Hook::Exit);
         }
         self.replace(level, successor);
@@ -170,121 +214,88 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
         }
     }
 
-    /// Switches on the spot for a fiber, or else makes its request in the usual way.
-    pub fn switch_for(&mut self, cx: &mut Cx<'_, W>, speaker: Speaker, key: K) -> bool {
-        let from = match (speaker, self.stays.last()) {
-            (Speaker::Hook(visit) | Speaker::Body(visit), _) => visit,
-            (Speaker::Machine, top) => top.map_or(0, |top| top.identity.id),
+    /// Switches on the spot, or else makes the request in the usual way. Says which.
+    pub fn switch_or_ask(&mut self, cx: &mut Cx<'_, W>, requester: Requester, key: K) -> bool {
+        let from = match requester {
+            Requester::Hook(visit) | Requester::Body(visit) => Some(visit),
+            Requester::Anyone => self.levels.last().map(|top| top.identity.id),
         };
-        let has_switched = self.try_switch(cx, from, key, None);
+        let has_switched = from.is_some_and(|from| self.try_switch(cx, from, key));
         if !has_switched {
-            self.control.speaking_for(speaker).go_to(key);
+            self.shared.request(requester, Request::GoTo(key));
         }
         has_switched
     }
 
-    fn try_switch(
-        &mut self,
-        cx: &mut Cx<'_, W>,
-        from: VisitId,
-        to: K,
-        own: Option<&mut dyn State<W, K>>,
-    ) -> bool {
-        let is_free = self.control.read(|it| it.board.is_on_top(from) && !it.board.is_locked());
-        let Some(top) = self.len().checked_sub(1).filter(|_| is_free) else { return false };
-        let Ok(successor) = self.new_stay(cx, to, top) else { return false };
-        let Definition { behaviour, is_entering, .. } = &self.states[successor.state];
-        if *is_entering || matches!(behaviour, Behaviour::Typed(None)) {
+    fn try_switch(&mut self, cx: &mut Cx<'_, W>, from: VisitId, to: K) -> bool {
+        if !self.shared.read(|it| it.requests.is_on_top(from) && !it.requests.is_locked()) {
             return false;
         }
-        match own {
-            None => self.leave(cx, top, Some(successor)),
-            Some(state) => {
-                if self.unwind(cx, top) {
-                    self.with_visit(cx, top, |visit| state.exit(visit));
-                }
-                self.replace(top, Some(successor));
-            }
-        }
+        let top = self.len() - 1;
+        let successor = self.new_visit(cx, to, top).ok();
+        let Some(successor) = successor.filter(|it| !self.states[it.state].is_entering) else {
+            return false;
+        };
+        self.leave(cx, top, Some(successor));
         self.enter(cx, top);
         true
     }
 
-    /// Unwinds a visit's fibers, and says whether its `exit` is due.
-    fn unwind(&mut self, cx: &mut Cx<'_, W>, level: usize) -> bool {
-        self.control.shared().board.begin_exit(level);
-        cx.cancel_now(&self.stays[level].identity.group);
-        self.stays[level].is_entered && cx.try_world().is_some()
-    }
-
     /// Removes the visit at `level`, if there is one, and puts `new` there.
-    fn replace(&mut self, level: usize, new: Option<Stay<K>>) {
+    fn replace(&mut self, level: usize, new: Option<Level<K>>) {
         self.changes += 1;
-        if let Some(state) = self.open.take() {
-            self.states[state].wires.iter_mut().for_each(Wire::close);
+        if let Some(state) = self.listening.take() {
+            self.states[state].rules.iter_mut().for_each(Rule::close);
         }
-        let shown = new.as_ref().map(|it| &it.identity).map(|it| (it.id, it.key, it.group.clone()));
-        self.stays.splice(level..self.len().min(level + 1), new);
-        self.control.change(|board| board.replace(level, shown));
-        if let Some(top) = self.stays.last_mut() {
+        let entry = new.as_ref().map(|Level { identity, .. }| {
+            Entry::new(identity.id, identity.key, identity.group.clone())
+        });
+        let old = (level < self.len()).then(|| self.levels.remove(level));
+        if let Some(new) = new {
+            self.levels.insert(level, new);
+        }
+        let old_entry = self.shared.lock().requests.replace(level, entry);
+        drop((old, old_entry));
+        if let Some(top) = self.levels.last_mut() {
             top.pause = None;
         }
-        self.open_top_wires();
+        self.listen_for_top();
     }
 
-    fn open_top_wires(&mut self) {
-        if let Some(top) = self.stays.last().filter(|top| top.is_entered) {
-            self.states[top.state].wires.iter_mut().for_each(Wire::open);
-            self.open = Some(top.state);
+    fn listen_for_top(&mut self) {
+        if let Some(top) = self.levels.last().filter(|top| top.is_entered) {
+            self.states[top.state].rules.iter_mut().for_each(Rule::open);
+            self.listening = Some(top.state);
         }
     }
 
     /// Says whether the hook returned. If not, its panic has been reported.
+    #[inline]
     fn call(&mut self, cx: &mut Cx<'_, W>, level: usize, hook: Hook) -> bool {
-        let state = self.stays[level].state;
+        let state = self.levels[level].state;
         let Some(mut code) = self.states[state].behaviour.take(hook) else { return true };
-        let has_returned = self.with_visit(cx, level, |visit| code.call(hook, visit));
+        let identity = self.levels[level].identity.clone();
+        let result = cx.catch(|cx| code.call(hook, &mut Visit::new(cx, &identity, self)));
         self.states[state].behaviour.put_back(hook, code);
-        has_returned
-    }
-
-    fn with_visit(
-        &mut self,
-        cx: &mut Cx<'_, W>,
-        level: usize,
-        hook: impl FnOnce(&mut Visit<'_, '_, W, K>),
-    ) -> bool {
-        let identity = self.stays[level].identity.clone();
-        let result = cx.catch(|cx| hook(&mut Visit::new(cx, &identity, self)));
+        if let Some((from, to)) = self.switch_after_hook.take() {
+            self.switch_or_ask(cx, Requester::Hook(from), to);
+        }
         result.map_err(|panic| cx.report(panic)).is_ok()
     }
 }
 
-impl<W: 'static, K: StateKey> Switch<W, K> for Stack<W, K> {
-    fn switch(
-        &mut self,
-        cx: &mut Cx<'_, W>,
-        from: VisitId,
-        to: K,
-        own: Option<&mut dyn State<W, K>>,
-    ) -> bool {
-        let stay = self.stays.iter().rev().find(|stay| stay.identity.id == from);
-        let is_typed =
-            |it: &Stay<K>| matches!(self.states[it.state].behaviour, Behaviour::Typed(_));
-        assert!(
-            own.is_some() || !stay.is_some_and(is_typed),
-            "cannot switch to {to:?}: this state's `exit` needs the state itself; call \
-             `visit.switch_from(self, key)`"
-        );
-        let own = own.filter(|_| stay.is_some_and(is_typed));
-        let has_switched = self.try_switch(cx, from, to, own);
-        if !has_switched {
-            self.control.speaking_for(Speaker::Hook(from)).go_to(to);
+impl<W: 'static, K: StateKey> Machine<W, K> for Stack<W, K> {
+    fn switch(&mut self, cx: &mut Cx<'_, W>, from: VisitId, to: K) -> bool {
+        let level = self.levels.iter().rev().find(|level| level.identity.id == from);
+        if level.is_some_and(|it| matches!(self.states[it.state].behaviour, Behaviour::Typed(_))) {
+            self.switch_after_hook.get_or_insert((from, to));
+            return false;
         }
-        has_switched
+        self.switch_or_ask(cx, Requester::Hook(from), to)
     }
 
+    #[inline]
     fn has_left(&self, visit: VisitId) -> bool {
-        !self.stays.iter().rev().any(|stay| stay.identity.id == visit)
+        !self.levels.iter().rev().any(|level| level.identity.id == visit)
     }
 }

@@ -3,7 +3,11 @@
 use super::protocol::{Described, Wait};
 use super::timed::Timed;
 use crate::scheduler::{Again, Cx, Moment, Reason};
-use crate::time::{Seconds, wait_length};
+use crate::skip::{SkipWatcher, Skips};
+use crate::time::{Clock, Deadline, Nanos, Seconds, wait_length};
+
+/// How long [`skipped`] takes in a held skip.
+const HELD_LINE: Nanos = 500_000_000;
 
 /// The wait of [`Cx::wait_until`], as a value. Its fiber is resumed each frame
 /// to check it. Inside [`first`](super::first), the closure needs its type:
@@ -18,6 +22,9 @@ pub fn until<W>(mut condition: impl FnMut(&W) -> bool) -> impl Wait<W, Output = 
 /// Waits until the fiber [is being skipped](Cx::skippable). Use it to cut short
 /// a wait that a skip would leave alone.
 ///
+/// Under [`skip_while`](Cx::skip_while) it takes half a second of the scene's time, so that lines
+/// go by at a speed at which the player can stop them.
+///
 /// ```
 /// use sinew::wait::{first, skipped};
 ///
@@ -27,7 +34,20 @@ pub fn until<W>(mut condition: impl FnMut(&W) -> bool) -> impl Wait<W, Output = 
 /// }
 /// ```
 pub fn skipped<W>() -> impl Wait<W, Output = ()> {
-    Described::new("a skip", |waiting| waiting.is_skipped().then_some(()))
+    let mut watcher = None;
+    let mut end = None;
+    Described::new("a skip", move |waiting| {
+        let fiber = waiting.fiber;
+        watcher = watcher.take().or_else(|| SkipWatcher::new(fiber));
+        if !Skips::is_skipping(fiber) {
+            end = None;
+            return None;
+        }
+        let start_line = || Deadline::after(Clock::Real, fiber.now(Clock::Real), HELD_LINE);
+        let is_over =
+            !Skips::is_held(fiber) || waiting.reached(*end.get_or_insert_with(start_line));
+        is_over.then_some(())
+    })
 }
 
 impl<W> Cx<'_, W> {
@@ -80,7 +100,7 @@ impl<W> Cx<'_, W> {
     ) -> Option<T> {
         let span = Timed::Game(wait_length(length)).span(self.fiber());
         let end = span.end();
-        let value = self.every_frame(Reason::EachFrame, move |world, moment| {
+        let value = self.every_frame(Reason::EachFrameFor, move |world, moment| {
             match moment.now(end.clock) < end.at {
                 true => step(world, moment.delta).map(Some),
                 false => Some(None),
@@ -97,7 +117,14 @@ impl<W> Cx<'_, W> {
     #[inline]
     #[track_caller]
     pub fn wait_until(&mut self, mut condition: impl FnMut(&W) -> bool) {
-        self.every_frame(Reason::Condition, move |world, _| condition(world).then_some(()));
+        self.look_each_frame(move |world| condition(world).then_some(()));
+    }
+
+    /// A condition that gives a value.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn look_each_frame<T>(&mut self, mut look: impl FnMut(&W) -> Option<T>) -> T {
+        self.every_frame(Reason::Condition, move |world, _| look(world))
     }
 
     /// Like [`wait_until`](Self::wait_until), for a condition to stop holding.

@@ -109,12 +109,6 @@ impl<W> Waiting<'_, W> {
         is_reached
     }
 
-    /// Whether the fiber is being skipped. If not, has this wait checked again when it is.
-    pub(crate) fn is_skipped(&mut self) -> bool {
-        self.parking.awaits_skip = true;
-        self.fiber.is_skipping()
-    }
-
     pub(crate) fn sleeper(&self) -> Sleeper {
         Sleeper::Fiber(self.waker())
     }

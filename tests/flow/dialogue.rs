@@ -33,7 +33,7 @@ fn a_line_waits_for_a_press() {
 
 #[test]
 fn a_held_skip_stops_at_the_choice_and_goes_on_after_it() {
-    let game = Player { presses: &[(50, Key::Option(1))], skips: &[1..9, 9..100] }.play();
+    let game = Player { presses: &[(100, Key::Option(1))], skips: &[1..9, 9..200] }.play();
     let frames: Vec<_> = game.timeline.iter().map(|line| line[..3].trim()).collect();
     assert_eq!(frames, ["1", "1", "1", "1", "1", "1", "50", "50", "50", "50"]);
     assert_eq!(game.coins, 5);

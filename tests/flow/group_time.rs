@@ -261,7 +261,7 @@ fn a_pause_of_sleepers_resumes_and_queues_none_of_them() {
     let pause = level.pause();
     rig.step();
     drop(pause);
-    assert!(format!("{:?}", rig.stats()).contains("queued: 0,"));
+    assert_eq!(rig.stats().queue_entries(), 0);
     rig.step();
     assert_eq!((rig.stats().resumed(), rig.stats().timers()), (0, 1_000));
 }

@@ -172,6 +172,7 @@ fn a_group_is_empty_when_its_last_fiber_at_any_depth_has_gone() {
 #[test]
 fn a_held_skip_goes_with_its_fiber_to_another_group() {
     let mut rig = Rig::new();
+    rig.set_skip_speed(f64::INFINITY);
     let [old, new] = ["old", "new"].map(|name| rig.root().child(name));
     let fiber = rig.spawn_with(&old, move |cx| {
         cx.skip_while(|world| world.flag, |cx| (cx.join_group(&new), cx.wait_seconds(99.0)).1);

@@ -55,3 +55,30 @@ fn it_idles_while_no_condition_holds() {
     }
     assert_eq!(rig.log(), "a@2 ~a a@5");
 }
+
+#[test]
+fn no_fiber_of_a_behaviour_runs_in_the_frame_in_which_another_takes_over() {
+    fn strike(cx: &mut Cx<World>) {
+        cx.wait_frames(3);
+        cx.world().say("strike");
+    }
+    let attacks: [fn(&mut Cx<World>); 2] = [
+        |cx| _ = cx.wait_for(cx.branch(strike)),
+        |cx| {
+            let mut machine = sinew::StateMachine::new(());
+            machine.state(()).body(|cx, _| strike(cx));
+            machine.run(cx);
+        },
+    ];
+    for attack in attacks {
+        let mut rig = Rig::new();
+        rig.spawn(move |cx| {
+            let flee = |cx: &mut Cx<World>| cx.world().say("flee");
+            Selector::<World>::new().when(|world| world.flag, flee).otherwise(attack).run(cx)
+        });
+        rig.steps(3);
+        rig.world.flag = true;
+        rig.step();
+        assert_eq!(rig.log(), "flee");
+    }
+}

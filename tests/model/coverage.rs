@@ -57,4 +57,8 @@ cases! {
     BodyInterrupted,
     BodyAbandoned,
     StateLeftForAnother,
+    StateFrozenByInterrupt,
+    BehaviourTakenOver,
+    /// A selector tested its conditions ahead of a branch that was due first.
+    SelectorWentFirst,
 }

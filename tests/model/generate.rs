@@ -24,21 +24,28 @@ struct Theme {
     pauses: u32,
     endings: u32,
     phases: u32,
+    threads: u32,
 }
 
 const THEMES: [Theme; 8] = [
-    Theme { time: 8, events: 1, pauses: 1, endings: 1, phases: 1 },
-    Theme { time: 1, events: 8, pauses: 1, endings: 1, phases: 1 },
-    Theme { time: 4, events: 4, pauses: 8, endings: 1, phases: 1 },
-    Theme { time: 2, events: 2, pauses: 1, endings: 6, phases: 1 },
-    Theme { time: 4, events: 4, pauses: 3, endings: 2, phases: 1 },
-    Theme { time: 8, events: 2, pauses: 2, endings: 1, phases: 12 },
-    Theme { time: 2, events: 8, pauses: 4, endings: 2, phases: 8 },
-    Theme { time: 1, events: 12, pauses: 1, endings: 1, phases: 1 },
+    Theme { time: 8, events: 1, pauses: 1, endings: 1, phases: 1, threads: 0 },
+    Theme { time: 1, events: 8, pauses: 1, endings: 1, phases: 1, threads: 0 },
+    Theme { time: 4, events: 4, pauses: 8, endings: 1, phases: 1, threads: 0 },
+    Theme { time: 2, events: 2, pauses: 1, endings: 6, phases: 1, threads: 0 },
+    Theme { time: 4, events: 4, pauses: 3, endings: 2, phases: 1, threads: 0 },
+    Theme { time: 8, events: 2, pauses: 2, endings: 1, phases: 12, threads: 0 },
+    Theme { time: 2, events: 8, pauses: 4, endings: 2, phases: 8, threads: 0 },
+    Theme { time: 1, events: 12, pauses: 1, endings: 1, phases: 1, threads: 0 },
 ];
 
 pub fn programs() -> impl Strategy<Value = Program> {
     Union::new(THEMES.map(Theme::programs))
+}
+
+/// The same, but other threads fire too.
+#[cfg(not(target_family = "wasm"))]
+pub fn programs_with_threads() -> impl Strategy<Value = Program> {
+    Union::new(THEMES.map(|theme| Theme { threads: theme.events, ..theme }.programs()))
 }
 
 impl Theme {
@@ -95,7 +102,7 @@ impl Theme {
         let body = || body.clone();
         let placed = || (self.place(0.3), body());
         let interruptible = (index(0..EMITTERS), body(), body(), 0..4u32);
-        let machine = (index(0..EMITTERS), list(body(), 1..4));
+        let machine = (index(0..EMITTERS), list(body(), 1..4)).boxed();
         let timeout = (clock(), 0..4u32, body());
         let cleanup =
             prop_oneof![5 => self.action().prop_map(Cleanup::Act), 1 => Just(Cleanup::Panic)];
@@ -112,7 +119,9 @@ impl Theme {
             self.events => interruptible.prop_map(|(emitter, body, handler, resumes)| {
                 Op::Interruptible { emitter, body, handler, resumes }
             }),
-            2 => machine.prop_map(|(emitter, bodies)| Op::Machine(emitter, bodies)),
+            2 => machine.clone().prop_map(|(emitter, bodies)| Op::Machine(emitter, bodies)),
+            self.events.div_ceil(3) => (machine, body()).prop_map(interrupted_machine),
+            2 => (index(0..FLAGS), placed(), body()).prop_map(selector_with_a_branch),
         ]
     }
 
@@ -137,6 +146,7 @@ impl Theme {
         let scale = (group(), one_of(&[1.0, 0.5, 0.5, 2.0, 2.0, 0.0]));
         prop_oneof![
             12 * self.events => index(0..EMITTERS).prop_map(Action::Fire),
+            12 * self.threads => index(0..EMITTERS).prop_map(Action::FireElsewhere),
             4 * self.events => any::<bool>().prop_map(Action::Complete),
             12 => index(0..FLAGS).prop_map(Action::Toggle),
             5 * self.endings => target().prop_map(Action::Cancel),
@@ -160,6 +170,19 @@ fn hearing_loop((emitter, rival, way): (usize, Wait, u32)) -> Op {
         _ => Op::Race(vec![body(rival), body(firing)]),
     };
     Op::Repeat(4, [lap].into())
+}
+
+fn interrupted_machine(((emitter, bodies), handler): ((usize, Vec<Body>), Body)) -> Op {
+    let body = [Op::Machine(emitter, bodies)].into();
+    Op::Interruptible { emitter: (emitter + 1) % EMITTERS, body, handler, resumes: 2 }
+}
+
+/// A wait of two frames comes before the selector's own, which is of one.
+fn selector_with_a_branch((flag, (place, branch), other): (usize, (Place, Body), Body)) -> Op {
+    let two_frames = Op::Wait(Wait::Frames(2));
+    let branch = Op::Repeat(3, [two_frames, Op::Repeat(1, branch)].into());
+    let behaviour = [Op::Branch(place, [branch].into()), Op::Wait(Wait::Frames(7))];
+    Op::Selector(flag, [other, behaviour.into()])
 }
 
 fn burst((emitter, firings): (usize, u32)) -> Op {

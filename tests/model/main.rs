@@ -6,7 +6,7 @@
 //! PROPTEST_CASES=1000000 PROPTEST_RNG_SEED=7 cargo test --release --test model
 //! ```
 //!
-//! Programs stay on one thread.
+//! Another thread may fire, but always ends before the program goes on.
 
 mod coverage;
 mod generate;
@@ -35,6 +35,12 @@ const DEFAULT_CASES: u32 = 3000;
 #[test]
 fn heavy_random_programs_match_the_reference() {
     for_all_programs(heavy_config(), compare);
+}
+
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn heavy_random_programs_in_which_other_threads_fire_match_the_reference() {
+    for_all(generate::programs_with_threads(), heavy_config(), compare);
 }
 
 /// Short enough for emulators and memory checkers.
@@ -101,10 +107,10 @@ fn for_all_programs(config: ProptestConfig, check: impl Fn(Program) -> TestCaseR
     for_all(programs(), config, check);
 }
 
-fn for_all(
-    programs: impl Strategy<Value = Program>,
+fn for_all<T: std::fmt::Debug>(
+    programs: impl Strategy<Value = T>,
     config: ProptestConfig,
-    check: impl Fn(Program) -> TestCaseResult,
+    check: impl Fn(T) -> TestCaseResult,
 ) {
     match runner(config).run(&programs, check) {
         Ok(()) => {}

@@ -69,6 +69,8 @@ pub enum Op {
     },
     /// A state for each body. The body's end, or a firing, leads to the next.
     Machine(usize, Vec<Body>),
+    /// The first body while the flag is set, and otherwise the second.
+    Selector(usize, [Body; 2]),
     Repeat(u32, Body),
     Race(Vec<Body>),
     All(Vec<Body>),
@@ -83,10 +85,34 @@ pub enum Op {
     Exit,
 }
 
+impl Op {
+    pub fn bodies(&mut self) -> Vec<&mut Body> {
+        match self {
+            Self::Spawn(_, body)
+            | Self::Branch(_, body)
+            | Self::Repeat(_, body)
+            | Self::Timeout(.., body)
+            | Self::CancelOn(_, body)
+            | Self::Skippable(body)
+            | Self::Unskippable(body)
+            | Self::Defer(_, body)
+            | Self::Catch(body) => vec![body],
+            Self::Interruptible { body, handler, .. } => vec![body, handler],
+            Self::Machine(_, bodies) | Self::Race(bodies) | Self::All(bodies) => {
+                bodies.iter_mut().collect()
+            }
+            Self::Selector(_, bodies) => bodies.iter_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 /// What takes no `Cx`, so that the host and cleanup can do it too.
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
     Fire(usize),
+    /// Fires on another thread, and waits for that to end.
+    FireElsewhere(usize),
     Toggle(usize),
     /// Finishes the oldest task: with a value, or by dropping its completer.
     Complete(bool),

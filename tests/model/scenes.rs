@@ -23,6 +23,21 @@ fn heavy_skipped_scenes_match_the_watched_ones() {
     for_all(scenes(), crate::heavy_config(), compare);
 }
 
+/// Each must do in every frame just what it does alone.
+#[test]
+fn heavy_scenes_that_are_skipped_together_leave_each_other_alone() {
+    let config = ProptestConfig { cases: crate::heavy_config().cases / 10, ..config() };
+    for_all(pairs_of_scenes(), config, |[first, second]| {
+        let together = subject::run_side_by_side([&first, &second]);
+        for (scene, together) in [first, second].iter().zip(together) {
+            let together = story(&together);
+            let alone = story(&subject::run(scene));
+            prop_assert!(together == alone, "{}", difference(&together, &alone));
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn most_random_scenes_are_shortened_by_their_skip() {
     let shortened = std::cell::Cell::new(0);
@@ -35,52 +50,75 @@ fn most_random_scenes_are_shortened_by_their_skip() {
     assert!(shortened.get() > 50, "only {} of 100 were", shortened.get());
 }
 
-/// A program's first fibers become the branches of one scene.
 fn scenes() -> impl Strategy<Value = Program> {
-    (programs(), 1..4u32, 1..5usize, 1..25u32).prop_map(|(program, dt, skip_after, length)| {
-        let branch = |step: &Host| match step {
-            Host::Spawn(place, body) => Some(Op::Branch(*place, confine(body))),
-            _ => None,
-        };
-        let mut scene: Vec<_> = program.host.iter().filter_map(branch).collect();
-        // It is never alone, so its tweens are called in every frame.
-        scene.push(Op::All(vec![[Op::Wait(Wait::Time(Clock::Game, length))].into()]));
-        let mut host = vec![Host::Tick(dt); FRAMES];
-        host.insert(skip_after, Host::Act(Action::Skip));
-        host.insert(0, Host::Spawn(Place::default(), [Op::Skippable(scene.into())].into()));
-        Program { host, ..program }
+    let scene = |(program, dt, skip_after, length)| scene(program, dt, skip_after, length);
+    (programs(), 1..4u32, 1..5usize, 1..25u32).prop_map(scene)
+}
+
+/// Two that are skipped in one frame, and share nothing.
+fn pairs_of_scenes() -> impl Strategy<Value = [Program; 2]> {
+    let one = || (programs(), 1..25u32);
+    (one(), one(), 1..4u32, 1..5usize).prop_map(|(first, second, dt, skip_after)| {
+        let unit = first.0.unit;
+        [first, second].map(|(program, length)| {
+            let host = program.host.iter().map(without_the_root).collect();
+            scene(Program { host, unit, ..program }, dt, skip_after, length)
+        })
     })
+}
+
+/// A program's first fibers become the branches of one scene.
+fn scene(program: Program, dt: u32, skip_after: usize, length: u32) -> Program {
+    let branch = |step: &Host| match step {
+        Host::Spawn(place, body) => Some(Op::Branch(*place, rewrite(body, confine))),
+        _ => None,
+    };
+    let mut scene: Vec<_> = program.host.iter().filter_map(branch).collect();
+    // It is never alone, so its tweens are called in every frame.
+    scene.push(Op::All(vec![[Op::Wait(Wait::Time(Clock::Game, length))].into()]));
+    let mut host = vec![Host::Tick(dt); FRAMES];
+    host.insert(skip_after, Host::Act(Action::Skip));
+    host.insert(0, Host::Spawn(Place::default(), [Op::Skippable(scene.into())].into()));
+    Program { host, ..program }
+}
+
+fn without_the_root(step: &Host) -> Host {
+    let keep_off = |op| match op {
+        Op::Act(Action::Scale(0, _)) | Op::CancelNow(0) => Op::Act(Action::Skip),
+        Op::Defer(Cleanup::Act(Action::Scale(0, _)), body) => Op::Repeat(1, body),
+        op => op,
+    };
+    match step {
+        Host::Spawn(place, body) => Host::Spawn(*place, rewrite(body, keep_off)),
+        step => step.clone(),
+    }
 }
 
 /// Replaces what a skip does not promise to keep: fibers outside the scene, timeouts,
 /// and a game whose time stands still.
-fn confine(body: &Body) -> Body {
+fn confine(op: Op) -> Op {
     let act = |action: Action| match action {
         Action::Scale(0, 0.0) | Action::Pause(0) | Action::CancelGroup(0) => Action::Skip,
         action => action,
     };
-    let all = |bodies: &[Body]| bodies.iter().map(confine).collect();
-    let op = |op: &Op| match op {
-        Op::Act(action) => Op::Act(act(*action)),
-        Op::Spawn(place, body) | Op::Branch(place, body) => Op::Branch(*place, confine(body)),
-        Op::Timeout(Clock::Game, _, body) => Op::Unskippable(confine(body)),
-        Op::Timeout(Clock::Real, _, body) => Op::Skippable(confine(body)),
-        &Op::Interruptible { emitter, ref body, ref handler, resumes } => {
-            Op::Interruptible { emitter, body: confine(body), handler: confine(handler), resumes }
-        }
-        Op::Machine(emitter, bodies) => Op::Machine(*emitter, all(bodies)),
-        Op::Repeat(times, body) => Op::Repeat(*times, confine(body)),
-        Op::Race(arms) => Op::Race(all(arms)),
-        Op::All(arms) => Op::All(all(arms)),
-        Op::CancelOn(emitter, body) => Op::CancelOn(*emitter, confine(body)),
-        Op::Defer(Cleanup::Act(action), body) => {
-            Op::Defer(Cleanup::Act(act(*action)), confine(body))
-        }
-        Op::Defer(cleanup, body) => Op::Defer(*cleanup, confine(body)),
-        Op::Catch(body) => Op::Catch(confine(body)),
-        simple => simple.clone(),
+    match op {
+        Op::Act(action) => Op::Act(act(action)),
+        Op::Spawn(place, body) => Op::Branch(place, body),
+        Op::Timeout(Clock::Game, _, body) => Op::Unskippable(body),
+        Op::Timeout(Clock::Real, _, body) => Op::Skippable(body),
+        Op::Defer(Cleanup::Act(action), body) => Op::Defer(Cleanup::Act(act(action)), body),
+        op => op,
+    }
+}
+
+/// Passes each op through `change`, at every depth.
+fn rewrite(body: &Body, change: fn(Op) -> Op) -> Body {
+    let rewrite_op = |op: &Op| {
+        let mut op = op.clone();
+        op.bodies().into_iter().for_each(|inner| *inner = rewrite(inner, change));
+        change(op)
     };
-    body.iter().map(op).collect()
+    body.iter().map(rewrite_op).collect()
 }
 
 /// What the scene's fibers did, up to its end or the last tick.

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sinew::{
     Completer, Either, Emitter, Error, Group, Handle, Options, Pause, Reaction, Scheduler,
-    StateMachine, Task, Waiting, wait,
+    Selector, StateMachine, Task, Waiting, wait,
 };
 
 use crate::program::*;
@@ -17,55 +17,77 @@ use crate::trace::*;
 const SINEW_PHASES: [sinew::Phase; 4] =
     [sinew::Phase::Fixed, sinew::Phase::Update, sinew::Phase::Late, sinew::Phase::EndOfFrame];
 
-type Flags = [bool; FLAGS];
+/// Two programs can run side by side, each with its own flags.
+type Flags = [[bool; FLAGS]; 2];
 type Cx<'fiber> = sinew::Cx<'fiber, Flags>;
 type Check<'a> = Box<dyn FnMut(&mut Waiting<'_, Flags>) -> Option<Value> + 'a>;
 
+pub fn run(program: &Program) -> Vec<Line> {
+    let [trace] = run_side_by_side([program]);
+    trace
+}
+
+/// Runs programs in one scheduler. They share the root group, and the first one's ticks.
+///
 /// # Panics
 ///
 /// If a fiber, timer, waiter or closure is left afterwards.
-pub fn run(program: &Program) -> Vec<Line> {
-    let (mut scheduler, mut flags) = (Scheduler::new(), Flags::default());
-    scheduler.set_fixed_step(program.unit * STEP);
-    let stage = Rc::new(Stage::new(scheduler.root(), program.unit));
-    let (trace, reports) = (stage.trace.clone(), stage.trace.clone());
+pub fn run_side_by_side<const N: usize>(programs: [&Program; N]) -> [Vec<Line>; N] {
+    let first = programs[0];
+    let mut scheduler = Scheduler::new();
+    let mut flags = Flags::default();
+    scheduler.set_fixed_step(first.unit * STEP);
+    let stages: [_; N] =
+        std::array::from_fn(|side| Rc::new(Stage::new(scheduler.root(), first.unit, side)));
+    let reports = stages[0].trace.clone();
     scheduler.on_error(move |failure| {
         let fiber = failure.name().unwrap().parse().unwrap();
         reports.log(Event::Reported(fiber, serial_of(failure.error())));
     });
 
-    for step in &program.host {
-        match step {
-            Host::Tick(dt) => {
-                trace.begin_frame();
-                scheduler.tick(&mut flags, program.unit * *dt);
+    for position in 0..first.host.len() {
+        for (program, stage) in programs.iter().zip(&stages).rev() {
+            // Any message takes the mail in first, so the order does not depend on the action.
+            scheduler.root().set_time_scale(scheduler.root().time_scale());
+            match &program.host[position] {
+                Host::Tick(dt) => {
+                    stage.trace.begin_frame();
+                    if stage.side == 0 {
+                        scheduler.tick(&mut flags, first.unit * *dt);
+                    }
+                }
+                Host::Spawn(place, body) => {
+                    stage.launch(*place, body, |options, body| scheduler.spawn_with(options, body))
+                }
+                Host::Act(action) => stage.act(*action, &mut flags),
+                Host::Shutdown => scheduler.shutdown(&mut flags),
             }
-            Host::Spawn(place, body) => {
-                stage.launch(*place, body, |options, body| scheduler.spawn_with(options, body))
-            }
-            Host::Act(action) => stage.act(*action, &mut flags),
-            Host::Shutdown => scheduler.shutdown(&mut flags),
         }
-        trace.log(Event::Alive(scheduler.len()));
+        stages.iter().for_each(|stage| stage.trace.log(Event::Alive(scheduler.len())));
     }
 
-    if program.shuts_down {
+    if first.shuts_down {
         scheduler.shutdown(&mut flags);
     }
     assert!(!scheduler.is_empty() || scheduler.stats().timers() == 0, "a timer is left");
     drop(scheduler);
-    assert!(!stage.emitters.iter().any(Emitter::has_listeners), "a waiter is left");
-    for (fiber, handle) in stage.handles.take() {
-        trace.log(Event::Ended(fiber, outcome(handle.take().expect("the fiber has ended"))));
-    }
-    drop(stage);
-    trace.finish()
+    stages.map(|stage| {
+        assert!(!stage.emitters.iter().any(Emitter::has_listeners), "a waiter is left");
+        let trace = stage.trace.clone();
+        for (fiber, handle) in stage.handles.take() {
+            trace.log(Event::Ended(fiber, outcome(handle.take().expect("the fiber has ended"))));
+        }
+        drop(stage);
+        trace.finish()
+    })
 }
 
 /// What the host and the fibers share.
 struct Stage {
     trace: Trace,
     unit: Duration,
+    /// Which flags are its own.
+    side: usize,
     groups: Vec<Group>,
     emitters: [Emitter<Serial>; EMITTERS],
     skip: Emitter,
@@ -76,7 +98,7 @@ struct Stage {
 }
 
 impl Stage {
-    fn new(root: &Group, unit: Duration) -> Self {
+    fn new(root: &Group, unit: Duration, side: usize) -> Self {
         let mut groups: Vec<Group> = Vec::new();
         for parent in GROUPS {
             groups.push(parent.map_or(root.clone(), |parent| groups[parent].child("group")));
@@ -84,6 +106,7 @@ impl Stage {
         Self {
             trace: Trace::default(),
             unit,
+            side,
             groups,
             emitters: Default::default(),
             skip: Emitter::new(),
@@ -115,7 +138,7 @@ impl Stage {
         let captured = self.trace.local();
         let script = move |cx: &mut Cx| {
             let _captured = captured;
-            Script { stage: &stage, id }.body(cx, &body);
+            Code { stage: &stage, id }.body(cx, &body);
         };
         let handle = spawn(options, Box::new(script));
         self.handles.borrow_mut().push((id, handle));
@@ -128,7 +151,12 @@ impl Stage {
     fn act(&self, action: Action, flags: &mut Flags) {
         match action {
             Action::Fire(emitter) => self.emitters[emitter].fire(self.trace.serial()),
-            Action::Toggle(flag) => flags[flag] ^= true,
+            Action::FireElsewhere(emitter) => {
+                let emitter = self.emitters[emitter].clone();
+                let firing = self.trace.serial();
+                std::thread::spawn(move || emitter.fire(firing)).join().unwrap();
+            }
+            Action::Toggle(flag) => flags[self.side][flag] ^= true,
             Action::Complete(has_value) => {
                 let completer = self.completers.borrow_mut().pop_front();
                 if let Some(completer) = completer.filter(|_| has_value) {
@@ -157,12 +185,12 @@ impl Stage {
 
 /// The code of one fiber or arm.
 #[derive(Clone, Copy)]
-struct Script<'a> {
+struct Code<'a> {
     stage: &'a Rc<Stage>,
     id: FiberId,
 }
 
-impl<'a> Script<'a> {
+impl<'a> Code<'a> {
     fn body(self, cx: &mut Cx, body: &Body) {
         let Self { stage, id } = self;
         let _local = stage.trace.local();
@@ -191,10 +219,17 @@ impl<'a> Script<'a> {
                     Either::Right(_) => Value::Won(1),
                 };
             }
-            Op::Until(flag) => cx.wait_until(|flags| {
-                stage.trace.log(Event::Tested(id));
-                flags[*flag]
-            }),
+            Op::Until(flag) => cx.wait_until(|flags| self.test(*flag, flags)),
+            Op::Selector(flag, [first, second]) => {
+                let behave = |cx: &mut Cx, body| {
+                    let _watching_arm = stage.new_id();
+                    arm(cx, body);
+                };
+                Selector::new()
+                    .when(|flags| self.test(*flag, flags), |cx| behave(cx, first))
+                    .otherwise(|cx| behave(cx, second))
+                    .run(cx)
+            }
             Op::Tween(length) => cx.tween(stage.unit * *length, |_, t| {
                 let seconds = f64::from(t) * (stage.unit * *length).as_secs_f64();
                 stage.trace.log(Event::Tweened(id, stage.units(seconds)));
@@ -260,6 +295,11 @@ impl<'a> Script<'a> {
         Value::Nothing
     }
 
+    fn test(self, flag: usize, flags: &Flags) -> bool {
+        self.stage.trace.log(Event::Tested(self.id));
+        flags[self.stage.side][flag]
+    }
+
     fn machine(self, emitter: usize, bodies: &[Body]) -> StateMachine<Flags, usize> {
         let mut machine = StateMachine::new(0);
         for (key, body) in bodies.iter().cloned().enumerate() {
@@ -268,7 +308,7 @@ impl<'a> Script<'a> {
                 let (id, stage, body) = (stage.new_id(), stage.clone(), body.clone());
                 visit.start_body(move |cx, _| {
                     cx.set_name(id.to_string());
-                    Script { stage: &stage, id }.body(cx, &body);
+                    Code { stage: &stage, id }.body(cx, &body);
                 });
             });
         }

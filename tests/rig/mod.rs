@@ -132,13 +132,12 @@ impl Drop for Rig {
         self.shut_down();
         let unexpected = self.failures();
         assert!(unexpected.is_empty(), "unexpected failures: {unexpected:#?}");
+        let stats = self.stats();
+        let left = [stats.live(), stats.timers(), stats.queue_entries()];
+        assert_eq!(left, [0; 3], "something is left after shutdown: {stats:?}");
         // A waiter that is left on an emitter, a latch or a task is a sender.
-        let totals = format!("{:?}", self.stats());
-        let held = if self.is_outlived.get() { &[][..] } else { &["groups", "clocks", "senders"] };
-        for kind in ["live", "timers", "queued"].iter().chain(held) {
-            let is_clear = [",", " "].iter().any(|end| totals.contains(&format!("{kind}: 0{end}")));
-            assert!(is_clear, "`{kind}` is not zero after shutdown: {totals}");
-        }
+        let held = [stats.groups(), stats.local_clocks(), stats.senders()];
+        assert!(held == [0; 3] || self.is_outlived.get(), "something is still held: {stats:?}");
     }
 }
 

@@ -53,7 +53,7 @@ fn fibers_unwind_before_the_exit_hook() {
     let (control, _) = rig.start(machine);
     rig.step();
     control.go_to(B);
-    assert_eq!(rig.update(), "outer inner -A +B");
+    assert_eq!(rig.update(), "outer inner -A +B B");
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn jobs_are_abandoned_before_the_exit_hook() {
     let (control, _) = rig.start(machine);
     rig.step();
     control.go_to(B);
-    assert_eq!(rig.update(), "true +B");
+    assert_eq!(rig.update(), "true +B B");
 }
 
 /// The frame in which a three-frame wait ends, if its state is covered for five.
@@ -116,7 +116,7 @@ fn the_end_of_a_nested_machine_stops_the_state_that_runs_it() {
     outer.add(B, Logged(B));
     outer.from(D).on_stop().go_to(B);
     rig.start(outer);
-    assert_eq!([rig.update(), rig.update()], ["+A -A", "+B"]);
+    assert_eq!([rig.update(), rig.update()], ["+A -A", "+B B"]);
 }
 
 #[test]

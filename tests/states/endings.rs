@@ -102,7 +102,7 @@ fn a_panic_in_enter_undoes_the_visit() {
     });
     let (control, _) = rig.start(machine);
     control.push(B);
-    assert_eq!([rig.update(), rig.update()], ["+A (+A) (A)", "(-A) A"]);
+    assert_eq!([rig.update(), rig.update()], ["+A (+A) (A) (-A) A", "A"]);
     assert_eq!((rig.failure().as_str(), rig.len()), ("it panicked: no texture", 1));
 }
 

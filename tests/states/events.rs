@@ -2,7 +2,6 @@
 
 use sinew::{Emitter, Latch};
 
-use crate::rig::panic_text;
 use crate::*;
 
 #[test]
@@ -16,7 +15,7 @@ fn a_transition_from_any_state_outranks_wires_and_requests() {
     control.go_to(C);
     control.go_to(B);
     die.fire(());
-    assert_eq!([rig.update(), rig.update()], ["-A +D", "D"]);
+    assert_eq!([rig.update(), rig.update()], ["-A +D D", "D"]);
 }
 
 #[test]
@@ -26,7 +25,7 @@ fn its_event_is_not_lost_to_another_transition_in_that_frame() {
     machine.state(A).exit(move |_| die.fire(()));
     machine.from(A).when(|_| true).go_to(B);
     rig.start(machine);
-    assert_eq!([rig.update(), rig.update()], ["+B", "-B +D"]);
+    assert_eq!([rig.update(), rig.update()], ["+B B", "-B +D D"]);
 }
 
 #[test]
@@ -41,7 +40,7 @@ fn it_leaves_its_target_alone() {
         die.fire(());
         rig.update()
     });
-    assert_eq!((frames, rig.update().as_str()), (["-A", "", "", "+A"].map(String::from), "A"));
+    assert_eq!((frames, rig.update().as_str()), (["-A", "", "", "+A A"].map(String::from), "A"));
 }
 
 #[test]
@@ -51,7 +50,7 @@ fn a_wired_reset_exits_the_whole_stack() {
     rig.start(machine).0.push(B);
     rig.update();
     rig.world.flag = true;
-    assert_eq!([rig.update(), rig.update()], ["(A) -B -A +C", "C"]);
+    assert_eq!([rig.update(), rig.update()], ["(A) -B -A +C C", "C"]);
 }
 
 #[test]
@@ -63,7 +62,7 @@ fn a_subscription_keeps_events_from_before_the_start_and_from_one_frame() {
     }
     (0..2).for_each(|_| next.fire(()));
     rig.start(machine);
-    assert_eq!([(); 3].map(|()| rig.update()), ["+A -A +B", "-B +C", "C"]);
+    assert_eq!([(); 3].map(|()| rig.update()), ["+A -A +B B", "-B +C C", "C"]);
 }
 
 #[test]
@@ -74,7 +73,7 @@ fn an_event_from_a_parallel_machines_enter_is_kept() {
     first.state(A).enter(move |_| entered.fire(()));
     rig.start(first);
     rig.start(second);
-    assert_eq!(rig.update(), "+A -A +B");
+    assert_eq!(rig.update(), "+A -A +B B");
 }
 
 #[test]
@@ -84,9 +83,9 @@ fn a_latch_counts_once_on_each_visit() {
     let (control, _) = rig.start(machine);
     assert_eq!(rig.update(), "+A A");
     loaded.fire(());
-    assert_eq!(rig.update(), "-A +B");
+    assert_eq!(rig.update(), "-A +B B");
     control.go_to(A);
-    assert_eq!([rig.update(), rig.update()], ["-B +A", "-A +B"]);
+    assert_eq!([rig.update(), rig.update()], ["-B +A A", "-A +B B"]);
 }
 
 #[test]
@@ -97,12 +96,5 @@ fn the_first_payload_is_read_between_exit_and_enter() {
     rig.update();
     hit.fire(7);
     hit.fire(8);
-    assert_eq!(rig.update(), "-A 7 +B");
-}
-
-#[test]
-fn a_condition_has_no_payload() {
-    let mut machine = machine(&[A]);
-    let text = panic_text(|| drop(machine.from(A).when(|_| true).with_payload(|_, ()| ())));
-    assert!(text.ends_with("use `on_event`"), "{text}");
+    assert_eq!(rig.update(), "-A 7 +B B");
 }

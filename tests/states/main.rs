@@ -3,6 +3,7 @@
 mod bodies;
 mod endings;
 mod events;
+mod freezing;
 mod menus;
 mod order;
 mod platformer;

@@ -15,7 +15,7 @@ fn the_script_plays_from_boot_to_quit() {
         " 30 hit: 2 lives left",
         " 35 pause dialog opens",
         " 41 console opens",
-        " 46 console closes",
+        " 45 console closes",
         " 55 pause dialog closes",
         " 60 hit: 1 lives left",
         " 70 hit: 0 lives left",

@@ -24,12 +24,12 @@ fn hook_counts_follow_the_cyclops_table() {
     assert_eq!(counts_after(0), [0, 0, 0, 0, 0, 0]);
     assert_eq!(counts_after(3), [1, 3, 0, 0, 0, 0]);
     control.push(B);
-    assert_eq!(counts_after(1), [1, 3, 0, 1, 1, 0]);
     assert_eq!(counts_after(1), [1, 4, 0, 1, 1, 1]);
+    assert_eq!(counts_after(1), [1, 5, 0, 1, 1, 1]);
     control.force_stop();
-    assert_eq!(counts_after(1), [1, 4, 1, 1, 1, 1]);
+    assert_eq!(counts_after(1), [1, 5, 1, 1, 1, 1]);
     control.push(A);
-    assert_eq!(counts_after(1), [2, 5, 1, 1, 1, 1]);
+    assert_eq!(counts_after(1), [2, 6, 1, 1, 1, 1]);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn closures_get_the_hooks_that_a_trait_state_gets() {
     control.stop();
     control.stop();
     rig.run_out();
-    assert_eq!(rig.log(), "+A again (+A) (A) +B -B (-A) -A");
+    assert_eq!(rig.log(), "+A again (+A) (A) +B -B (-A) A -A");
 }
 
 #[test]
@@ -141,4 +141,49 @@ fn heavy_ten_thousand_entities_each_have_a_machine() {
     }
     rig.steps(4);
     assert_eq!((rig.world.count, rig.stats().groups()), (20_000, 10_000));
+}
+
+/// Each way to change state, asked for before the update and after it.
+#[test]
+fn in_every_frame_one_top_state_has_its_update() {
+    let ways: [fn(&mut Machine, &Control<Key>, u64); 6] = [
+        |machine, _, frame| {
+            if frame == 0 {
+                machine.from(A).when(|world| world.flag).go_to(B);
+                machine.from(B).when(|world| world.flag).go_to(A);
+            }
+        },
+        |machine, _, frame| {
+            if frame == 0 {
+                machine.from(A).when(|world| world.flag).push(B);
+                machine.from(B).when(|world| world.flag).pop();
+            }
+        },
+        |machine, _, frame| {
+            if frame == 0 {
+                machine.from_any().when(|world| world.flag).reset_to(B);
+                machine.from(B).when(|world| world.count % 2 == 0).go_to(A);
+            }
+        },
+        |_, control, frame| control.go_to([A, B][frame as usize % 2]),
+        |_, control, frame| control.reset_to([A, B][frame as usize % 2]),
+        |_, control, frame| if frame % 2 == 0 { control.push(B) } else { control.stop() },
+    ];
+    for (way, change) in ways.into_iter().enumerate() {
+        let (mut rig, mut machine) = (Rig::new(), Machine::new(A));
+        for key in [A, B] {
+            machine.state(key).update(|visit| visit.world().count += 1);
+        }
+        let control = machine.control();
+        change(&mut machine, &control, 0);
+        rig.start(machine);
+        for frame in 1..=100 {
+            rig.world.flag = frame % 5 == 0;
+            if rig.world.flag {
+                change(&mut Machine::new(A), &control, frame);
+            }
+            rig.step();
+        }
+        assert_eq!(rig.world.count, 100, "way {way}");
+    }
 }

@@ -30,11 +30,11 @@ fn a_hook_switches_on_the_spot() {
     assert_eq!([rig.update(), rig.update()], ["~ -A +B true:[B]", "B"]);
 }
 
-struct Switching(fn(&mut Self, &mut Visit<World, Key>) -> bool);
+struct Switching;
 
 impl State<World, Key> for Switching {
     fn enter(&mut self, visit: &mut Visit<World, Key>) {
-        let has_switched = self.0(self, visit);
+        let has_switched = visit.switch_to(B);
         look(visit, has_switched);
     }
 
@@ -44,20 +44,11 @@ impl State<World, Key> for Switching {
 }
 
 #[test]
-fn a_typed_state_lends_itself_to_switch() {
+fn a_typed_state_switches_as_its_hook_returns() {
     let (mut rig, mut machine) = (Rig::new(), machine(&[B]));
-    machine.add(A, Switching(|state, visit| visit.switch_from(state, B)));
+    machine.add(A, Switching);
     rig.start(machine);
-    assert_eq!([rig.update(), rig.update()], ["-A +B true:[B]", "B"]);
-}
-
-#[test]
-fn one_that_does_not_is_told_how() {
-    let (mut rig, mut machine) = (Rig::new(), machine(&[B]));
-    machine.add(A, Switching(|_, visit| visit.switch_to(B)));
-    rig.start(machine);
-    rig.step();
-    assert!(rig.failure().ends_with("call `visit.switch_from(self, key)`"));
+    assert_eq!([rig.update(), rig.update()], ["false:[A] -A +B B", "B"]);
 }
 
 #[test]
@@ -138,7 +129,7 @@ fn a_switch_of_a_paused_machine_is_queued() {
     let caller = rig.spawn(move |cx| control.switch_to(cx, B));
     assert_eq!((rig.update().as_str(), caller.take()), ("", Some(Ok(false))));
     drop(pause);
-    assert_eq!(rig.update(), "-A +B");
+    assert_eq!(rig.update(), "-A +B B");
 }
 
 #[test]
@@ -163,7 +154,7 @@ fn ensure_goes_only_where_it_is_not() {
         control.ensure(key);
         rig.update()
     });
-    assert_eq!(frames, ["+A A", "-A +B", "B"]);
+    assert_eq!(frames, ["+A A", "-A +B B", "B"]);
 }
 
 #[test]
@@ -174,7 +165,7 @@ fn a_lock_serves_earlier_requests_and_ignores_later_ones() {
     let (control, _) = rig.start(machine);
     control.go_to(B);
     let locks = [control.lock(), control.lock()];
-    assert_eq!(rig.update(), "+A -A +B");
+    assert_eq!(rig.update(), "+A -A +B B");
     control.go_to(C);
     control.push(C);
     control.stop();

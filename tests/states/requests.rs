@@ -11,7 +11,7 @@ fn a_hook_chooses_its_successor_ahead_of_the_wiring() {
     });
     machine.from(A).when(|_| true).go_to(C);
     rig.start(machine);
-    assert_eq!([rig.update(), rig.update()], ["+B", "B"]);
+    assert_eq!([rig.update(), rig.update()], ["+B B", "B"]);
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn game_code_is_obeyed_in_order_with_one_transition_an_update() {
     control.go_to(C);
     control.push(D);
     let updates = [rig.update(), rig.update(), rig.update()];
-    assert_eq!(updates, ["+A -A +B", "-B +C", "(+C) (C) +D D"]);
+    assert_eq!(updates, ["+A -A +B B", "-B +C C", "(+C) (C) +D D"]);
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn game_code_is_not_lost_to_a_state_that_chose_first() {
     let (control, _) = rig.start(machine);
     rig.step();
     control.go_to(C);
-    assert_eq!([rig.update(), rig.update()], ["+B", "-B +C"]);
+    assert_eq!([rig.update(), rig.update()], ["+B B", "-B +C C"]);
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn a_covered_state_leaves_when_it_comes_to_the_front() {
     control.push(B);
     assert_eq!([rig.update(), rig.update()], ["+B B", "B"]);
     control.stop_state(B);
-    assert_eq!([rig.update(), rig.update()], ["-B", "+C"]);
+    assert_eq!([rig.update(), rig.update()], ["-B", "+C C"]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn another_thread_can_steer() {
     let mut rig = Rig::new();
     let (control, _) = rig.start(machine(&[A, B]));
     std::thread::scope(|scope| drop(scope.spawn(|| control.go_to(B))));
-    assert_eq!(rig.update(), "+A -A +B");
+    assert_eq!(rig.update(), "+A -A +B B");
 }
 
 #[test]

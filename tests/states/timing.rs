@@ -25,7 +25,8 @@ fn a_body_leaves_in_the_frame_in_which_its_wait_ends() {
         });
         machine.from(A).on_stop().go_to(B);
         rig.start(machine);
-        assert_eq!([(); 5].map(|()| rig.update()), ["", "", "", "+B", "B"]);
+        let entered = [(); 5].map(|()| rig.update().starts_with("+B"));
+        assert_eq!(entered, [false, false, false, true, false]);
     }
 }
 
@@ -65,9 +66,9 @@ fn strike<F: FnOnce(&Control<Key>)>(wire: impl FnOnce(&mut Machine) -> F) -> Str
 
 #[test]
 fn no_fiber_runs_on_once_its_state_is_asked_to_leave() {
-    assert_eq!(strike(|_| |_| ()), "strike +C");
-    assert_eq!(strike(|_| |control| control.go_to(B)), "+B");
-    assert_eq!(strike(|_| |control| control.ensure(B)), "+B");
+    assert_eq!(strike(|_| |_| ()), "strike +C C");
+    assert_eq!(strike(|_| |control| control.go_to(B)), "+B B");
+    assert_eq!(strike(|_| |control| control.ensure(B)), "+B B");
     assert_eq!(strike(|_| |control| control.reset_to(B)), "+B B");
     assert_eq!(strike(|_| Control::stop), "");
     assert_eq!(strike(|_| Control::force_stop), "");
@@ -94,13 +95,13 @@ fn nor_does_one_once_an_event_has_come_that_makes_it_leave() {
         machine.from(A).on_event(&dead).go_to(B);
         move |_| _ = dead.fire(())
     });
-    assert_eq!([on_emitter, on_subscription, from_any, on_latch], ["+B"; 4]);
+    assert_eq!([on_emitter, on_subscription, from_any, on_latch], ["+B B"; 4]);
     assert!(!hit.has_listeners());
 }
 
 #[test]
 fn a_request_that_changes_nothing_costs_the_body_no_time() {
-    assert_eq!(strike(|_| |control| control.ensure(A)), "strike +C");
+    assert_eq!(strike(|_| |control| control.ensure(A)), "strike +C C");
 }
 
 #[test]
@@ -112,7 +113,7 @@ fn a_body_that_asks_to_leave_stops_at_its_next_wait() {
         note(cx, "late");
     });
     rig.start(machine);
-    assert_eq!([rig.update(), rig.update()], ["", "+B"]);
+    assert_eq!([rig.update(), rig.update()], ["", "+B B"]);
 }
 
 #[test]
@@ -161,7 +162,7 @@ fn a_refused_transition_changes_nothing_and_is_reported_once() {
     rig.start(machine).0.push(B);
     assert_eq!([rig.update(), rig.update()], ["+A (+A) (A) +B B", "(A) B"]);
     rig.world.flag = true;
-    assert_eq!(rig.update(), "(A) -B +C");
+    assert_eq!(rig.update(), "(A) -B +C C");
     assert!(rig.failure().contains("on the stack already"));
 }
 

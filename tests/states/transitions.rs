@@ -6,13 +6,13 @@ use crate::rig::panic_text;
 use crate::*;
 
 #[test]
-fn a_target_is_entered_in_the_same_update_and_updated_in_the_next() {
+fn a_target_is_entered_and_updated_in_the_same_update() {
     let (mut rig, mut machine) = (Rig::new(), machine(&[A, B]));
     machine.from(A).when(|world| world.flag).go_to(B);
     rig.start(machine);
     assert_eq!(rig.update(), "+A A");
     rig.world.flag = true;
-    assert_eq!([rig.update(), rig.update()], ["-A +B", "B"]);
+    assert_eq!([rig.update(), rig.update()], ["-A +B B", "B"]);
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn of_two_true_transitions_the_first_added_wins() {
     machine.from(A).when(|_| true).go_to(B);
     machine.from(A).when(|_| true).go_to(C);
     rig.start(machine);
-    assert_eq!([rig.update(), rig.update()], ["+A -A +B", "B"]);
+    assert_eq!([rig.update(), rig.update()], ["+A -A +B B", "B"]);
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn an_update_makes_at_most_one_transition() {
     machine.from(A).when(|_| true).go_to(B);
     machine.from(B).when(|_| true).go_to(A);
     rig.start(machine);
-    assert_eq!([rig.update(), rig.update()], ["+A -A +B", "-B +A"]);
+    assert_eq!([rig.update(), rig.update()], ["+A -A +B B", "-B +A A"]);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_stopped_state_leaves_even_if_its_exit_transition_pushes() {
     machine.from(A).on_stop().push(B);
     let (control, _) = rig.start(machine);
     control.stop();
-    assert_eq!(rig.update(), "+A -A +B");
+    assert_eq!(rig.update(), "+A -A +B B");
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn an_event_from_before_a_visit_triggers_nothing() {
     event.fire(());
     assert_eq!(rig.update(), "+A A");
     event.fire(());
-    assert_eq!(rig.update(), "-A +B");
+    assert_eq!(rig.update(), "-A +B B");
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn an_event_from_the_last_visit_triggers_nothing() {
     rig.step();
     event.fire(());
     control.go_to(A);
-    assert_eq!([rig.update(), rig.update()], ["+A A -A +A", "A"]);
+    assert_eq!([rig.update(), rig.update()], ["+A A -A +A A", "A"]);
 }
 
 #[test]

@@ -103,6 +103,19 @@ const OPERATIONS: &[(&str, Operation)] = &[
             tick(game);
         }
     }),
+    ("requests to a paused machine", |game, n| {
+        let mut machine = StateMachine::<(), _>::new(0);
+        (0..3).for_each(|key| _ = machine.state(key));
+        let control = machine.control();
+        game.spawn(move |cx| machine.run(cx));
+        tick(game);
+        let _pause = game.root().pause();
+        for _ in 0..10 * n {
+            control.ensure(1);
+            control.stop_state(2);
+        }
+        control.force_stop();
+    }),
     ("subscriptions", |game, n| audience(game, n, |cx, it| _ = cx.wait_for(&it.subscribe()))),
     ("`cancel_on`s", |game, n| audience(game, n, |cx, it| _ = cx.cancel_on(it, forever))),
     ("interrupts", |game, n| {

@@ -12,7 +12,7 @@ use crate::scheduler::group::Group;
 use crate::scheduler::groups::GroupFacts;
 use crate::scheduler::ids::FiberKey;
 use crate::scheduler::kernel::Kernel;
-use crate::scheduler::mail::{Address, Message};
+use crate::scheduler::mail::{Address, Message, Recipient};
 use crate::scheduler::monitor::{Sleeper, Watcher};
 use crate::scheduler::record::{Ending, Fiber, Flags, Status};
 

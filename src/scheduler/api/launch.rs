@@ -15,6 +15,7 @@ use crate::scheduler::current::{Current, Stop};
 use crate::scheduler::fiber_ref::FiberRef;
 use crate::scheduler::ids::GroupId;
 use crate::scheduler::kernel::{Birth, Relation};
+use crate::scheduler::mail::Recipient;
 use crate::scheduler::phase::Phase;
 use crate::scheduler::record::{Cause, Coroutine, Ending, Fiber, Reason, Resume, Yielder};
 use crate::stack::{Stack, at_root};
@@ -48,7 +49,7 @@ impl<'a, W> Launch<'a, W> {
         kernel.catch_up();
         let (maker, relation) = match origin {
             Origin::Outside => (None, Relation::Free),
-            Origin::Spawner(it) if options.is_guest => (Some(it), Relation::Guest(it.fiber)),
+            Origin::Spawner(it) if options.is_heir => (Some(it), Relation::Heir(it.fiber)),
             Origin::Spawner(it) => (Some(it), Relation::Free),
             Origin::Parent(it) => (Some(it), Relation::Branch(it.fiber)),
         };

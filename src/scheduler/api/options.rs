@@ -27,7 +27,7 @@ pub struct Options {
     pub(crate) stack_size: Option<usize>,
     pub(crate) site: Option<Site>,
     pub(super) carries_time: bool,
-    pub(super) is_guest: bool,
+    pub(super) is_heir: bool,
 }
 
 impl Options {
@@ -93,9 +93,9 @@ impl Options {
         self
     }
 
-    /// Has the fiber skipped along with the one that spawns it, and carry time if that does.
-    pub(crate) fn guest(mut self) -> Self {
-        self.is_guest = true;
+    /// Has a spawned fiber inherit what a branch would, though it is no child.
+    pub(crate) fn heir(mut self) -> Self {
+        self.is_heir = true;
         self
     }
 }

@@ -9,7 +9,9 @@ use super::world::{HasWorld, WorldSlot};
 use crate::error::Error;
 use crate::host::Workers;
 use crate::scheduler::kernel::Kernel;
-use crate::scheduler::mail::Reporter;
+use crate::scheduler::mail::{Recipient, Reporter};
+use crate::scheduler::phase::Phase;
+use crate::scheduler::run::{Driver, DriverSlot, Run};
 use crate::scheduler::runner::Runner;
 use crate::stack::controls::DEFAULT_SIZE;
 use crate::time::Meter;
@@ -18,6 +20,7 @@ pub(crate) struct Runtime<W> {
     pub(in crate::scheduler) world: WorldSlot<W>,
     pub(super) context: ContextSlot<W>,
     pub(super) kernel: Rc<Kernel>,
+    pub(super) driver: DriverSlot,
     /// For fibers that ask for none.
     pub(super) stack_size: Cell<usize>,
     pub meter: RefCell<Meter>,
@@ -40,6 +43,7 @@ impl<W: 'static> Runtime<W> {
             world: WorldSlot::default(),
             context: ContextSlot::default(),
             kernel: Kernel::new(),
+            driver: RefCell::new(None),
             stack_size: Cell::new(DEFAULT_SIZE),
             meter: RefCell::default(),
             workers: Workers::default(),
@@ -50,14 +54,24 @@ impl<W: 'static> Runtime<W> {
     }
 
     /// `None` once the scheduler is gone.
-    pub(super) fn of(kernel: &Kernel) -> Option<Rc<Self>> {
-        kernel.extension::<Owner<W>>().0.get()?.upgrade()
+    pub(super) fn of(recipient: &dyn Recipient) -> Option<Rc<Self>> {
+        recipient.extensions().get::<Owner<W>>().0.get()?.upgrade()
     }
 }
 
 impl<W> Runtime<W> {
     pub fn kernel(&self) -> &Rc<Kernel> {
         &self.kernel
+    }
+
+    /// Has `driver` called in each run of a phase from now on.
+    pub fn set_driver(&self, driver: Rc<dyn Driver>) {
+        self.driver.replace(Some(driver));
+    }
+
+    /// The world must be lent.
+    pub(super) fn run(&self, phase: Phase) {
+        Run::start(&self.kernel, &self.driver, phase);
     }
 
     /// Unwinds every fiber, and then waits for the jobs. The caller has the right to run fibers.

@@ -17,7 +17,6 @@ use crate::scheduler::failure::Failure;
 use crate::scheduler::group::Group;
 use crate::scheduler::kernel::Kernel;
 use crate::scheduler::phase::Phase;
-use crate::scheduler::run::Run;
 use crate::time::{
     Budget, Clock, Clocks, FrameLength, Seconds, frame_length, positive_length, to_seconds,
     wait_length,
@@ -148,7 +147,7 @@ impl<W> Scheduler<W> {
 
     /// Runs one phase. Each run of [`Phase::Fixed`] is one fixed step.
     pub fn run(&mut self, world: &mut W, phase: Phase) {
-        self.runtime.world.lend(world, || Run::phase(self.kernel(), phase));
+        self.runtime.world.lend(world, || self.runtime.run(phase));
         self.runtime.workers.between_phases();
     }
 
@@ -200,9 +199,9 @@ impl<W: UsesContext> Scheduler<W> {
 
     /// Like [`run`](Self::run), and lends `context` to [`Cx::with_context`].
     pub fn run_with(&mut self, world: &mut W, context: &mut W::Context<'_>, phase: Phase) {
-        let Runtime { world: world_slot, context: slot, kernel, workers, .. } = &*self.runtime;
-        world_slot.lend(world, || slot.lend(context, || Run::phase(kernel, phase)));
-        workers.between_phases();
+        let runtime = &self.runtime;
+        runtime.world.lend(world, || runtime.context.lend(context, || runtime.run(phase)));
+        runtime.workers.between_phases();
     }
 
     /// Like [`shutdown`](Self::shutdown), for fibers whose destructors use the context.

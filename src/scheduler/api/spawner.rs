@@ -84,8 +84,8 @@ impl<W: 'static> Spawner<W> {
         if let Some(group) = &options.group {
             group.expect_owner(address);
         }
-        address.call(move |kernel| {
-            if let Some(runtime) = Runtime::of(kernel) {
+        address.call(move |recipient| {
+            if let Some(runtime) = Runtime::of(recipient) {
                 spawn(Launch::new(&runtime, Origin::Outside, options, site));
             }
         });

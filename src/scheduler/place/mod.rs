@@ -15,6 +15,7 @@ use super::fiber_ref::FiberRef;
 use super::group::Group;
 pub(crate) use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
+use super::mail::Recipient;
 use super::phase::Phase;
 use super::record::{Cause, Fiber, Leftover, Reason, Request, Status};
 use super::runner::Runner;
@@ -68,11 +69,6 @@ pub(crate) struct Mark {
 }
 
 impl FiberRef<'_> {
-    #[inline]
-    pub fn key(self) -> FiberKey {
-        self.fiber.key()
-    }
-
     #[inline]
     pub fn mark(self) -> Mark {
         Mark { fiber: self.key(), began: self.kernel.schedule.sequence.last() }

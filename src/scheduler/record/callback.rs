@@ -19,7 +19,7 @@ pub(crate) struct Moment {
     pub frames: u64,
     pub delta: f32,
     pub home: Phase,
-    /// Whether it is being skipped with no other fiber there to see the frames go by.
+    /// Whether nobody would see the frames before its end, so that it can sleep until then.
     pub may_jump: bool,
 }
 

@@ -4,11 +4,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::cursors::Cursors;
 use super::family::Family;
-use super::reason::Reason;
-use super::region::Region;
 use super::scopes::Scopes;
+use crate::cursors::Cursors;
 use crate::error::{Error, Payload};
 use crate::scheduler::ids::FiberKey;
 use crate::scheduler::monitor::Monitor;
@@ -20,7 +18,9 @@ pub(crate) struct Extras {
     pub(super) cursors: OnceCell<Rc<Cursors>>,
     pub family: Family,
     pub scopes: Scopes,
-    pub skip: SkipState,
+    /// A number that a layer above gives it, and that related fibers inherit. Zero is none.
+    pub tag: Cell<u64>,
+    pub(super) lookout: Cell<Option<FiberKey>>,
     pub outcome: Outcome,
     pub leftover: Cell<Option<Leftover>>,
     /// By clock. That of game time is in the record itself.
@@ -37,7 +37,7 @@ impl Extras {
         self.wait.if_held.borrow_mut().clear();
         self.leftover.take();
         self.family.forget_marks();
-        self.skip.set_region(None);
+        self.tag.set(0);
         self.outcome.watchers.take()
     }
 }
@@ -74,7 +74,6 @@ pub(crate) struct WaitState {
     if_held: RefCell<Vec<std::task::Waker>>,
     /// Whether it is listed for the next frame because a count of frames ends there.
     counts_frame: Cell<bool>,
-    awaits_skip: Cell<bool>,
 }
 
 impl WaitState {
@@ -83,6 +82,7 @@ impl WaitState {
     pub fn begin(&self, description: &'static str) {
         self.token.update(|token| token.wrapping_add(1));
         self.description.set(description);
+        self.counts_frame.set(false);
         self.subject.take();
     }
 
@@ -122,59 +122,12 @@ impl WaitState {
     }
 
     #[inline]
-    pub fn note_parking(&self, counts_frame: bool, awaits_skip: bool) {
+    pub fn set_counts_frame(&self, counts_frame: bool) {
         self.counts_frame.set(counts_frame);
-        self.awaits_skip.set(awaits_skip);
     }
 
     pub fn counts_frame(&self) -> bool {
         self.counts_frame.get()
-    }
-
-    pub fn awaits_skip(&self) -> bool {
-        self.awaits_skip.get()
-    }
-}
-
-/// How things stood at a fiber's last turn on a skip's timeline.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct LastTurn {
-    /// How many frames the timeline was ahead of the real one.
-    pub lead: u64,
-    /// The wait that it then began or went on with: its kind and its token.
-    pub wait: (Reason, u32),
-    /// How much the skip had hurried when that wait began.
-    pub since: u64,
-}
-
-#[derive(Default)]
-pub(crate) struct SkipState {
-    region: RefCell<Option<Rc<Region>>>,
-    last_turn: Cell<LastTurn>,
-}
-
-impl SkipState {
-    /// For a new fiber.
-    pub fn begin(&self, region: Option<Rc<Region>>) {
-        self.set_region(region);
-        self.last_turn.take();
-    }
-
-    /// The innermost region that the fiber is in.
-    pub fn region(&self) -> Option<Rc<Region>> {
-        self.region.borrow().clone()
-    }
-
-    pub fn set_region(&self, region: Option<Rc<Region>>) {
-        self.region.replace(region);
-    }
-
-    pub fn last_turn(&self) -> LastTurn {
-        self.last_turn.get()
-    }
-
-    pub fn set_last_turn(&self, turn: LastTurn) {
-        self.last_turn.set(turn);
     }
 }
 

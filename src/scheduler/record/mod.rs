@@ -10,12 +10,10 @@
 //! ```
 
 mod callback;
-mod cursors;
 mod execution;
 mod extras;
 mod family;
 mod reason;
-mod region;
 mod scopes;
 mod status;
 
@@ -23,18 +21,17 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 pub(crate) use callback::{Again, Callback, CallbackSlot, Moment};
-pub(crate) use cursors::{Cursor, Cursors, Log, Move, Position};
 pub(crate) use execution::{Coroutine, Execution, Request, Resume, Yielder};
-pub(crate) use extras::{Extras, LastTurn, Leftover, Progress, Subject};
+pub(crate) use extras::{Extras, Leftover, Progress, Subject};
 pub(crate) use family::Family;
 pub(crate) use reason::Reason;
-pub(crate) use region::{Mode, Placement, Region};
-pub(crate) use scopes::{ScopeKind, Stops, Timeout};
+pub(crate) use scopes::{Stops, Timeout};
 pub(crate) use status::{Cause, Ending, Status, StatusCell};
 
 use super::ids::{ClocksId, FiberId, FiberKey, GroupId};
 use super::phase::Phase;
 use crate::collections::{Links, Row};
+use crate::cursors::Cursors;
 use crate::error::Error;
 use crate::label::{Label, Name, Site};
 use crate::stack::prefetch;
@@ -51,19 +48,26 @@ impl Fiber {
 }
 
 bitflags::bitflags! {
+    /// Each is clear in a new fiber. Most stand for something in its extras, so that a plain turn
+    /// need not touch those.
     #[derive(Clone, Copy, Default)]
     pub(crate) struct Flags: u8 {
+        /// It is an arm, from its birth to its end. Earlier arms that are due go before it.
         const ARM = 1;
-        /// It is in a call that starts arms.
+        /// It is in a call that starts arms. The nursery sets and clears this. Its arms that are
+        /// due go before it.
         const OWNS_ARMS = 1 << 1;
-        /// The offsets in its extras apply.
+        /// Its time differs from that of its clocks. `set_offsets` sets and clears this.
         const SHIFTED = 1 << 2;
-        /// Someone has seen how it ended.
+        /// Someone has seen how it ended, so its failure is not reported. Nothing clears this.
         const RECEIVED = 1 << 3;
+        /// Its options or its maker asked, at its birth, that it carry time.
         const CARRIES_TIME = 1 << 4;
         /// It may have cursors. A wait on an emitter sets this, and a suspension that leaves none
         /// clears it.
         const HAS_CURSORS = 1 << 5;
+        /// It was given a lookout, or inherited one. That goes before it if both are due.
+        const HAS_LOOKOUT = 1 << 6;
     }
 }
 
@@ -231,7 +235,7 @@ impl Record {
     /// Whether it is on `clocks`, at home in `phase`, and has no flag that bears on a turn.
     #[inline(always)]
     pub(super) fn is_plain(&self, clocks: ClocksId, phase: Phase) -> bool {
-        let special = Flags::ARM | Flags::OWNS_ARMS | Flags::SHIFTED;
+        let special = Flags::ARM | Flags::OWNS_ARMS | Flags::SHIFTED | Flags::HAS_LOOKOUT;
         self.clocks() == clocks && self.home() == phase && !self.flags().intersects(special)
     }
 
@@ -246,6 +250,44 @@ impl Record {
         if offsets != [0; 5] {
             self.extras().offsets.set(offsets);
         }
+    }
+
+    /// For a new fiber that is related to its maker.
+    #[inline]
+    pub(super) fn inherit_from(&self, maker: &Self) {
+        let Some(makers) = maker.extras_if_any() else { return };
+        let own = self.extras();
+        own.tag.set(makers.tag.get());
+        own.leftover.set(makers.leftover.get());
+        if let Some(offsets) = maker.offsets() {
+            self.set_offsets(offsets);
+        }
+        if let Some(lookout) = maker.lookout() {
+            self.set_lookout(lookout);
+        }
+    }
+
+    /// For an arm that has returned: the time that it has gained has passed for its caller too.
+    #[inline]
+    pub(super) fn pass_time_to(&self, caller: &Self) {
+        if let Some(own) = self.offsets().filter(|_| self.clocks() == caller.clocks()) {
+            let callers = caller.offsets().unwrap_or_default();
+            caller.set_offsets(std::array::from_fn(|clock| own[clock].max(callers[clock])));
+        }
+        if let Some(leftover) = self.extras().leftover.get() {
+            caller.extras().leftover.update(|callers| callers.max(Some(leftover)));
+        }
+    }
+
+    /// The fiber that goes before this one whenever both are due.
+    #[inline]
+    pub(super) fn lookout(&self) -> Option<FiberKey> {
+        self.flags().contains(Flags::HAS_LOOKOUT).then(|| self.extras().lookout.get())?
+    }
+
+    pub(super) fn set_lookout(&self, lookout: FiberKey) {
+        self.set_flag(Flags::HAS_LOOKOUT, true);
+        self.extras().lookout.set(Some(lookout));
     }
 }
 

@@ -11,10 +11,9 @@ pub(crate) enum Reason {
     RealTime,
     Ever,
     Phase,
-    /// The same, but a `Prompt` can end it sooner.
-    Standby,
     Condition,
     EachFrame,
+    EachFrameFor,
     Tween,
     Budget,
     /// A `Wait`: the only kind that a waker can end. It describes itself.
@@ -31,9 +30,9 @@ impl Reason {
             Self::Time => "time",
             Self::RealTime => "real time",
             Self::Ever => "ever",
-            Self::Phase | Self::Standby => "a phase",
+            Self::Phase => "a phase",
             Self::Condition => "a condition",
-            Self::EachFrame => "`each_frame`",
+            Self::EachFrame | Self::EachFrameFor => "`each_frame`",
             Self::Tween => "a tween",
             Self::Budget => "the next frame's budget",
             Self::Wait => "a wait",
@@ -42,24 +41,19 @@ impl Reason {
 
     /// Whether its fiber is listed for each frame, and takes any turn as that frame.
     pub fn is_for_a_frame(self) -> bool {
-        matches!(self, Self::Frame | Self::Condition | Self::EachFrame | Self::Tween | Self::Budget)
+        matches!(
+            self,
+            Self::Frame
+                | Self::Condition
+                | Self::EachFrame
+                | Self::EachFrameFor
+                | Self::Tween
+                | Self::Budget
+        )
     }
 
     /// Whether its fiber is in no queue until something wakes it.
     pub fn parks(self) -> bool {
         matches!(self, Self::Frames | Self::Time | Self::RealTime | Self::Ever | Self::Wait)
-    }
-
-    /// Whether a skip leaves it to take its time, unless something else hurries the frames.
-    pub fn is_polling(self) -> bool {
-        matches!(
-            self,
-            Self::Phase | Self::Standby | Self::Condition | Self::EachFrame | Self::Budget
-        )
-    }
-
-    /// Whether only a real frame can end it, even in a skipped region.
-    pub fn needs_real_frame(self) -> bool {
-        self == Self::Budget
     }
 }

@@ -1,4 +1,4 @@
-//! Stretches of a fiber's code that something outside can stop or skip.
+//! Stretches of a fiber's code that something outside can stop.
 //!
 //! Scopes nest as calls do, on the fiber's own stack. A stop is an unwind that
 //! the scope catches; where several are pending, the outermost wins.
@@ -7,13 +7,10 @@
 //!  depth 0   the fiber itself        Handle::cancel
 //!  depth 1     timeout(3.0, ...)     an alarm
 //!  depth 2       cancel_on(...)      a trigger
-//!  depth 3         skippable(...)    a trigger, which stops nothing
 //! ```
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 
-use super::region::Region;
 use crate::time::{Clock, TimerId};
 
 const NONE: u32 = u32::MAX;
@@ -77,14 +74,7 @@ impl Stops {
     }
 }
 
-#[derive(Clone)]
-pub(crate) enum ScopeKind {
-    Cancel,
-    Timeout(Timeout),
-    Skip(Rc<Region>),
-}
-
-/// It runs on its group's clocks, so a skip never brings it nearer.
+/// It runs on its group's own clocks, whichever timeline the fiber is on.
 #[derive(Clone, Copy)]
 pub(crate) struct Timeout {
     pub clock: Clock,
@@ -94,11 +84,11 @@ pub(crate) struct Timeout {
     pub timer: Option<TimerId>,
 }
 
-#[derive(Clone)]
 pub(crate) struct Scope {
     /// The fiber's children that were born later than this are inside the scope.
     pub opened: u64,
-    pub kind: ScopeKind,
+    /// `None` if a trigger ends it.
+    pub timeout: Option<Timeout>,
     pub has_fired: bool,
 }
 
@@ -113,8 +103,8 @@ impl Scopes {
     }
 
     #[inline]
-    pub fn open(&self, opened: u64, kind: ScopeKind) {
-        self.0.borrow_mut().push(Scope { opened, kind, has_fired: false });
+    pub fn open(&self, opened: u64, timeout: Option<Timeout>) {
+        self.0.borrow_mut().push(Scope { opened, timeout, has_fired: false });
     }
 
     #[inline]
@@ -127,19 +117,19 @@ impl Scopes {
         self.0.borrow().get((depth as usize).wrapping_sub(1)).map_or(0, |scope| scope.opened)
     }
 
-    /// Gives the depth and kind of the scope that opened then, unless it has closed or fired.
-    pub fn fire(&self, opened: u64) -> Option<(u32, ScopeKind)> {
+    /// Gives the depth of the scope that opened then, unless it has closed or fired.
+    pub fn fire(&self, opened: u64) -> Option<u32> {
         let mut scopes = self.0.borrow_mut();
         let position = scopes.binary_search_by_key(&opened, |scope| scope.opened).ok()?;
         let scope = &mut scopes[position];
         let had_fired = std::mem::replace(&mut scope.has_fired, true);
-        (!had_fired).then(|| (position as u32 + 1, scope.kind.clone()))
+        (!had_fired).then_some(position as u32 + 1)
     }
 
     pub fn expire(&self, depth: u32) {
         let scope = &mut self.0.borrow_mut()[depth as usize - 1];
         scope.has_fired = true;
-        if let ScopeKind::Timeout(timeout) = &mut scope.kind {
+        if let Some(timeout) = &mut scope.timeout {
             timeout.timer = None;
         }
     }
@@ -147,7 +137,7 @@ impl Scopes {
     /// Visits each timeout, with whether it has run out.
     pub fn for_each_timeout(&self, mut visit: impl FnMut(&mut Timeout, bool)) {
         for scope in self.0.borrow_mut().iter_mut() {
-            if let ScopeKind::Timeout(timeout) = &mut scope.kind {
+            if let Some(timeout) = &mut scope.timeout {
                 visit(timeout, scope.has_fired);
             }
         }

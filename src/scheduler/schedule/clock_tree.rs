@@ -1,12 +1,12 @@
 //! All the local clocks, each inside the one whose rate it inherits.
 //!
-//! Most groups share the clocks of the group around them. A fiber that is being
-//! skipped runs on a *copy* of its group's clocks, on the skip's timeline.
+//! Most groups share the clocks of the group around them. A fiber on another timeline than
+//! the real one runs on a *copy* of its group's clocks there.
 //!
 //! ```text
 //!  root ─┬─ enemies (scale 0.5) ─┬─ one orc (paused)
-//!        │                       └─ a copy, for a skip
-//!        └─ a copy, for a skip
+//!        │                       └─ a copy
+//!        └─ a copy
 //! ```
 
 use std::cell::{Cell, Ref, RefCell};
@@ -18,13 +18,12 @@ use super::queue::Entry;
 use super::timeline::{Hand, Timeline};
 use crate::collections::{Slab, Tree};
 use crate::scheduler::ids::ClocksId;
-use crate::scheduler::record::Placement;
 use crate::time::{Clock, Timer};
 
 struct Node {
     clocks: LocalClocks,
     own_rate: Cell<Rate>,
-    /// For a copy, how many fibers run on it.
+    /// For a copy, how many fibers run on it. Zero for any other.
     users: Cell<usize>,
 }
 
@@ -51,7 +50,8 @@ impl Readings {
 
 pub(super) struct ClockTree {
     nodes: RefCell<Slab<ClocksId, Box<Node>>>,
-    copies: RefCell<BTreeMap<(ClocksId, Placement), ClocksId>>,
+    /// By their original, and the id of their timeline.
+    copies: RefCell<BTreeMap<(ClocksId, u64), ClocksId>>,
     readings: Readings,
     due_checks: RefCell<Vec<Timer<Hand>>>,
     /// Kept for its memory.
@@ -61,8 +61,13 @@ pub(super) struct ClockTree {
 /// Reading.
 impl ClockTree {
     pub fn new(real: Rc<Timeline>) -> Self {
-        let (nodes, copies, readings, due_checks, spare_held) = Default::default();
-        let tree = Self { nodes, copies, readings, due_checks, spare_held };
+        let tree = Self {
+            nodes: RefCell::default(),
+            copies: RefCell::default(),
+            readings: Readings::default(),
+            due_checks: RefCell::default(),
+            spare_held: RefCell::default(),
+        };
         tree.insert(LocalClocks::root(real));
         tree
     }
@@ -106,8 +111,15 @@ impl ClockTree {
     /// The group's own clocks: these, or the ones of which they are a copy.
     #[inline]
     pub fn original(&self, id: ClocksId) -> ClocksId {
-        let clocks = self.get(id);
-        clocks.tree.parent().filter(|_| clocks.placement() != Placement::Watched).unwrap_or(id)
+        let node = &self.nodes.borrow()[id];
+        node.clocks.tree.parent().filter(|_| node.users.get() > 0).unwrap_or(id)
+    }
+
+    /// How many timers are counting down on the other timelines.
+    pub fn timers_on_copies(&self) -> usize {
+        let copies = self.copies.borrow();
+        let timers = |(&(_, timeline), &id)| (timeline, self.get(id).timeline().timers());
+        copies.iter().map(timers).collect::<BTreeMap<u64, _>>().into_values().sum()
     }
 
     pub fn len(&self) -> usize {
@@ -150,17 +162,11 @@ impl ClockTree {
     /// Makes clocks inside `outer` that read the same, for now.
     pub fn add(&self, outer: ClocksId) -> ClocksId {
         let timeline = self.get(outer).timeline().clone();
-        self.add_like(outer, outer, timeline, Placement::Watched)
+        self.add_like(outer, outer, timeline)
     }
 
-    fn add_like(
-        &self,
-        model: ClocksId,
-        outer: ClocksId,
-        timeline: Rc<Timeline>,
-        placement: Placement,
-    ) -> ClocksId {
-        let clocks = self.get(model).copy(self.nodes.borrow().next_id(), timeline, placement);
+    fn add_like(&self, model: ClocksId, outer: ClocksId, timeline: Rc<Timeline>) -> ClocksId {
+        let clocks = self.get(model).copy(self.nodes.borrow().next_id(), timeline);
         let id = self.insert(clocks);
         Tree::attach(id, outer, |id| self.tree(id));
         id
@@ -179,23 +185,22 @@ impl ClockTree {
         self.forget_readings();
     }
 
-    /// The copy of `original` that is placed so, with one more fiber on it. If that
-    /// fiber comes `from` clocks that run just so, a new copy takes over their past.
+    /// The copy of `original` on `timeline`, with one more fiber on it. If that fiber comes `from`
+    /// clocks that run just so, a new copy takes over their past.
     pub fn enter_copy(
         &self,
         from: ClocksId,
         original: ClocksId,
         timeline: &Rc<Timeline>,
-        placement: Placement,
     ) -> ClocksId {
         let mut copies = self.copies.borrow_mut();
         let add = || {
             let is_alike = Rc::ptr_eq(self.get(from).timeline(), timeline)
                 && self.get(from).rate() == self.get(original).rate();
             let model = if is_alike { from } else { original };
-            self.add_like(model, original, timeline.clone(), placement)
+            self.add_like(model, original, timeline.clone())
         };
-        let id = *copies.entry((original, placement)).or_insert_with(add);
+        let id = *copies.entry((original, timeline.id())).or_insert_with(add);
         self.nodes.borrow()[id].users.update(|users| users + 1);
         timeline.count_fibers(1);
         id
@@ -203,14 +208,14 @@ impl ClockTree {
 
     /// Counts a fiber off these clocks, if they are a copy.
     pub fn leave(&self, id: ClocksId) {
-        let (original, placement) = (self.original(id), self.get(id).placement());
+        let original = self.original(id);
         if original == id {
             return;
         }
         self.get(id).timeline().count_fibers(-1);
         self.nodes.borrow()[id].users.update(|users| users - 1);
         if self.nodes.borrow()[id].users.get() == 0 {
-            self.copies.borrow_mut().remove(&(original, placement));
+            self.copies.borrow_mut().remove(&(original, self.get(id).timeline().id()));
             self.remove(id);
         }
     }

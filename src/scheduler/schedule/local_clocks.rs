@@ -11,7 +11,6 @@ use super::queue::Entry;
 use super::timeline::Timeline;
 use crate::collections::{Tree, push_and_prune};
 use crate::scheduler::ids::{ClocksId, FiberId};
-use crate::scheduler::record::Placement;
 use crate::time::{Clock, NEVER, Pace, Timer, TimerId, Wheel};
 
 /// Keeps a product of scales finite.
@@ -100,7 +99,6 @@ struct Timers {
 pub(super) struct LocalClocks {
     id: ClocksId,
     timeline: Rc<Timeline>,
-    placement: Placement,
     pub tree: Tree<ClocksId>,
     /// Its own rate, combined with those of the clocks around it.
     rate: Cell<Rate>,
@@ -113,27 +111,28 @@ pub(super) struct LocalClocks {
 /// Time.
 impl LocalClocks {
     pub fn root(timeline: Rc<Timeline>) -> Self {
-        let (id, placement, tree, rate, paces, timers, held) = Default::default();
-        Self { id, timeline, placement, tree, rate, paces, timers, held }
+        Self {
+            id: ClocksId::default(),
+            timeline,
+            tree: Tree::default(),
+            rate: Cell::default(),
+            paces: Default::default(),
+            timers: Default::default(),
+            held: RefCell::default(),
+        }
     }
 
     /// Clocks that read and run as these do, as far as `timeline` has come.
-    pub fn copy(&self, id: ClocksId, timeline: Rc<Timeline>, placement: Placement) -> Self {
+    pub fn copy(&self, id: ClocksId, timeline: Rc<Timeline>) -> Self {
         let pace = |clock: Clock| {
             self.pace(clock).transplanted(timeline.clocks().now(self.rate().source(clock))).into()
         };
-        let (paces, rate) = (Clock::ALL.map(pace), self.rate.clone());
-        Self { id, placement, rate, paces, ..Self::root(timeline) }
+        Self { id, rate: self.rate.clone(), paces: Clock::ALL.map(pace), ..Self::root(timeline) }
     }
 
     #[inline]
     pub fn timeline(&self) -> &Rc<Timeline> {
         &self.timeline
-    }
-
-    #[inline]
-    pub fn placement(&self) -> Placement {
-        self.placement
     }
 
     #[inline]
@@ -264,7 +263,7 @@ impl LocalClocks {
     #[inline]
     fn count_timers(&self, clock: Clock, change: isize) {
         if self.pace(clock).rate() > 0.0 {
-            self.timeline.count_timers(change, matches!(self.placement, Placement::Skipped(_)));
+            self.timeline.count_timers(change);
         }
     }
 

@@ -14,7 +14,9 @@
 mod arm_order;
 mod batch;
 mod clock_tree;
+mod frames;
 mod local_clocks;
+mod moves;
 mod notices;
 mod parking;
 mod queue;
@@ -26,7 +28,6 @@ use std::rc::Rc;
 
 use arm_order::{ArmOrder, is_clearly_first};
 pub(crate) use batch::{Batch, Served};
-use local_clocks::Purpose;
 pub(crate) use local_clocks::Rate;
 use notices::Notices;
 pub(crate) use parking::Parking;
@@ -35,14 +36,10 @@ pub(crate) use timeline::Timeline;
 pub(crate) use timing::Timing;
 
 use super::fibers::Fibers;
-use super::ids::{ClocksId, Sequence};
+use super::ids::Sequence;
 use super::phase::Phase;
-use super::record::{Cause, Fiber, Placement, Reason, Record, Status};
-use crate::collections::push_and_prune;
-use crate::time::{Clock, Clocks, Deadline, FrameLength, NEVER};
-
-/// How many timers ahead a record is fetched.
-const LOOKAHEAD: usize = 12;
+use super::record::{Cause, Fiber, Flags, Record, Status};
+use crate::time::{Clock, Clocks, Deadline, NEVER};
 
 pub(super) struct Schedule {
     pub sequence: Sequence,
@@ -58,7 +55,7 @@ pub(super) struct Schedule {
 /// Queues.
 impl Schedule {
     pub fn new() -> Self {
-        let real = Rc::new(Timeline::new(Clocks::default()));
+        let real = Rc::new(Timeline::new(0, Clocks::default()));
         Self {
             sequence: Sequence::default(),
             fibers: Fibers::default(),
@@ -161,26 +158,18 @@ impl Schedule {
         }
     }
 
-    /// Gives a second turn in this run of `phase` to a fiber that waits for the next.
-    pub fn recall(&self, fiber: &Fiber, phase: Phase) {
-        let is_listed = matches!(fiber.status.get(), Status::NextFrame(it, _) if it == phase);
-        if is_listed && !self.is_due(fiber, phase) {
-            self.make_ready(fiber, phase, Cause::Wake);
-        }
-    }
-
-    /// Has a suspended fiber take the next turn in `phase`, which is running.
+    /// Has a fiber take the next turn, ahead of any that was put first before.
     pub fn put_first(&self, fiber: &Fiber, phase: Phase) {
         self.make_ready(fiber, phase, Cause::Wake);
-        self.notices.set_first(fiber.key());
+        self.notices.put_first(fiber.key());
     }
 
-    /// The fiber that was put first, if it is in `queue`.
+    /// The fiber that was put first, if it can still have that turn.
     #[inline]
-    pub fn take_first(&self, queue: &Queue, phase: Phase) -> Option<Entry> {
+    pub fn take_first(&self) -> Option<Fiber> {
         let fiber = self.fibers.find(self.notices.take_first()?)?;
-        let serial = fiber.status.serial();
-        self.is_due_in(&fiber, queue, phase).then(|| fiber.with_tag(serial))
+        let is_ready = matches!(fiber.status.get(), Status::Ready(..));
+        (is_ready && !self.timing.is_paused(fiber.clocks())).then_some(fiber)
     }
 
     fn is_due_in(&self, fiber: &Record, queue: &Queue, phase: Phase) -> bool {
@@ -200,7 +189,6 @@ impl Schedule {
     #[inline(always)]
     pub fn park(&self, fiber: &Fiber, parking: Parking) {
         if parking.is_timeless() && fiber.status.get() == (Status::Running { is_woken: false }) {
-            fiber.extras().wait.note_parking(false, parking.awaits_skip);
             fiber.status.park(self.serial());
         } else {
             self.park_until(fiber, parking);
@@ -213,7 +201,7 @@ impl Schedule {
         let last_frame = parking.deadline(frames);
         // A wait of one frame keeps its place among the others, however it was written.
         let is_one_frame = last_frame != NEVER && last_frame == self.timing.now(fiber, frames) + 1;
-        fiber.extras().wait.note_parking(is_one_frame, parking.awaits_skip);
+        fiber.extras().wait.set_counts_frame(is_one_frame);
         if fiber.status.get() == (Status::Running { is_woken: true }) {
             return self.make_ready(fiber, home, Cause::Wake);
         }
@@ -254,16 +242,25 @@ impl Schedule {
         }
     }
 
-    /// If arms that are listed before this fiber are due in `queue`, adds it and then them
-    /// to `ahead`, the first of them last, and says so.
-    pub fn put_earlier_arms_ahead(
+    /// If its lookout, or arms that are listed before it, are due in `queue`, adds this fiber and
+    /// then them to `ahead`, the first of them last, and says so.
+    pub fn put_others_ahead(
         &self,
         entry: &Entry,
         queue: &Queue,
         phase: Phase,
         ahead: &mut Vec<Entry>,
     ) -> bool {
-        if is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase)) {
+        if let Some(lookout) = entry.lookout().and_then(|key| self.fibers.find(key))
+            && self.is_due_in(&lookout, queue, phase)
+        {
+            let serial = lookout.status.serial();
+            ahead.extend([entry.clone(), lookout.with_tag(serial)]);
+            return true;
+        }
+        if !entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS)
+            || is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase))
+        {
             return false;
         }
         let (start, fiber) = (ahead.len(), entry.clone().with_tag(()));
@@ -285,6 +282,11 @@ impl Schedule {
     /// How many entries the real timeline's queues have, stale ones included.
     pub fn queued(&self) -> usize {
         self.real.queues().iter().map(Queue::len).sum::<usize>() + self.notices.len()
+    }
+
+    /// How many timers are counting down, on all timelines.
+    pub fn timers(&self) -> usize {
+        self.real.timers() + self.timing.tree.timers_on_copies()
     }
 
     /// Drops stale entries, and gives back the memory for more than `fibers`.
@@ -312,197 +314,5 @@ impl Schedule {
             is_new
         });
         self.notices.add_cancelled(fiber.key());
-    }
-}
-
-/// Frames. They fix the order between kinds of wake-up: frame waits, then timers
-/// on game or fixed time, then timers on real time, then those woken before.
-impl Schedule {
-    pub fn begin_frame(&self, timeline: &Timeline, length: FrameLength) {
-        timeline.clocks().begin_frame(length);
-        self.gather(timeline, &Phase::ONCE_A_FRAME, &[Clock::Game, Clock::Real]);
-    }
-
-    pub fn begin_step(&self, timeline: &Timeline) {
-        timeline.clocks().begin_step();
-        self.gather(timeline, &[Phase::Fixed], &[Clock::Fixed]);
-        if std::ptr::eq(timeline, self.real()) {
-            self.awaiting_step.borrow_mut().clear();
-        }
-    }
-
-    /// Lets frames go by in which nothing is due.
-    pub fn pass_frames(&self, timeline: &Timeline, count: u64, length: FrameLength) {
-        timeline.clocks().pass_frames(count, length);
-        self.timing.tree.forget_readings();
-    }
-
-    /// While no steps come, has `Update` resume the fibers in `Fixed` whose real time has.
-    #[inline]
-    pub fn serve_without_steps(&self) {
-        let mut awaiting = self.awaiting_step.borrow_mut();
-        if !awaiting.is_empty() && self.real.clocks().have_steps_stopped() {
-            for entry in awaiting.drain(..) {
-                if entry.is_current() && self.is_due(&entry, Phase::Fixed) {
-                    self.make_ready(&entry.with_tag(()), Phase::Update, Cause::NoSteps);
-                }
-            }
-        }
-    }
-
-    /// An arm that was resumed so has returned. Its caller need not wait for a step either.
-    pub fn follow_without_steps(&self, caller: &Fiber, running: Option<Phase>) {
-        let is_woken = matches!(caller.status.get(), Status::Ready(Phase::Fixed, _))
-            && caller.reason() == Reason::Wait;
-        let is_away = running == Some(Phase::Update) && caller.home() == Phase::Fixed;
-        if is_woken && is_away && self.real.clocks().have_steps_stopped() {
-            self.make_ready(caller, Phase::Update, Cause::NoSteps);
-        }
-    }
-
-    #[inline]
-    fn gather(&self, timeline: &Timeline, phases: &[Phase], times: &[Clock]) {
-        self.timing.tree.forget_readings();
-        let is_step = phases == [Phase::Fixed];
-        for &phase in phases {
-            timeline.queue(phase).end_frame();
-        }
-        self.ring(timeline, phases[0].frame_clock(), is_step);
-        for &phase in phases {
-            timeline.queue(phase).begin_frame();
-        }
-        for &clock in times {
-            self.ring(timeline, clock, is_step);
-        }
-    }
-
-    /// Wakes the fibers whose timers the timeline's `clock` has brought due.
-    fn ring(&self, timeline: &Timeline, clock: Clock, is_step: bool) {
-        let mut due = self.timing.due.borrow_mut();
-        self.timing.tree.expire(timeline, clock, &mut due);
-        let cause = if clock.counts() { Cause::Frames } else { Cause::Timer };
-        for (position, timer) in due.iter().enumerate() {
-            if let Some(later) = due.get(position + LOOKAHEAD) {
-                self.fibers.peek(later.value.fiber).prefetch();
-            }
-            let fiber = self.fibers.get(timer.value.fiber);
-            match timer.value.purpose() {
-                Purpose::Wait(clock) => fiber.alarm(clock).set(None),
-                Purpose::Timeout { depth } => {
-                    fiber.extras().scopes.expire(depth);
-                    fiber.stops.expire(depth);
-                }
-            }
-            // A clock that moves with another phase's frames counts as a wake-up.
-            let is_fixed = fiber.home() == Phase::Fixed;
-            self.wake(&fiber, if is_fixed == is_step { cause } else { Cause::Wake });
-            if is_fixed && clock == Clock::Real && std::ptr::eq(timeline, self.real()) {
-                let entry = fiber.clone().with_tag(fiber.status.serial());
-                push_and_prune(&mut self.awaiting_step.borrow_mut(), entry, Entry::is_current);
-            }
-        }
-        due.clear();
-    }
-}
-
-/// Local clocks.
-impl Schedule {
-    /// Makes clocks inside `outer`. Those in `new` take their first rate as the one they always had.
-    pub fn add_clocks(&self, outer: ClocksId, new: impl Iterator<Item = Clock>) -> ClocksId {
-        let id = self.timing.tree.add(outer);
-        for clock in new {
-            self.timing.tree.get(id).forget_past(clock);
-        }
-        id
-    }
-
-    pub fn reparent_clocks(&self, id: ClocksId, outer: ClocksId) {
-        self.timing.tree.reparent(id, outer);
-    }
-
-    pub fn remove_clocks(&self, id: ClocksId) {
-        self.timing.tree.remove(id);
-        self.notices.note_change();
-    }
-
-    pub fn set_rate(&self, id: ClocksId, rate: Rate) {
-        if self.timing.tree.own_rate(id) != rate {
-            self.timing.tree.set_rate(id, rate, |entry| self.release(&entry.with_tag(())));
-            self.notices.note_change();
-        }
-    }
-
-    /// `clocks`, or the copy of them that is placed as `fiber` is, with one more fiber on it.
-    #[inline]
-    pub fn enter_clocks_beside(&self, fiber: &Record, clocks: ClocksId) -> ClocksId {
-        self.enter_clocks(clocks, fiber, clocks)
-    }
-
-    #[inline]
-    fn enter_clocks(&self, from: ClocksId, fiber: &Record, clocks: ClocksId) -> ClocksId {
-        match self.timing.placement(fiber) {
-            Placement::Watched => clocks,
-            placement => {
-                let timeline = self.timing.tree.get(fiber.clocks()).timeline().clone();
-                self.timing.tree.enter_copy(from, clocks, &timeline, placement)
-            }
-        }
-    }
-
-    #[inline]
-    pub fn leave_clocks(&self, clocks: ClocksId) {
-        if self.timing.tree.has_copies() {
-            self.timing.tree.leave(clocks);
-        }
-    }
-
-    /// Moves a fiber to another group's clocks, on the timeline where it is.
-    pub fn move_to_clocks(&self, fiber: &Fiber, clocks: ClocksId) {
-        self.transfer(fiber, self.enter_clocks(fiber.clocks(), fiber, clocks));
-    }
-
-    /// Moves fibers between timelines. Those that are queued keep their order.
-    pub fn move_to_timelines(&self, mut moves: Vec<(Fiber, Placement, Option<Rc<Timeline>>)>) {
-        moves.sort_by_key(|(fiber, ..)| {
-            let list = match fiber.status.get() {
-                Status::Ready(_, Cause::Frames) => 0,
-                Status::Ready(_, Cause::Timer) => 2,
-                Status::Ready(_, Cause::Wake | Cause::NoSteps) => 3,
-                _ => 1,
-            };
-            (list, self.sequence.widen(fiber.status.serial()))
-        });
-        for (fiber, placement, timeline) in moves {
-            let (tree, status) = (&self.timing.tree, fiber.status.get());
-            let is_due = matches!(status, Status::NextFrame(it, _) if self.is_due(&fiber, it));
-            let stays = self.timing.placement(&fiber).skip() == placement.skip();
-            let original = tree.original(fiber.clocks());
-            let copy = timeline
-                .map(|timeline| tree.enter_copy(fiber.clocks(), original, &timeline, placement));
-            self.transfer(&fiber, copy.unwrap_or(original));
-            match status {
-                _ if stays => {}
-                Status::Ready(phase, cause) => self.make_ready(&fiber, phase, cause),
-                Status::NextFrame(phase, _) if is_due => self.list_for_this_frame(&fiber, phase),
-                Status::NextFrame(phase, _) => self.list_for_next_frame(&fiber, phase),
-                _ => {}
-            }
-        }
-    }
-
-    fn transfer(&self, fiber: &Fiber, to: ClocksId) {
-        let from = fiber.clocks();
-        self.timing.transfer(fiber, to);
-        self.leave_clocks(from);
-        self.notices.note_change();
-        match fiber.status.get() {
-            Status::Held { .. } if self.timing.is_paused(to) => {
-                let serial = fiber.status.serial();
-                let entry = fiber.clone().with_tag(serial);
-                self.timing.tree.get(to).hold(self.sequence.widen(serial), entry);
-            }
-            Status::Held { .. } => self.release(fiber),
-            _ => {}
-        }
     }
 }

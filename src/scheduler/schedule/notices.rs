@@ -11,8 +11,8 @@ use crate::scheduler::record::Fiber;
 pub(crate) struct Notices {
     /// In the order in which they unwind, each with its descendants.
     cancelled: RefCell<VecDeque<FiberKey>>,
-    /// The fiber that goes ahead of its queue.
-    first: Cell<Option<FiberKey>>,
+    /// The fibers that go ahead of every queue, the first of them last.
+    first: RefCell<Vec<FiberKey>>,
     /// Set by whatever the run loop's short path does not look for: either of those, a new
     /// rate, or a fiber's move to other clocks.
     has_any: Cell<bool>,
@@ -35,8 +35,8 @@ impl Notices {
         self.has_any.set(true);
     }
 
-    /// The next fiber to unwind. It stays listed until it has ended. When there is none, all
-    /// notices count as seen.
+    /// The next fiber to unwind. It stays listed until it has ended. When there is none, any
+    /// change counts as seen.
     pub fn first_cancelled(&self, fibers: &Fibers) -> Option<Fiber> {
         let mut cancelled = self.cancelled.borrow_mut();
         while let Some(&key) = cancelled.front() {
@@ -45,7 +45,7 @@ impl Notices {
                 None => _ = cancelled.pop_front(),
             }
         }
-        self.has_any.set(false);
+        self.has_any.set(!self.first.borrow().is_empty());
         None
     }
 
@@ -53,14 +53,14 @@ impl Notices {
         self.cancelled.borrow().iter().copied().collect()
     }
 
-    pub(super) fn set_first(&self, fiber: FiberKey) {
-        self.first.set(Some(fiber));
+    pub(super) fn put_first(&self, fiber: FiberKey) {
+        self.first.borrow_mut().push(fiber);
         self.has_any.set(true);
     }
 
     #[inline]
     pub(super) fn take_first(&self) -> Option<FiberKey> {
-        self.first.take()
+        self.first.borrow_mut().pop()
     }
 
     pub(super) fn len(&self) -> usize {

@@ -5,7 +5,6 @@ use crate::time::{Clock, Deadline, NEVER};
 /// What a wait that is not over asks for, apart from its wakers.
 pub(crate) struct Parking {
     pub next_frame: bool,
-    pub awaits_skip: bool,
     /// The earliest on each clock, in the fiber's time.
     deadlines: [u64; 5],
 }
@@ -13,7 +12,7 @@ pub(crate) struct Parking {
 impl Parking {
     #[inline]
     pub fn new() -> Self {
-        Self { next_frame: false, awaits_skip: false, deadlines: [NEVER; 5] }
+        Self { next_frame: false, deadlines: [NEVER; 5] }
     }
 
     #[inline]

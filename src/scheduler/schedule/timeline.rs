@@ -1,6 +1,6 @@
 //! A succession of frames: its clocks, and a queue for each phase.
 //!
-//! The game's real frames are one timeline. A skip imagines another.
+//! The game's real frames are the first timeline. A layer above can make others.
 
 use std::cell::{Cell, RefCell};
 
@@ -13,22 +13,36 @@ use crate::time::{Clock, Clocks, FrameLength, NEVER, Timer, TimerId, Wheel};
 pub(super) type Hand = (ClocksId, Clock);
 
 pub(crate) struct Timeline {
+    /// No other has it.
+    id: u64,
     clocks: Clocks,
     queues: [Queue; 4],
     /// For each local clock that runs, when its first timer may be due. So a
     /// group that sleeps costs a frame nothing.
     checks: [RefCell<Wheel<Hand>>; 5],
-    /// The timers that are counting down: in all, and those that are being skipped.
-    timers: Cell<[usize; 2]>,
+    /// How many timers are counting down.
+    timers: Cell<usize>,
     /// How many fibers are on it. The real timeline keeps no count.
     population: Cell<usize>,
+    /// Whether nothing outside it sees its frames go by.
+    is_unseen: Cell<bool>,
 }
 
 impl Timeline {
-    pub fn new(clocks: Clocks) -> Self {
-        let checks = Clock::ALL.map(|clock| Wheel::new(clock.wheel_shift()).into());
-        let (queues, timers, population) = Default::default();
-        Self { clocks, queues, checks, timers, population }
+    pub fn new(id: u64, clocks: Clocks) -> Self {
+        Self {
+            id,
+            clocks,
+            queues: Default::default(),
+            checks: Clock::ALL.map(|clock| Wheel::new(clock.wheel_shift()).into()),
+            timers: Cell::new(0),
+            population: Cell::new(0),
+            is_unseen: Cell::new(false),
+        }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     #[inline(always)]
@@ -52,11 +66,16 @@ impl Timeline {
     }
 
     pub fn timers(&self) -> usize {
-        self.timers.get()[0]
+        self.timers.get()
     }
 
-    pub fn skipped_timers(&self) -> usize {
-        self.timers.get()[1]
+    pub fn set_unseen(&self, is_unseen: bool) {
+        self.is_unseen.set(is_unseen);
+    }
+
+    /// Whether a fiber on it has nobody to show its frames to.
+    pub(super) fn has_no_audience(&self) -> bool {
+        self.is_unseen.get() && self.population() == 1
     }
 
     pub fn population(&self) -> usize {
@@ -77,9 +96,8 @@ impl Timeline {
     }
 
     #[inline]
-    pub(super) fn count_timers(&self, change: isize, are_skipped: bool) {
-        let changes = [change, if are_skipped { change } else { 0 }];
-        self.timers.update(|counts| [0, 1].map(|it| counts[it].wrapping_add_signed(changes[it])));
+    pub(super) fn count_timers(&self, change: isize) {
+        self.timers.update(|count| count.wrapping_add_signed(change));
     }
 
     pub(super) fn count_fibers(&self, change: isize) {

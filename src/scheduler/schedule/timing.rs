@@ -1,8 +1,8 @@
 //! Each fiber's own time, and its alarms.
 //!
 //! A fiber's time is that of its local clocks, plus an offset. The offset is zero
-//! until the fiber moves to clocks that read differently, as it does when a skip
-//! ends; it keeps the fiber's time from jumping then.
+//! until the fiber moves to clocks that read differently, as it does when it leaves a
+//! timeline that has run ahead; it keeps the fiber's time from jumping then.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use super::clock_tree::ClockTree;
 use super::local_clocks::{Alarm, Purpose};
 use super::timeline::Timeline;
 use crate::scheduler::ids::ClocksId;
-use crate::scheduler::record::{Fiber, Moment, Placement, Record, Timeout};
+use crate::scheduler::record::{Fiber, Moment, Record, Timeout};
 use crate::time::{Clock, Deadline, NEVER, Nanos, Timer, difference, slack};
 
 pub(crate) struct Timing {
@@ -56,17 +56,19 @@ impl Timing {
             frames: self.now(fiber, home.frame_clock()),
             delta: self.delta(fiber),
             home,
-            may_jump: matches!(self.placement(fiber), Placement::Skipped(_))
-                && self.tree.get(fiber.clocks()).timeline().population() == 1,
+            may_jump: self.other_timeline(fiber).is_some_and(|it| it.has_no_audience()),
         }
     }
 
-    #[inline]
-    pub fn placement(&self, fiber: &Record) -> Placement {
-        match self.tree.has_copies() {
-            true => self.tree.get(fiber.clocks()).placement(),
-            false => Placement::Watched,
-        }
+    /// The fiber's timeline, unless that is the real one.
+    #[inline(always)]
+    pub fn other_timeline(&self, fiber: &Record) -> Option<Rc<Timeline>> {
+        if self.tree.has_copies() { self.timeline_of_copy(fiber.clocks()) } else { None }
+    }
+
+    #[cold]
+    fn timeline_of_copy(&self, clocks: ClocksId) -> Option<Rc<Timeline>> {
+        (self.tree.original(clocks) != clocks).then(|| self.tree.get(clocks).timeline().clone())
     }
 
     #[inline]
@@ -205,12 +207,5 @@ impl Timing {
                     new.add_timer(*clock, Timer { deadline: *at, ..old.remove_timer(*clock, *id) });
             }
         });
-    }
-
-    /// The time that an arm has skipped has passed for its caller too.
-    pub fn pass_skipped_time(&self, arm: &Record, caller: &Record) {
-        if let Some(offsets) = arm.offsets().filter(|_| arm.clocks() == caller.clocks()) {
-            caller.set_offsets(Clock::ALL.map(|it| offsets[it as usize].max(offset(caller, it))));
-        }
     }
 }

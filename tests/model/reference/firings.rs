@@ -7,13 +7,31 @@ use crate::coverage::Case;
 use crate::trace::{FiberId, Serial};
 
 /// What one fiber has yet to hear of one emitter.
+#[derive(Default)]
 pub struct Unheard {
     fiber: FiberId,
     emitter: usize,
     firings: VecDeque<Serial>,
-    /// Any firing now is the fiber's own.
+    /// What other threads have fired during the fiber's turn.
+    for_next_turn: VecDeque<Serial>,
+    /// Whether the next firing wakes the fiber.
+    is_listening: bool,
+    /// Any firing on its thread now is the fiber's own.
     is_in_turn: bool,
     is_paused: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Thread {
+    Own,
+    Other,
+}
+
+impl Unheard {
+    fn end_turn(&mut self) {
+        self.is_in_turn = false;
+        self.firings.append(&mut self.for_next_turn);
+    }
 }
 
 impl State {
@@ -41,39 +59,43 @@ impl State {
 
     pub fn hear(&mut self, fiber: FiberId, emitter: usize) -> Option<Serial> {
         let index = self.find_list(fiber, emitter).unwrap_or_else(|| {
-            let firings = VecDeque::new();
-            self.unheard.push(Unheard {
-                fiber,
-                emitter,
-                firings,
-                is_in_turn: false,
-                is_paused: false,
-            });
+            self.unheard.push(Unheard { fiber, emitter, ..Unheard::default() });
             self.unheard.len() - 1
         });
         let list = &mut self.unheard[index];
         let is_a_later_wait = std::mem::replace(&mut list.is_in_turn, true);
         let is_inherited = std::mem::replace(&mut list.fiber, fiber) != fiber;
         list.is_paused = false;
+        list.is_listening = list.firings.is_empty();
         let firing = list.firings.pop_front()?;
         self.reach_if(is_a_later_wait, Case::LaterFiringHeard);
         self.reach_if(is_inherited, Case::ArmHeardCallersFiring);
         Some(firing)
     }
 
-    /// Only the first firing that a waiter has yet to hear wakes it.
-    pub fn fire_at_waiters(&mut self, emitter: usize, firing: Serial) {
+    /// Gives the waiters that the firing wakes.
+    pub fn log_firing(&mut self, emitter: usize, thread: Thread) -> Vec<FiberId> {
         let is_woken = |&(id, awaited): &(FiberId, Awaited)| {
             let list = self.list_of(id, emitter).map(|index| &self.unheard[index]);
-            awaited == Awaited::Firing(emitter) && list.is_some_and(|it| it.firings.is_empty())
+            awaited == Awaited::Firing(emitter) && list.is_some_and(|list| list.is_listening)
         };
-        let woken: Vec<_> = self.waits.iter().copied().filter(is_woken).collect();
-        for list in &mut self.unheard {
-            if list.emitter == emitter && !list.is_in_turn && !list.is_paused {
-                list.firings.push_back(firing);
+        let woken = self.waits.iter().copied().filter(is_woken).map(|(id, _)| id).collect();
+        let firing = self.trace.serial();
+        for list in self.unheard.iter_mut().filter(|list| list.emitter == emitter) {
+            list.is_listening = false;
+            match (list.is_paused, list.is_in_turn, thread) {
+                (true, ..) | (_, true, Thread::Own) => {}
+                (_, true, Thread::Other) => list.for_next_turn.push_back(firing),
+                (_, false, _) => list.firings.push_back(firing),
             }
         }
-        woken.into_iter().for_each(|(id, _)| self.wake(id));
+        woken
+    }
+
+    /// Whether another thread has fired, during this turn, an emitter that the fiber waits on.
+    pub fn has_firing_for_next_turn(&self, id: FiberId) -> bool {
+        let is_awaited = |list: &&Unheard| list.fiber == id && self.waits_on(id, list.emitter);
+        self.unheard.iter().filter(is_awaited).any(|list| !list.for_next_turn.is_empty())
     }
 
     /// A wait has ended, or a fiber's arms have.
@@ -89,7 +111,7 @@ impl State {
         let mut all = std::mem::take(&mut self.unheard);
         all.retain(|list| list.fiber != id || self.waits_on(id, list.emitter));
         self.unheard = all;
-        self.lists(id).for_each(|list| list.is_in_turn = false);
+        self.lists(id).for_each(Unheard::end_turn);
     }
 
     /// A paused waiter gets one firing, unless it has one already.
@@ -114,7 +136,9 @@ impl State {
             let Unheard { fiber, emitter, .. } = self.unheard[index];
             if fiber == arm && self.list_of(caller, emitter).is_none() {
                 self.unheard[index].fiber = caller;
-                self.unheard[index].is_in_turn &= is_same_turn;
+                if !is_same_turn {
+                    self.unheard[index].end_turn();
+                }
                 if !is_same_turn && self.is_paused(self.fibers[caller].group) {
                     self.pause_hearing(caller);
                 }

@@ -1,13 +1,14 @@
-//! Timeouts, `cancel_on`, races, alls and interrupts.
+//! Timeouts, `cancel_on`, races, alls, interrupts and selectors.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::clocks::frame_clock;
 use super::script::{Flow, Script, Unwind};
-use super::state::{Awaited, Relation, Scope, State};
+use super::state::{Awaited, Relation, State};
 use crate::coverage::Case;
 use crate::program::{Body, Place};
-use crate::trace::{FiberId, Outcome, Serial, Value};
+use crate::trace::{Event, FiberId, Outcome, Serial, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rule {
@@ -36,7 +37,7 @@ impl Script {
     /// Runs `body` until it ends or `until` comes.
     pub async fn scope(&self, until: Awaited, body: &Body, fired: Case) -> Flow<Value> {
         let (fiber, first_child) = (self.id, self.state().fibers.len());
-        self.state().scopes.push(Scope { fiber, first_child, until });
+        self.state().open_scope(fiber, first_child, until);
         let result = self.body(body).await;
         self.close_scope();
         if let Err(Unwind::Stop) = result {
@@ -78,7 +79,7 @@ impl Script {
         let own = self.state().fibers[parent].group;
         let group = self.state().add_group(own, true);
         let (until, decision) = (Awaited::Interrupt(emitter, group), Rc::new(Cell::new(None)));
-        self.state().scopes.push(Scope { fiber: parent, first_child: first, until });
+        self.state().open_scope(parent, first, until);
         let arm = Arm { rule: Rule::Race, position: 0, parent, first, decision: decision.clone() };
         self.start_arm(arm, Some(group), body.clone());
 
@@ -151,13 +152,68 @@ impl Script {
         self.wait_for(|| is_over().then_some(())).await
     }
 
-    /// Runs a new arm up to its first wait.
+    /// Races an arm that watches the flag against the behaviour that it chooses, for ever.
+    pub async fn selector(&self, flag: usize, bodies: &[Body; 2]) -> Flow {
+        let parent = self.id;
+        let choose = move |script: &Script| {
+            script.state().trace.log(Event::Tested(parent));
+            usize::from(!script.state().flags[flag])
+        };
+        let frames = frame_clock(self.home());
+        let mut successor = None;
+        loop {
+            self.stop_if_asked()?;
+            let chosen = successor.take().unwrap_or_else(|| choose(self));
+            let began = self.state().now(parent, frames);
+            let first = self.state().fibers.len();
+            let decision = Rc::new(Cell::new(None));
+            let arm = |position| Arm {
+                rule: Rule::Race,
+                position,
+                parent,
+                first,
+                decision: decision.clone(),
+            };
+            self.start_arm_as(arm(0), None, async move |script| {
+                while script.next_frame().await.is_ok() {
+                    if choose(script) != chosen {
+                        return Outcome::Returned;
+                    }
+                }
+                Outcome::Cancelled
+            });
+            let body = bodies[chosen].clone();
+            self.start_arm_as(arm(1), None, async move |script| {
+                script.state().fibers[script.id].lookout = Some(first);
+                script.whole(&body).await
+            });
+            let waited = self.wait_for_arms(&decision, first).await;
+            if self.settle(waited, &decision, first)? == Value::Won(0) {
+                self.state().reach(Case::BehaviourTakenOver);
+                successor = Some(1 - chosen);
+            }
+            if self.state().now(parent, frames) == began {
+                self.next_frame().await?;
+            }
+        }
+    }
+
     fn start_arm(&self, arm: Arm, group: Option<usize>, body: Body) {
+        self.start_arm_as(arm, group, async move |script| script.whole(&body).await);
+    }
+
+    /// Runs a new arm up to its first wait.
+    fn start_arm_as(
+        &self,
+        arm: Arm,
+        group: Option<usize>,
+        code: impl AsyncFnOnce(&Script) -> Outcome + 'static,
+    ) {
         let place = Place { group, phase: None };
         let id = self.state().add_fiber(place, Some(self.id), Relation::ArmOf(self.id));
         let script = Script::new(&self.model, id);
         self.state().fibers[id].code = Some(Box::pin(async move {
-            let outcome = script.whole(&body).await;
+            let outcome = code(&script).await;
             arm.end(&mut script.state(), id, outcome);
             // The join passes a panic on, so the arm itself has not failed.
             Outcome::Returned

@@ -1,7 +1,7 @@
 //! A state machine whose states follow one another.
 
 use super::script::{Flow, Script};
-use super::state::{Awaited, Relation, Scope, State};
+use super::state::{Awaited, Relation, State};
 use crate::coverage::Case;
 use crate::program::{Body, Phase, Place};
 use crate::trace::{FiberId, Outcome};
@@ -10,7 +10,7 @@ use crate::trace::{FiberId, Outcome};
 #[derive(Clone, Copy)]
 pub struct Visit {
     machine: FiberId,
-    body: FiberId,
+    pub body: FiberId,
     group: usize,
 }
 
@@ -22,31 +22,38 @@ impl State {
             return;
         };
         self.groups[group].interrupts += 1;
-        let listed = self.next_frame.iter().find(|listed| listed.id == machine);
-        if let Some(phase) = listed.map(|listed| listed.phase).filter(|&it| self.phase == Some(it))
-        {
-            self.make_ready(machine, phase);
+        if self.phase == Some(self.fibers[machine].home) {
+            self.wake(machine);
         }
     }
 }
 
 impl Script {
+    /// The phase that is running is the fiber's home meanwhile.
     pub async fn machine(&self, emitter: usize, bodies: &[Body]) -> Flow {
+        self.stop_if_asked()?;
         let phase = self.phase();
+        let home = std::mem::replace(&mut self.state().fibers[self.id].home, phase);
+        let result = self.visit_each(emitter, bodies, phase).await;
+        self.state().fibers[self.id].home = home;
+        result
+    }
+
+    async fn visit_each(&self, emitter: usize, bodies: &[Body], phase: Phase) -> Flow {
         for (key, body) in bodies.iter().enumerate() {
             self.stop_if_asked()?;
             self.state().reach_if(key > 0, Case::StateLeftForAnother);
-            let outer = self.state().visible_group(self.id);
+            let outer = self.state().fibers[self.id].group;
             let group = self.state().add_group(outer, false);
             let place = Place { group: Some(group), phase: None };
-            let fiber = self.model.launch(place, Some(self.id), Relation::Free, body, None);
+            let fiber = self.model.launch(place, Some(self.id), Relation::Heir, body, None);
             self.state().visits.push(Visit { machine: self.id, body: fiber, group });
             let firings = || self.state().firings[emitter];
             let (seen, has_successor) = (firings(), key + 1 < bodies.len());
             // A firing freezes the state at once.
             let until = Awaited::Interrupt(emitter, group);
             if has_successor {
-                self.state().scopes.push(Scope { fiber: self.id, first_child: usize::MAX, until });
+                self.state().open_scope(self.id, usize::MAX, until);
             }
 
             // Gives whether the next state follows.

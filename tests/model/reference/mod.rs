@@ -12,6 +12,7 @@ mod clocks;
 mod firings;
 mod flow;
 mod machine;
+mod mail;
 mod queues;
 mod script;
 mod state;
@@ -33,6 +34,7 @@ pub fn run(program: &Program) -> (Vec<Line>, BTreeSet<Case>) {
     let trace = Trace::default();
     let model = Model(Rc::new(RefCell::new(State::new(trace.clone()))));
     for step in &program.host {
+        model.state().take_in_mail();
         match step {
             Host::Tick(dt) => model.tick(*dt),
             Host::Spawn(place, body) => model.spawn(*place, None, Relation::Free, body),
@@ -64,15 +66,18 @@ impl Model {
         let steps = self.state().begin_frame(dt.into());
         self.state().reach_if(steps > 1, Case::SeveralStepsInOneFrame);
         for _ in 0..steps {
+            self.state().take_in_mail();
             self.state().begin_step();
             self.run(Phase::Fixed);
         }
+        self.state().take_in_mail();
         self.state().serve_without_steps();
         PHASES[1..].iter().for_each(|&phase| self.run(phase));
         self.state().report_failures();
     }
 
     fn run(&self, phase: Phase) {
+        self.state().take_in_mail();
         self.state().phase = Some(phase);
         loop {
             // By choice, marked fibers unwind before anyone else has a turn.
@@ -84,8 +89,10 @@ impl Model {
     }
 
     fn shut_down(&self) {
+        self.state().take_in_mail();
         self.state().cancel_group(0);
         self.unwind_marked();
+        self.state().mail.clear();
         self.state().report_failures();
     }
 

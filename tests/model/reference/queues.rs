@@ -107,6 +107,12 @@ impl State {
                 self.pause_hearing(head.id);
                 continue;
             }
+            let lookout = self.fibers[head.id].lookout;
+            if let Some(lookout) = lookout.filter(|&id| has(&self.ready, id, phase)) {
+                self.reach_if(self.owner(head.id) != self.owner(lookout), Case::SelectorWentFirst);
+                self.ready.sort_by_key(|listed| listed.id != lookout);
+                continue;
+            }
             let mut first = self.listed_order(self.owner(head.id));
             first.truncate(first.iter().position(|&id| id == head.id).unwrap() + 1);
             first.retain(|&id| has(&self.ready, id, phase));

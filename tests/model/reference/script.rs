@@ -35,7 +35,7 @@ impl Script {
         self.model.state()
     }
 
-    fn home(&self) -> Phase {
+    pub fn home(&self) -> Phase {
         self.state().fibers[self.id].home
     }
 
@@ -94,6 +94,7 @@ impl Script {
                 return self.interruptible(*emitter, body, handler, *resumes).await;
             }
             Op::Machine(emitter, bodies) => self.machine(*emitter, bodies).await?,
+            Op::Selector(flag, bodies) => self.selector(*flag, bodies).await?,
             Op::Repeat(times, body) => {
                 for _ in 0..*times {
                     self.body(body).await?;
@@ -153,7 +154,7 @@ impl Script {
 
 /// Waits.
 impl Script {
-    async fn next_frame(&self) -> Flow {
+    pub async fn next_frame(&self) -> Flow {
         self.stop_if_asked()?;
         let home = self.home();
         self.state().wake_next_frame(self.id, home);
@@ -229,6 +230,7 @@ impl Script {
         });
         let result = result.await;
         self.state().waits.retain(|&(id, _)| id != self.id);
+        self.state().fibers[self.id].waits_ended += 1;
         self.state().begin_hearing(self.id);
         result
     }
@@ -238,7 +240,7 @@ impl Script {
         let fired = self.fired_scopes();
         let mut state = self.state();
         match awaited {
-            Awaited::Heard | Awaited::Task(_) | Awaited::Interrupt(..) => None,
+            Awaited::Heard | Awaited::Sent | Awaited::Task(_) | Awaited::Interrupt(..) => None,
             Awaited::Finished(value) => {
                 state.reach(Case::TaskArrived);
                 Some(value.map_or(Value::Stopped, Value::Heard))
@@ -274,7 +276,8 @@ impl Script {
                 return Ok(value);
             }
             self.stop_if_asked()?;
-            if self.state().has_one_frame_left(self.id) {
+            let has_one_frame_left = self.state().has_one_frame_left(self.id);
+            if has_one_frame_left || self.state().has_firing_for_next_turn(self.id) {
                 let home = self.home();
                 self.state().wake_next_frame(self.id, home);
             }

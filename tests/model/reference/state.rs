@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::Code;
 use super::clocks::{Deadline, Group};
+use super::firings::Thread;
 use super::queues::Listed;
 use crate::coverage::Case;
 use crate::program::{Action, FLAGS, GROUPS, Phase, Place};
@@ -46,6 +47,9 @@ pub struct State {
     pub visits: Vec<super::machine::Visit>,
     /// Panics for the error handler, unless they are received first.
     pub failures: Vec<(FiberId, Serial)>,
+    /// What other threads have sent, oldest first.
+    pub mail: Vec<super::mail::Letter>,
+    pub scopes_opened: usize,
     /// How many deadlines have been set.
     pub deadlines: usize,
     /// The tasks that are not finished, by their numbers.
@@ -61,12 +65,17 @@ pub struct Fiber {
     pub code: Option<Code>,
     pub outcome: Option<Outcome>,
     pub is_marked: bool,
+    pub waits_ended: usize,
     pub home: Phase,
+    /// The arm that watches for the selector whose behaviour it is part of.
+    pub lookout: Option<FiberId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Relation {
     Free,
+    /// A state's body, which is no child of its machine.
+    Heir,
     BranchOf(FiberId),
     ArmOf(FiberId),
 }
@@ -74,7 +83,7 @@ pub enum Relation {
 impl Relation {
     fn parent(self) -> Option<FiberId> {
         match self {
-            Self::Free => None,
+            Self::Free | Self::Heir => None,
             Self::BranchOf(parent) | Self::ArmOf(parent) => Some(parent),
         }
     }
@@ -86,6 +95,8 @@ pub enum Awaited {
     /// A firing of this emitter, which turns a scope's into `Heard`.
     Firing(usize),
     Heard,
+    /// A scope's firing that the scheduler has yet to hear of.
+    Sent,
     /// This task, which turns it into `Finished`.
     Task(usize),
     Finished(Option<Serial>),
@@ -97,6 +108,7 @@ pub enum Awaited {
 /// The body of a `timeout` or a `cancel_on`, or all of an `interruptible`.
 #[derive(Clone, Copy)]
 pub struct Scope {
+    pub number: usize,
     pub fiber: FiberId,
     /// The fibers from this one on were born inside it.
     pub first_child: FiberId,
@@ -121,13 +133,17 @@ impl State {
             (Some(maker), _) => self.fibers[maker].group,
         });
         let home = place.phase.or(maker.map(|id| self.fibers[id].home)).unwrap_or(Phase::Update);
+        let lookout =
+            maker.filter(|_| relation != Relation::Free).and_then(|id| self.fibers[id].lookout);
         self.fibers.push(Fiber {
             group,
             relation,
             code: None,
             outcome: None,
             is_marked: false,
+            waits_ended: 0,
             home,
+            lookout,
         });
         self.fibers.len() - 1
     }
@@ -211,6 +227,7 @@ impl State {
     pub fn act(&mut self, action: Action) {
         match action {
             Action::Fire(emitter) => self.fire(emitter),
+            Action::FireElsewhere(emitter) => self.fire_elsewhere(emitter),
             Action::Toggle(flag) => self.flags[flag] ^= true,
             Action::Complete(has_value) => self.complete(has_value),
             Action::Cancel(target) => {
@@ -240,23 +257,53 @@ impl State {
     /// Waiters come first. A `cancel_on` is a listener, and those come after.
     fn fire(&mut self, emitter: usize) {
         self.firings[emitter] += 1;
-        self.fire_at_waiters(emitter, self.trace.serial());
-        for position in 0..self.scopes.len() {
-            let Scope { fiber, first_child, until } = self.scopes[position];
-            if let Awaited::Interrupt(on, group) = until
-                && on == emitter
-            {
-                self.groups[group].interrupts += 1;
-                if self.waits.contains(&(fiber, until)) {
-                    self.wake(fiber);
-                }
+        for waiter in self.log_firing(emitter, Thread::Own) {
+            self.wake(waiter);
+        }
+        for scope in self.listeners(emitter) {
+            self.fire_scope(scope);
+        }
+    }
+
+    pub fn open_scope(&mut self, fiber: FiberId, first_child: FiberId, until: Awaited) {
+        self.scopes_opened += 1;
+        self.scopes.push(Scope { number: self.scopes_opened, fiber, first_child, until });
+    }
+
+    /// The numbers of the scopes that a firing is for. A `cancel_on` hears only one.
+    pub fn listeners(&mut self, emitter: usize) -> Vec<usize> {
+        let hears = |scope: &mut Scope| match scope.until {
+            Awaited::Firing(on) if on == emitter => {
+                scope.until = Awaited::Sent;
+                Some(scope.number)
             }
-            if until == Awaited::Firing(emitter) {
-                self.scopes[position].until = Awaited::Heard;
-                let inside = self.children(fiber).into_iter().filter(|&id| id >= first_child);
-                inside.for_each(|child| self.mark(child));
+            Awaited::Interrupt(on, _) if on == emitter => Some(scope.number),
+            _ => None,
+        };
+        self.scopes.iter_mut().filter_map(hears).collect()
+    }
+
+    pub fn fire_scope(&mut self, number: usize) {
+        let Some(scope) = self.scopes.iter_mut().find(|scope| scope.number == number) else {
+            return;
+        };
+        let Scope { fiber, first_child, until, .. } = *scope;
+        if let Awaited::Interrupt(_, group) = until {
+            self.groups[group].interrupts += 1;
+            let is_a_state = |id| self.visits.iter().any(|visit| visit.body == id);
+            let freezes_a_state = self.members(group).into_iter().any(is_a_state);
+            self.reach_if(
+                first_child != usize::MAX && freezes_a_state,
+                Case::StateFrozenByInterrupt,
+            );
+            if self.waits.contains(&(fiber, until)) {
                 self.wake(fiber);
             }
+        } else {
+            scope.until = Awaited::Heard;
+            let inside = self.children(fiber).into_iter().filter(|&id| id >= first_child);
+            inside.for_each(|child| self.mark(child));
+            self.wake(fiber);
         }
     }
 
