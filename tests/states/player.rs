@@ -181,7 +181,7 @@ fn a_lock_serves_earlier_requests_and_ignores_later_ones() {
 
 #[test]
 fn a_lock_keeps_a_bodys_end_and_an_event_from_any_state() {
-    for (dies, expected) in [(false, "+B"), (true, "+D")] {
+    for (dies, expected) in [(false, "+B B"), (true, "+D D")] {
         let (mut rig, mut machine, die) = (Rig::new(), machine(&[B, D]), Emitter::new());
         machine.state(A).body(|cx, _| cx.wait_frames(2));
         machine.from(A).on_stop().go_to(B);
