@@ -14,7 +14,7 @@ type AnyError = dyn std::error::Error + Send + Sync;
 
 /// What a closure returns when it uses `?` on errors of any type.
 ///
-/// [`Cx::try_spawn`](crate::Cx::try_spawn) and its relatives fix this type, so
+/// [`try_spawn`](crate::SchedulerRef::try_spawn) and its relatives fix this type, so
 /// their closures need no annotation.
 pub type Fallible<T = ()> = Result<T, Box<AnyError>>;
 

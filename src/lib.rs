@@ -37,8 +37,8 @@ pub use flow::{Arms, Defer, Reaction, Selector};
 pub use generator::{Generator, ScopedGenerator};
 pub use inspect::{FiberInfo, Snapshot, Stats};
 pub use scheduler::{
-    Cx, Failure, FiberGuard, Group, GroupGuard, Handle, Options, Pause, Phase, Scheduler, Spawner,
-    UsesContext, Waker, Watch,
+    Cx, Failure, FiberGuard, Group, GroupGuard, Handle, Options, Pause, Phase, Scheduler,
+    SchedulerRef, Spawner, UsesContext, Waker, Watch,
 };
 pub use state::{
     Control, Event, Lock, State, StateBuilder, StateKey, StateMachine, Transition, TransitionFrom,

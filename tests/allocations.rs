@@ -236,7 +236,7 @@ fn the_exceptions_allocate_a_little_each_time() {
         cx.next_frame();
     }
     type Pass = fn(&mut Cx<World>);
-    let exceptions: [(&str, Pass); 13] = [
+    let exceptions: [(&str, Pass); 12] = [
         ("a lost race", |cx| _ = cx.race(|cx| cx.wait_frames(9), next)),
         ("a timeout that runs out", |cx| _ = cx.timeout(0.0, |cx| cx.wait_frames(9))),
         ("a list of arms", |cx| _ = cx.all_each(0..2, |cx, _| next(cx))),
@@ -248,7 +248,6 @@ fn the_exceptions_allocate_a_little_each_time() {
         }),
         ("a wait for a fiber", |cx| _ = cx.wait_for(cx.spawn(next))),
         ("a fiber with a value", |cx| (cx.spawn(|_| 1), next(cx)).1),
-        ("a spawner", |cx| (cx.spawner().spawn(|_| ()), next(cx)).1),
         ("a new group", |cx| (cx.group().child("new"), next(cx)).1),
         ("a task", |cx| (sinew::Task::<()>::pending(), next(cx)).1),
         ("a future", |cx| (cx.wait_future(std::future::ready(())), next(cx)).1),

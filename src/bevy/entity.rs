@@ -21,7 +21,7 @@ use crate::{Group, GroupGuard, Pause};
 /// They are paused while the entity has `Disabled`, or any other component
 /// registered as disabling. A clone of the entity gets no fibers.
 ///
-/// What they spawn with [`Cx::spawn`](crate::Cx::spawn) is in the same group, and
+/// What they spawn with [`spawn`](crate::SchedulerRef::spawn) is in the same group, and
 /// so belongs to the entity too.
 ///
 /// ```

@@ -8,10 +8,12 @@ use super::sealed::Sealed;
 use super::{events, messages};
 use crate::{Cx, Emitter, Subscription};
 
-/// Subscribes a fiber to Bevy's messages and observed events.
+/// Gives a fiber Bevy's messages and observed events as [`Emitter`]s.
 ///
-/// A [`Subscription`] keeps a clone of each one from then on, however long its
-/// fiber is busy or paused. Drop it to stop.
+/// Wait for one, or pass it to [`cancel_on`](Cx::cancel_on),
+/// [`interruptible`](Cx::interruptible), [`skippable`](Cx::skippable) or a
+/// [transition](crate::TransitionFrom::on). [Subscribe](Emitter::subscribe) to it to keep each
+/// firing, however long the fiber is busy or paused:
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
@@ -22,7 +24,7 @@ use crate::{Cx, Emitter, Subscription};
 /// struct Toast(String);
 ///
 /// fn show_toasts(cx: &mut Cx<World>) {
-///     let toasts = cx.messages::<Toast>();
+///     let toasts = cx.message_emitter::<Toast>().subscribe();
 ///     while let Ok(Toast(text)) = cx.wait_for(&toasts) {
 ///         println!("{text}");
 ///         cx.wait_seconds(2.0);
@@ -30,28 +32,45 @@ use crate::{Cx, Emitter, Subscription};
 /// }
 /// ```
 pub trait Listen: Sealed {
-    /// Subscribes to the messages written from now on.
+    /// An emitter that fires with each message written from now on.
     ///
     /// They are collected as each phase starts. So one that a fiber writes in
     /// `Update` reaches another `Update` fiber in the next frame; an event takes
     /// no frame. Like a `MessageReader`, it misses any that a system drains first.
     ///
+    /// ```
+    /// # use {bevy_ecs::prelude::*, sinew::{Cx, bevy_0_20::Listen}};
+    /// # #[derive(Message, Clone)] struct SkipPressed;
+    /// # fn intro(_: &mut Cx<World>) {}
+    /// # fn opening(cx: &mut Cx<World>) {
+    /// let skip = cx.message_emitter::<SkipPressed>();
+    /// cx.skippable(&skip, intro);
+    /// # }
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the type has not been registered with `App::add_message`.
     #[track_caller]
-    fn messages<M: Message + Clone>(&mut self) -> Subscription<M>;
+    fn message_emitter<M: Message + Clone>(&mut self) -> Emitter<M>;
 
-    /// Subscribes to the events that a global observer of `E` would see. `E` is an
+    /// An emitter that fires with each event that a global observer of `E` would see. `E` is an
     /// event, or a pattern such as `Add<Player>`.
     ///
-    /// Subscribers share one observer. When the last is dropped, it is despawned
-    /// in the next frame, or a few later if hundreds are in use.
-    fn events<E: EventPattern<Event: Clone>>(&mut self) -> Subscription<E::Event>;
+    /// All who ask share one observer. When nobody holds or listens to the emitter, it is
+    /// despawned in the next frame, or a few later if hundreds are in use.
+    fn event_emitter<E: EventPattern<Event: Clone>>(&mut self) -> Emitter<E::Event>;
 
-    /// Like [`events`](Self::events), for those that target `entity` or propagate
-    /// to it. Once the entity is gone and they have all been read, a wait gives
-    /// [`Error::Abandoned`](crate::Error::Abandoned).
+    /// Like [`event_emitter`](Self::event_emitter), for the events that target `entity` or
+    /// propagate to it.
+    fn event_emitter_on<E: EventPattern<Event: EntityEvent + Clone>>(
+        &mut self,
+        entity: Entity,
+    ) -> Emitter<E::Event>;
+
+    /// Subscribes to an entity's events for as long as it lives. Once it is gone and they have
+    /// all been read, a wait gives [`Error::Abandoned`](crate::Error::Abandoned), whoever still
+    /// holds an emitter of them.
     ///
     /// ```
     /// # use {bevy_ecs::prelude::*, sinew::{Cx, bevy_0_20::Listen}};
@@ -69,48 +88,11 @@ pub trait Listen: Sealed {
         &mut self,
         entity: Entity,
     ) -> Subscription<E::Event>;
-
-    /// An emitter that fires with each message, when [`messages`](Self::messages) would get
-    /// it. Pass it to [`cancel_on`](Cx::cancel_on), [`interruptible`](Cx::interruptible),
-    /// [`skippable`](Cx::skippable) or a [transition](crate::TransitionFrom::on).
-    ///
-    /// ```
-    /// # use {bevy_ecs::prelude::*, sinew::{Cx, bevy_0_20::Listen}};
-    /// # #[derive(Message, Clone)] struct SkipPressed;
-    /// # fn intro(_: &mut Cx<World>) {}
-    /// # fn opening(cx: &mut Cx<World>) {
-    /// let skip = cx.message_emitter::<SkipPressed>();
-    /// cx.skippable(&skip, intro);
-    /// # }
-    /// ```
-    ///
-    /// # Panics
-    ///
-    /// As `messages` does.
-    #[track_caller]
-    fn message_emitter<M: Message + Clone>(&mut self) -> Emitter<M>;
-
-    /// The same for [`events`](Self::events).
-    fn event_emitter<E: EventPattern<Event: Clone>>(&mut self) -> Emitter<E::Event>;
-
-    /// The same for [`events_on`](Self::events_on).
-    fn event_emitter_on<E: EventPattern<Event: EntityEvent + Clone>>(
-        &mut self,
-        entity: Entity,
-    ) -> Emitter<E::Event>;
 }
 
 impl Sealed for Cx<'_, World> {}
 
 impl Listen for Cx<'_, World> {
-    fn messages<M: Message + Clone>(&mut self) -> Subscription<M> {
-        self.message_emitter().subscribe()
-    }
-
-    fn events<E: EventPattern<Event: Clone>>(&mut self) -> Subscription<E::Event> {
-        events::emitter::<E>(self.world(), None, Audience::Subscribers).subscribe()
-    }
-
     fn events_on<E: EventPattern<Event: EntityEvent + Clone>>(
         &mut self,
         entity: Entity,

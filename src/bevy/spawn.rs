@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 
 use super::failures::Raised;
 use crate::time::wait_length;
-use crate::{Cx, Fallible, Options, Seconds, Spawner};
+use crate::{Cx, Options, SchedulerRef, Seconds, Spawner};
 
 /// Stays in the world while the scheduler is out of it.
 #[derive(Resource)]
@@ -33,7 +33,7 @@ pub trait Host {
     fn request(
         &mut self,
         options: Options,
-        spawn: impl FnOnce(&Spawner<World>, Options) + Send + 'static,
+        spawn: impl FnOnce(&SchedulerRef<World>, Options) + Send + 'static,
     );
 }
 
@@ -42,9 +42,9 @@ impl Host for World {
     fn request(
         &mut self,
         options: Options,
-        spawn: impl FnOnce(&Spawner<World>, Options) + Send + 'static,
+        spawn: impl FnOnce(&SchedulerRef<World>, Options) + Send + 'static,
     ) {
-        spawn(spawner(self), options);
+        spawner(self).send(options, spawn);
     }
 }
 
@@ -52,7 +52,7 @@ impl Host for Commands<'_, '_> {
     fn request(
         &mut self,
         options: Options,
-        spawn: impl FnOnce(&Spawner<World>, Options) + Send + 'static,
+        spawn: impl FnOnce(&SchedulerRef<World>, Options) + Send + 'static,
     ) {
         self.queue(|world: &mut World| world.request(options, spawn));
     }
@@ -97,21 +97,7 @@ pub trait SpawnFiber: Host {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>) + Send + 'static,
     ) {
-        self.try_spawn_fiber(options, |cx| {
-            body(cx);
-            Ok(())
-        });
-    }
-
-    /// Spawns a fiber that returns Sinew's [`Fallible`], and so can use `?` on any error but
-    /// Bevy's own.
-    #[track_caller]
-    fn try_spawn_fiber(
-        &mut self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>) -> Fallible + Send + 'static,
-    ) {
-        self.request(sited(options), |spawner, options| spawner.try_spawn(options, body));
+        self.request(sited(options), |scheduler, options| _ = scheduler.spawn_with(options, body));
     }
 
     /// Spawns a fiber that returns Bevy's `Result`, as a fallible system does.
@@ -121,10 +107,12 @@ pub trait SpawnFiber: Host {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>) -> Result + Send + 'static,
     ) {
-        self.try_spawn_fiber(options, |cx| Ok(body(cx).map_err(Raised::new)?));
+        self.request(sited(options), |scheduler, options| {
+            scheduler.try_spawn(options, |cx| Ok(body(cx).map_err(Raised::new)?));
+        });
     }
 
-    /// See [`Scheduler::spawn_each_frame`](crate::Scheduler::spawn_each_frame).
+    /// See [`spawn_each_frame`](crate::SchedulerRef::spawn_each_frame).
     #[track_caller]
     fn spawn_each_frame(
         &mut self,
@@ -140,12 +128,12 @@ pub trait SpawnFiber: Host {
         options: impl Into<Options>,
         call: impl FnMut(&mut World, f32) -> Option<()> + Send + 'static,
     ) {
-        self.request(sited(options), |spawner, options| {
-            spawner.spawn_each_frame_with(options, call)
+        self.request(sited(options), |scheduler, options| {
+            scheduler.spawn_each_frame_with(options, call);
         });
     }
 
-    /// See [`Scheduler::spawn_tween`](crate::Scheduler::spawn_tween).
+    /// See [`spawn_tween`](crate::SchedulerRef::spawn_tween).
     #[track_caller]
     fn spawn_tween(
         &mut self,
@@ -164,12 +152,12 @@ pub trait SpawnFiber: Host {
         call: impl FnMut(&mut World, f32) + Send + 'static,
     ) {
         let length = Duration::from_nanos(wait_length(length));
-        self.request(sited(options), move |spawner, options| {
-            spawner.spawn_tween_with(options, length, call)
+        self.request(sited(options), move |scheduler, options| {
+            scheduler.spawn_tween_with(options, length, call);
         });
     }
 
-    /// See [`Scheduler::spawn_after`](crate::Scheduler::spawn_after).
+    /// See [`spawn_after`](crate::SchedulerRef::spawn_after).
     #[track_caller]
     fn spawn_after(&mut self, delay: impl Seconds, call: impl FnOnce(&mut World) + Send + 'static) {
         self.spawn_after_with(Options::new(), delay, call);
@@ -184,8 +172,8 @@ pub trait SpawnFiber: Host {
         call: impl FnOnce(&mut World) + Send + 'static,
     ) {
         let delay = Duration::from_nanos(wait_length(delay));
-        self.request(sited(options), move |spawner, options| {
-            spawner.spawn_after_with(options, delay, call)
+        self.request(sited(options), move |scheduler, options| {
+            scheduler.spawn_after_with(options, delay, call);
         });
     }
 
@@ -210,8 +198,8 @@ pub trait SpawnFiber: Host {
         argument: impl serde::Serialize + Send + 'static,
     ) {
         let name = name.into();
-        self.request(sited(options), |spawner, options| {
-            spawner.start_script_with(options, name, argument)
+        self.request(sited(options), |scheduler, options| {
+            scheduler.spawner().start_script_with(options, name, argument);
         });
     }
 }

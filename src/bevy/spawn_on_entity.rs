@@ -8,7 +8,7 @@ use super::entity::group_of;
 use super::failures::Raised;
 use super::spawn::{sited, spawner};
 use crate::time::wait_length;
-use crate::{Cx, Fallible, Options, Seconds, Spawner};
+use crate::{Cx, Options, SchedulerRef, Seconds};
 
 /// It cannot be named outside the crate, and so seals [`SpawnEntityFiber`].
 pub trait EntityHost {
@@ -16,7 +16,7 @@ pub trait EntityHost {
     fn request(
         &mut self,
         options: Options,
-        spawn: impl FnOnce(&Spawner<World>, Options, Entity) + Send + 'static,
+        spawn: impl FnOnce(&SchedulerRef<World>, Options, Entity) + Send + 'static,
     ) -> &mut Self;
 }
 
@@ -25,12 +25,15 @@ impl EntityHost for EntityWorldMut<'_> {
     fn request(
         &mut self,
         options: Options,
-        spawn: impl FnOnce(&Spawner<World>, Options, Entity) + Send + 'static,
+        spawn: impl FnOnce(&SchedulerRef<World>, Options, Entity) + Send + 'static,
     ) -> &mut Self {
         let spawner = spawner(self.world()).clone();
         if let Some(own) = group_of(self, spawner.root()) {
             let group = options.group.as_ref().map_or(own.clone(), |asked| own.shared_with(asked));
-            spawn(&spawner, options.group(&group), self.id());
+            let entity = self.id();
+            spawner.send(options.group(&group), move |scheduler, options| {
+                spawn(scheduler, options, entity);
+            });
         }
         self
     }
@@ -40,7 +43,7 @@ impl EntityHost for EntityCommands<'_> {
     fn request(
         &mut self,
         options: Options,
-        spawn: impl FnOnce(&Spawner<World>, Options, Entity) + Send + 'static,
+        spawn: impl FnOnce(&SchedulerRef<World>, Options, Entity) + Send + 'static,
     ) -> &mut Self {
         self.queue_silenced(|mut entity: EntityWorldMut| {
             entity.request(options, spawn);
@@ -92,22 +95,8 @@ pub trait SpawnEntityFiber: EntityHost {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>, Entity) + Send + 'static,
     ) -> &mut Self {
-        self.try_spawn_fiber(options, |cx, entity| {
-            body(cx, entity);
-            Ok(())
-        })
-    }
-
-    /// Spawns a fiber that returns Sinew's [`Fallible`], and so can use `?` on any error but
-    /// Bevy's own.
-    #[track_caller]
-    fn try_spawn_fiber(
-        &mut self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, World>, Entity) -> Fallible + Send + 'static,
-    ) -> &mut Self {
-        self.request(sited(options), |spawner, options, entity| {
-            spawner.try_spawn(options, move |cx| body(cx, entity))
+        self.request(sited(options), |scheduler, options, entity| {
+            scheduler.spawn_with(options, move |cx| body(cx, entity));
         })
     }
 
@@ -118,10 +107,12 @@ pub trait SpawnEntityFiber: EntityHost {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>, Entity) -> Result + Send + 'static,
     ) -> &mut Self {
-        self.try_spawn_fiber(options, |cx, entity| Ok(body(cx, entity).map_err(Raised::new)?))
+        self.request(sited(options), |scheduler, options, entity| {
+            scheduler.try_spawn(options, move |cx| Ok(body(cx, entity).map_err(Raised::new)?));
+        })
     }
 
-    /// See [`Scheduler::spawn_each_frame`](crate::Scheduler::spawn_each_frame).
+    /// See [`spawn_each_frame`](crate::SchedulerRef::spawn_each_frame).
     #[track_caller]
     fn spawn_each_frame(
         &mut self,
@@ -137,12 +128,12 @@ pub trait SpawnEntityFiber: EntityHost {
         options: impl Into<Options>,
         mut call: impl FnMut(&mut World, Entity, f32) -> Option<()> + Send + 'static,
     ) -> &mut Self {
-        self.request(sited(options), |spawner, options, entity| {
-            spawner.spawn_each_frame_with(options, move |world, dt| call(world, entity, dt))
+        self.request(sited(options), |scheduler, options, entity| {
+            scheduler.spawn_each_frame_with(options, move |world, dt| call(world, entity, dt));
         })
     }
 
-    /// See [`Scheduler::spawn_tween`](crate::Scheduler::spawn_tween).
+    /// See [`spawn_tween`](crate::SchedulerRef::spawn_tween).
     #[track_caller]
     fn spawn_tween(
         &mut self,
@@ -161,12 +152,12 @@ pub trait SpawnEntityFiber: EntityHost {
         mut call: impl FnMut(&mut World, Entity, f32) + Send + 'static,
     ) -> &mut Self {
         let length = Duration::from_nanos(wait_length(length));
-        self.request(sited(options), move |spawner, options, entity| {
-            spawner.spawn_tween_with(options, length, move |world, t| call(world, entity, t))
+        self.request(sited(options), move |scheduler, options, entity| {
+            scheduler.spawn_tween_with(options, length, move |world, t| call(world, entity, t));
         })
     }
 
-    /// See [`Scheduler::spawn_after`](crate::Scheduler::spawn_after).
+    /// See [`spawn_after`](crate::SchedulerRef::spawn_after).
     #[track_caller]
     fn spawn_after(
         &mut self,
@@ -185,8 +176,8 @@ pub trait SpawnEntityFiber: EntityHost {
         call: impl FnOnce(&mut World, Entity) + Send + 'static,
     ) -> &mut Self {
         let delay = Duration::from_nanos(wait_length(delay));
-        self.request(sited(options), move |spawner, options, entity| {
-            spawner.spawn_after_with(options, delay, move |world| call(world, entity))
+        self.request(sited(options), move |scheduler, options, entity| {
+            scheduler.spawn_after_with(options, delay, move |world| call(world, entity));
         })
     }
 }

@@ -24,8 +24,8 @@ impl<W> Cx<'_, W> {
     /// # What a skip cannot keep
     ///
     /// - Nothing outside the scene is hurried: not the game's systems, and not the
-    ///   fibers that it [spawns](Self::spawn). A wait for seconds that is raced against
-    ///   one of them wins. [`frame`](Self::frame) stays the real frame.
+    ///   fibers that it [spawns](crate::SchedulerRef::spawn). A wait for seconds that is raced against
+    ///   one of them wins. [`frame`](crate::SchedulerRef::frame) stays the real frame.
     /// - A [`timeout`](Self::timeout) takes its real length, so a skip never expires one. The
     ///   limit of [`each_frame_for`](Self::each_frame_for) asks for no imagined frames either.
     /// - A tween jumps to its end if its fiber is the only one in the scene.

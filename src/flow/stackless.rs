@@ -1,8 +1,6 @@
 //! Fibers that are one closure, and so need no stack.
 
-use crate::scheduler::{
-    Again, Cx, Frames, Handle, Launch, Moment, Options, Reason, Scheduler, Spawner,
-};
+use crate::scheduler::{Again, Frames, Handle, Launch, Moment, Options, Reason, SchedulerRef};
 use crate::time::{Deadline, Nanos, Ramp, Seconds, Span, wait_length};
 use crate::wait::Timed;
 
@@ -102,130 +100,55 @@ fn after<W: 'static, T: 'static>(
     })
 }
 
-macro_rules! spawns_without_a_stack {
-    ($host:ty) => {
-        /// Fibers with no stack.
-        impl<W: 'static> $host {
-            /// Spawns a fiber that only does [`each_frame(call)`](Cx::each_frame).
-            ///
-            /// It has no stack, so it takes a twentieth of the memory and has nothing to
-            /// unwind: cancelling it drops `call`. In every other way it is a fiber. A closure
-            /// of over 56 bytes is boxed.
-            ///
-            /// ```
-            /// # let scheduler = sinew::Scheduler::<Vec<f32>>::new();
-            /// # let (bullet, speed) = (0, 30.0);
-            /// scheduler.spawn_each_frame(move |positions, dt| {
-            ///     positions[bullet] += speed * dt;
-            ///     (positions[bullet] > 100.0).then_some(())
-            /// });
-            /// ```
-            #[inline]
-            #[track_caller]
-            pub fn spawn_each_frame<T: 'static>(
-                &self,
-                call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
-            ) -> Handle<T> {
-                self.spawn_each_frame_with(Options::new(), call)
-            }
-
-            /// Like [`spawn_each_frame`](Self::spawn_each_frame), with [`Options`].
-            #[inline]
-            #[track_caller]
-            pub fn spawn_each_frame_with<T: 'static>(
-                &self,
-                options: impl Into<Options>,
-                call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
-            ) -> Handle<T> {
-                each_frame(self.launch(options.into()), call)
-            }
-
-            /// Spawns a fiber with [no stack](Self::spawn_each_frame) that only does
-            /// [`tween(length, call)`](Cx::tween).
-            ///
-            /// # Panics
-            ///
-            /// If `length` is NaN.
-            #[track_caller]
-            pub fn spawn_tween(
-                &self,
-                length: impl Seconds,
-                call: impl FnMut(&mut W, f32) + 'static,
-            ) -> Handle<()> {
-                self.spawn_tween_with(Options::new(), length, call)
-            }
-
-            /// Like [`spawn_tween`](Self::spawn_tween), with [`Options`].
-            #[track_caller]
-            pub fn spawn_tween_with(
-                &self,
-                options: impl Into<Options>,
-                length: impl Seconds,
-                call: impl FnMut(&mut W, f32) + 'static,
-            ) -> Handle<()> {
-                let length = wait_length(length);
-                tween(self.launch(options.into()), length, call)
-            }
-
-            /// Spawns a fiber with [no stack](Self::spawn_each_frame) that does
-            /// [`wait_seconds(delay)`](Cx::wait_seconds), and then calls `call`.
-            ///
-            /// # Panics
-            ///
-            /// If `delay` is NaN.
-            #[track_caller]
-            pub fn spawn_after<T: 'static>(
-                &self,
-                delay: impl Seconds,
-                call: impl FnOnce(&mut W) -> T + 'static,
-            ) -> Handle<T> {
-                self.spawn_after_with(Options::new(), delay, call)
-            }
-
-            /// Like [`spawn_after`](Self::spawn_after), with [`Options`].
-            #[track_caller]
-            pub fn spawn_after_with<T: 'static>(
-                &self,
-                options: impl Into<Options>,
-                delay: impl Seconds,
-                call: impl FnOnce(&mut W) -> T + 'static,
-            ) -> Handle<T> {
-                let delay = wait_length(delay);
-                after(self.launch(options.into()), delay, call)
-            }
-        }
-    };
-}
-
-spawns_without_a_stack!(Scheduler<W>);
-spawns_without_a_stack!(Cx<'_, W>);
-
 /// Fibers with no stack.
-impl<W: 'static> Spawner<W> {
-    /// See [`Scheduler::spawn_each_frame`].
+impl<W: 'static> SchedulerRef<W> {
+    /// Spawns a fiber that only does [`each_frame(call)`](crate::Cx::each_frame).
+    ///
+    /// It has no stack, so it takes a twentieth of the memory and has nothing to
+    /// unwind: cancelling it drops `call`. In every other way it is a fiber. A closure
+    /// of over 56 bytes is boxed.
+    ///
+    /// ```
+    /// # let scheduler = sinew::Scheduler::<Vec<f32>>::new();
+    /// # let (bullet, speed) = (0, 30.0);
+    /// scheduler.spawn_each_frame(move |positions, dt| {
+    ///     positions[bullet] += speed * dt;
+    ///     (positions[bullet] > 100.0).then_some(())
+    /// });
+    /// ```
+    #[inline]
     #[track_caller]
-    pub fn spawn_each_frame(&self, call: impl FnMut(&mut W, f32) -> Option<()> + Send + 'static) {
-        self.spawn_each_frame_with(Options::new(), call);
+    pub fn spawn_each_frame<T: 'static>(
+        &self,
+        call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+    ) -> Handle<T> {
+        self.spawn_each_frame_with(Options::new(), call)
     }
 
     /// Like [`spawn_each_frame`](Self::spawn_each_frame), with [`Options`].
+    #[inline]
     #[track_caller]
-    pub fn spawn_each_frame_with(
+    pub fn spawn_each_frame_with<T: 'static>(
         &self,
         options: impl Into<Options>,
-        call: impl FnMut(&mut W, f32) -> Option<()> + Send + 'static,
-    ) {
-        self.request(options.into(), |launch| drop(each_frame(launch, call)));
+        call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+    ) -> Handle<T> {
+        each_frame(self.launch(options.into()), call)
     }
 
-    /// See [`Scheduler::spawn_tween`].
+    /// Spawns a fiber with [no stack](Self::spawn_each_frame) that only does
+    /// [`tween(length, call)`](crate::Cx::tween).
+    ///
+    /// # Panics
+    ///
+    /// If `length` is NaN.
     #[track_caller]
     pub fn spawn_tween(
         &self,
         length: impl Seconds,
-        call: impl FnMut(&mut W, f32) + Send + 'static,
-    ) {
-        self.spawn_tween_with(Options::new(), length, call);
+        call: impl FnMut(&mut W, f32) + 'static,
+    ) -> Handle<()> {
+        self.spawn_tween_with(Options::new(), length, call)
     }
 
     /// Like [`spawn_tween`](Self::spawn_tween), with [`Options`].
@@ -234,27 +157,36 @@ impl<W: 'static> Spawner<W> {
         &self,
         options: impl Into<Options>,
         length: impl Seconds,
-        call: impl FnMut(&mut W, f32) + Send + 'static,
-    ) {
+        call: impl FnMut(&mut W, f32) + 'static,
+    ) -> Handle<()> {
         let length = wait_length(length);
-        self.request(options.into(), move |launch| drop(tween(launch, length, call)));
+        tween(self.launch(options.into()), length, call)
     }
 
-    /// See [`Scheduler::spawn_after`].
+    /// Spawns a fiber with [no stack](Self::spawn_each_frame) that does
+    /// [`wait_seconds(delay)`](crate::Cx::wait_seconds), and then calls `call`.
+    ///
+    /// # Panics
+    ///
+    /// If `delay` is NaN.
     #[track_caller]
-    pub fn spawn_after(&self, delay: impl Seconds, call: impl FnOnce(&mut W) + Send + 'static) {
-        self.spawn_after_with(Options::new(), delay, call);
+    pub fn spawn_after<T: 'static>(
+        &self,
+        delay: impl Seconds,
+        call: impl FnOnce(&mut W) -> T + 'static,
+    ) -> Handle<T> {
+        self.spawn_after_with(Options::new(), delay, call)
     }
 
     /// Like [`spawn_after`](Self::spawn_after), with [`Options`].
     #[track_caller]
-    pub fn spawn_after_with(
+    pub fn spawn_after_with<T: 'static>(
         &self,
         options: impl Into<Options>,
         delay: impl Seconds,
-        call: impl FnOnce(&mut W) + Send + 'static,
-    ) {
+        call: impl FnOnce(&mut W) -> T + 'static,
+    ) -> Handle<T> {
         let delay = wait_length(delay);
-        self.request(options.into(), move |launch| drop(after(launch, delay, call)));
+        after(self.launch(options.into()), delay, call)
     }
 }

@@ -71,48 +71,16 @@ impl<W> Cx<'_, W> {
     /// Runs `body`, and gives `None` if `emitter` fires first.
     ///
     /// The firing acts on the body as cancellation does on a fiber: it and its
-    /// branches are unwound, and no step or predicate of theirs runs again.
+    /// branches are unwound, and no closure of theirs is called again. To learn the payload,
+    /// [`race`](Self::race) the body against `wait_for(emitter)`.
     pub fn cancel_on<Payload, T>(
         &mut self,
         emitter: &Emitter<Payload>,
         body: impl FnOnce(&mut Self) -> T,
     ) -> Option<T> {
-        self.stop_on(emitter, |_| (), body)
-    }
-
-    /// Like [`cancel_on`](Self::cancel_on), but gives the payload of the firing that
-    /// ended the body as `Err`.
-    ///
-    /// ```
-    /// # fn cast(_: &mut sinew::Cx<u32>) {}
-    /// # fn spell(cx: &mut sinew::Cx<u32>, hit: &sinew::Emitter<u32>) {
-    /// if let Err(damage) = cx.cancel_on_with_payload(hit, cast) {
-    ///     *cx.world() -= 2 * damage;
-    /// }
-    /// # }
-    /// ```
-    pub fn cancel_on_with_payload<Payload: Clone + Send + 'static, T>(
-        &mut self,
-        emitter: &Emitter<Payload>,
-        body: impl FnOnce(&mut Self) -> T,
-    ) -> Result<T, Payload> {
-        let (sender, heard) = std::sync::mpsc::sync_channel(1);
-        self.stop_on(emitter, move |payload| drop(sender.send(payload.clone())), body)
-            .ok_or_else(|| heard.try_recv().expect("the payload came before the stop"))
-    }
-
-    fn stop_on<Payload, T>(
-        &mut self,
-        emitter: &Emitter<Payload>,
-        hear: impl FnOnce(&Payload) + Send + 'static,
-        body: impl FnOnce(&mut Self) -> T,
-    ) -> Option<T> {
         let trigger = self.current.open_cancel_scope();
         let result = catch(|| {
-            let _hook = emitter.hook_once(move |payload| {
-                hear(payload);
-                trigger.fire();
-            });
+            let _hook = emitter.hook_once(move |_| trigger.fire());
             body(self)
         });
         self.current.close_scope(result)

@@ -61,7 +61,7 @@ impl FiberInfo {
         self.facts.stack_used
     }
 
-    /// Bytes of stack that it has: zero if it has [none](crate::Scheduler::spawn_each_frame).
+    /// Bytes of stack that it has: zero if it has [none](crate::SchedulerRef::spawn_each_frame).
     pub fn stack_size(&self) -> usize {
         self.facts.stack_size
     }

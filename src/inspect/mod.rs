@@ -13,7 +13,9 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::scheduler::{Cx, Group, GroupFacts, Handle, Kernel, Scheduler, Watch, backtrace};
+use crate::scheduler::{
+    Group, GroupFacts, Handle, Kernel, Scheduler, SchedulerRef, Watch, backtrace,
+};
 use crate::time::{NEVER, Seconds, positive_length};
 pub use fiber_info::FiberInfo;
 pub use stats::Stats;
@@ -91,7 +93,7 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-impl<W> Scheduler<W> {
+impl<W> SchedulerRef<W> {
     /// What every fiber is waiting for. Print it.
     pub fn snapshot(&self) -> Snapshot {
         self.snapshot_of(self.root())
@@ -106,7 +108,9 @@ impl<W> Scheduler<W> {
     pub fn snapshot_of(&self, group: &Group) -> Snapshot {
         Snapshot::of(self.runtime().kernel(), group)
     }
+}
 
+impl<W> Scheduler<W> {
     /// Tells the error handler of each fiber that holds the frame for longer
     /// than `limit` in one turn. The fiber goes on.
     ///
@@ -120,19 +124,6 @@ impl<W> Scheduler<W> {
         let limit = positive_length(limit, "a limit on a turn");
         let limit = (limit != NEVER).then(|| Duration::from_nanos(limit));
         self.report_turns_over(limit);
-    }
-}
-
-impl<W> Cx<'_, W> {
-    /// See [`Scheduler::snapshot`].
-    pub fn snapshot(&self) -> Snapshot {
-        self.snapshot_of(self.root())
-    }
-
-    /// See [`Scheduler::snapshot_of`].
-    #[track_caller]
-    pub fn snapshot_of(&self, group: &Group) -> Snapshot {
-        Snapshot::of(self.runtime().kernel(), group)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::scheduler::{Cx, Kernel, Scheduler, Totals};
+use crate::scheduler::{Kernel, SchedulerRef, Totals};
 
 /// A scheduler's totals, cheap enough to read every frame. It prints on one line.
 #[derive(Clone, Copy, Debug)]
@@ -76,15 +76,8 @@ impl fmt::Display for Stats {
     }
 }
 
-impl<W> Scheduler<W> {
+impl<W> SchedulerRef<W> {
     /// The scheduler's totals.
-    pub fn stats(&self) -> Stats {
-        Stats::of(self.runtime().kernel())
-    }
-}
-
-impl<W> Cx<'_, W> {
-    /// See [`Scheduler::stats`].
     pub fn stats(&self) -> Stats {
         Stats::of(self.runtime().kernel())
     }

@@ -63,7 +63,7 @@ macro_rules! starts_and_finds_scripts {
     ($host:ty) => {
         /// Scripts that can be [saved](crate::save).
         impl<W: 'static> $host {
-            /// Spawns a registered script, as [`spawn`](Self::spawn) does a fiber.
+            /// Spawns a registered script, as [`spawn`](crate::SchedulerRef::spawn) does a fiber.
             ///
             /// # Errors
             ///

@@ -73,7 +73,7 @@ impl Kernel {
                 reports: Reports::default(),
                 observer: Observer::default(),
                 resume_limit: ResumeLimit::default(),
-                turns: Turns::default(),
+                turns: Turns::new(),
                 live: Cell::new(0),
                 fiber_limit: Cell::new(1 << 20),
                 is_closing: Cell::new(false),

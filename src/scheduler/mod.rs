@@ -11,7 +11,7 @@
 //! | `kernel` | all of those; births, ends and messages |
 //! | `fiber_ref`, `runner`, `run` | a fiber to the layers above; a turn and an unwind; a phase |
 //! | `current`, `timelines`, `facts` | a fiber to itself; other timelines; snapshots |
-//! | `api` | `Scheduler`, `Cx`, `Handle`, `Options`, `Spawner` |
+//! | `api` | `Scheduler`, `Cx`, `SchedulerRef`, `Handle`, `Options`, `Spawner` |
 //! | `place` | reads a suspended fiber's place in the order of things, and restores it |
 //!
 //! The rules:
@@ -51,7 +51,9 @@ mod schedule;
 mod timelines;
 mod turns;
 
-pub use api::{Cx, FiberGuard, Handle, Options, Scheduler, Spawner, UsesContext, Watch};
+pub use api::{
+    Cx, FiberGuard, Handle, Options, Scheduler, SchedulerRef, Spawner, UsesContext, Watch,
+};
 pub use failure::Failure;
 pub use group::{Group, GroupGuard, Pause};
 pub use mail::Waker;

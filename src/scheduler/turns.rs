@@ -24,6 +24,11 @@ pub(super) struct Turns {
 }
 
 impl Turns {
+    /// Before the first frame, it is as if one had ended.
+    pub fn new() -> Self {
+        Self { last_real_phase: Cell::new(Some(Phase::EndOfFrame)), ..Self::default() }
+    }
+
     #[inline]
     pub fn phase(&self) -> Option<Phase> {
         self.phase.get()

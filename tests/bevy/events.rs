@@ -20,7 +20,7 @@ fn log_all<E>(cx: &mut Cx<World>, events: Subscription<E>, text: impl Fn(E) -> S
 }
 
 fn hear_bells(cx: &mut Cx<World>, _: Entity) {
-    let bells = cx.events::<Bell>();
+    let bells = cx.event_emitter::<Bell>().subscribe();
     log_all(cx, bells, |bell| format!("bell{}", bell.0));
 }
 
@@ -83,7 +83,10 @@ fn patterns_of_one_event_are_kept_apart() {
     struct Wet;
     let mut game = Game::new();
     game.spawn_fiber(|cx| {
-        let (_named, wet) = (cx.events::<Add<Name>>(), cx.events::<Add<Wet>>());
+        let (_named, wet) = (
+            cx.event_emitter::<Add<Name>>().subscribe(),
+            cx.event_emitter::<Add<Wet>>().subscribe(),
+        );
         log_all(cx, wet, |add| add.entity.to_string());
     });
     game.play(1);

@@ -16,7 +16,7 @@ fn post_office() -> Game {
 /// A fiber that logs each message after `name`.
 fn reader(name: &'static str) -> impl FnOnce(&mut Cx<World>, Entity) + Send {
     move |cx, _| {
-        let mail = cx.messages::<Mail>();
+        let mail = cx.message_emitter::<Mail>().subscribe();
         while let Ok(Mail(number)) = cx.wait_for(&mail) {
             note(cx, format!("{name}{number}"));
         }
@@ -60,7 +60,7 @@ fn a_subscription_starts_at_the_next_message() {
 fn subscribing_again_at_once_skips_what_came_between() {
     let mut game = post_office();
     game.actor(|cx, me| {
-        drop(cx.messages::<Mail>());
+        drop(cx.message_emitter::<Mail>().subscribe());
         cx.world().write_message(Mail(1));
         reader("a")(cx, me);
     });
@@ -110,7 +110,7 @@ fn a_dropped_subscription_keeps_and_clones_nothing() {
     }
     let (mut game, shared) = (Game::new(), Arc::new(()));
     game.app.add_message::<Original>();
-    game.spawn_fiber(|cx| drop(cx.messages::<Original>()));
+    game.spawn_fiber(|cx| drop(cx.message_emitter::<Original>().subscribe()));
     game.play(1);
     game.write_message(Original(shared.clone()));
     game.play(5);

@@ -76,7 +76,7 @@ fn a_panic_in_a_system_that_a_fiber_runs_ends_only_that_fiber() {
 fn a_panic_in_the_error_handler_leaves_the_scheduler_in_the_world() {
     let mut game = Game::new();
     game.scheduler().on_error(|failure| panic!("{failure}"));
-    game.try_spawn_fiber("doomed", |_| Err("no".into()));
+    game.spawn_fallible_fiber("doomed", |_| Err("no".into()));
     game.spawn_fiber(|cx| cx.next_frame());
     assert!(catch_unwind(AssertUnwindSafe(|| game.app.update())).is_err());
     assert_eq!(game.scheduler().len(), 1);
@@ -87,7 +87,7 @@ fn fibers_run_on_when_bevy_ignores_a_panic_in_the_error_handler() {
     let mut game = Game::new();
     game.app.set_error_handler(bevy_ecs::error::ignore);
     game.scheduler().on_error(|failure| panic!("{failure}"));
-    game.try_spawn_fiber("doomed", |_| Err("no".into()));
+    game.spawn_fallible_fiber("doomed", |_| Err("no".into()));
     game.actor(ticker("a"));
     assert_eq!(game.play(2), "a@1 a@2");
 }

@@ -61,7 +61,7 @@ fn an_entitys_fiber_is_given_its_entity_and_its_options() {
 fn errors_reach_the_handler_with_the_line_of_the_spawn() {
     let mut game = Game::new();
     let first = line!() + 1;
-    game.try_spawn_fiber("world", |_| Err("no".into()));
+    game.spawn_fallible_fiber("world", |_| Err("no".into()));
     game.spawn_empty().spawn_fiber(|_, _| panic!("no"));
     game.play(1);
     assert_eq!(spawn_sites(&game), [(file!(), first), (file!(), first + 1)]);
@@ -72,7 +72,7 @@ fn commands_keep_the_line_of_the_spawn() {
     let mut game = Game::new();
     let first = line!() + 1;
     game.commands().spawn_fiber(|_| panic!("no"));
-    game.commands().spawn_empty().try_spawn_fiber("owned", |_, _| Err("no".into()));
+    game.commands().spawn_empty().spawn_fallible_fiber("owned", |_, _| Err("no".into()));
     game.play(1);
     assert_eq!(spawn_sites(&game), [(file!(), first), (file!(), first + 1)]);
 }

@@ -160,7 +160,7 @@ fn a_failure_names_the_line_on_the_other_thread() {
     let mut rig = Rig::new();
     let (spawner, options) = (rig.spawner(), Options::new().name("save"));
     let line = line!() + 1;
-    elsewhere(|| spawner.try_spawn(options, |_| Err(Error::TimedOut.into())));
+    elsewhere(|| spawner.spawn_with(options, |cx| cx.report(Error::TimedOut)));
     rig.step();
     let [failure] = &rig.failures()[..] else { panic!("one fiber fails") };
     assert_eq!((failure.name(), failure.error()), (Some("save"), &Error::TimedOut));
@@ -230,6 +230,7 @@ fn a_body_that_another_thread_interrupts_never_runs_during_its_handler() {
     rig.spawn(move |cx| {
         let body = |cx: &mut sinew::Cx<_>| {
             cx.wait_for(&awaited);
+            cx.next_frame();
             note(cx, "body");
         };
         cx.interruptible(&heard, body, |cx, ()| {
@@ -248,7 +249,7 @@ fn a_body_that_another_thread_interrupts_never_runs_during_its_handler() {
         go_on.fire(());
     });
     rig.run_out();
-    assert_eq!(rig.log(), "stun@2 over@4 stun@4 over@6 body@6");
+    assert_eq!(rig.log(), "stun@2 over@4 stun@5 over@7 body@8");
 }
 
 #[test]

@@ -66,13 +66,13 @@ fn waiting_for_ever_takes_no_timer_and_no_turn() {
 }
 
 #[test]
-fn the_first_firing_that_ends_a_body_gives_its_payload() {
+fn a_race_against_an_emitter_gives_the_first_payload() {
     let log = play(|cx| {
         let hit = fires(cx, [(3, 7), (3, 8)]);
         for frames in [1, 9] {
-            let result = cx.cancel_on_with_payload(&hit, |cx| after(cx, frames, "cast"));
+            let result = cx.race(|cx| after(cx, frames, "cast"), |cx| cx.wait_for(&hit));
             show(cx, result);
         }
     });
-    assert_eq!(log, r#"Ok("cast")@2 Err(7)@4"#);
+    assert_eq!(log, r#"Left("cast")@2 Right(Ok(7))@4"#);
 }

@@ -105,14 +105,16 @@ fn cancelling_drops_the_closure_once() {
 }
 
 #[test]
-fn a_spawner_starts_each_kind() {
+fn a_spawners_fiber_starts_each_kind_in_its_own_frame() {
     let mut rig = Rig::new();
-    rig.spawner().spawn_each_frame(|world, _| {
-        world.say("frame");
-        Some(())
+    rig.spawner().spawn(|cx| {
+        cx.spawn_each_frame(|world, _| {
+            world.say("frame");
+            Some(())
+        });
+        cx.spawn_tween(0.0, fade);
+        cx.spawn_after(0.1, |world| world.say("late"));
     });
-    rig.spawner().spawn_tween(0.0, fade);
-    rig.spawner().spawn_after(0.1, |world| world.say("late"));
     rig.run_out();
     assert_eq!(rig.log(), "frame 0.00 1.00 late");
 }

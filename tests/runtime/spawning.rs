@@ -178,7 +178,7 @@ fn a_spawner_on_another_thread_spawns_onto_the_schedulers_thread() {
 fn a_spawner_takes_options_and_its_errors_go_to_the_handler() {
     let mut rig = Rig::new();
     let options = Options::new().name("saver").phase(Phase::Late);
-    rig.spawner().try_spawn(options, |cx| Err(format!("{:?}", cx.phase()).into()));
+    rig.spawner().spawn_with(options, |cx| cx.report(format!("{:?}", cx.phase())));
     rig.step();
     let failure = rig.failures().remove(0);
     assert_eq!((failure.name(), failure.error().to_string().as_str()), (Some("saver"), "Late"));

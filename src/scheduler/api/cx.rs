@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Deref;
 use std::panic::Location;
 use std::rc::Rc;
 
@@ -11,9 +12,8 @@ use super::handle::Handle;
 use super::launch::{Launch, Origin};
 use super::options::Options;
 use super::runtime::Runtime;
-use super::spawner::Spawner;
+use super::scheduler_ref::SchedulerRef;
 use super::world::{Frames, WithWorld, WorldSlot};
-use crate::error::Fallible;
 use crate::scheduler::current::Current;
 use crate::scheduler::fiber_ref::FiberRef;
 use crate::scheduler::group::Group;
@@ -28,20 +28,20 @@ use crate::time::{Clock, to_seconds};
 /// | To | Call |
 /// |---|---|
 /// | reach the world | [`world`](Self::world), [`peek`](Self::peek), [`try_world`](Self::try_world), [`with_context`](Self::with_context) |
-/// | read the clocks | [`delta`](Self::delta), [`time`](Self::time), [`real_time`](Self::real_time), [`frame`](Self::frame), [`step_fraction`](Self::step_fraction), [`phase`](Self::phase) |
+/// | read the clocks | [`delta`](Self::delta), [`time`](Self::time), [`real_time`](Self::real_time), [`frame`](SchedulerRef::frame), [`step_fraction`](Self::step_fraction), [`phase`](Self::phase) |
 /// | wait for frames or time | [`next_frame`](Self::next_frame), [`wait_frames`](Self::wait_frames), [`wait_seconds`](Self::wait_seconds), [`wait_realtime`](Self::wait_realtime), [`interval`](Self::interval) |
 /// | wait for something to happen | [`wait_until`](Self::wait_until), [`wait_while`](Self::wait_while), [`wait_for`](Self::wait_for), [`wait_or_exit`](Self::wait_or_exit), [`wait_future`](Self::wait_future) |
 /// | do something in each frame | [`each_frame`](Self::each_frame), [`each_frame_for`](Self::each_frame_for), [`tween`](Self::tween), [`spend`](Self::spend) |
 /// | change phase | [`wait_phase`](Self::wait_phase), [`move_to`](Self::move_to) |
 /// | do things side by side | [`race`](Self::race), [`all`](Self::all), [`arm`](Self::arm), [`race_each`](Self::race_each), [`all_each`](Self::all_each) |
-/// | start a fiber | [`spawn`](Self::spawn), [`branch`](Self::branch), [`spawner`](Self::spawner) |
-/// | start one with no stack | [`spawn_each_frame`](Self::spawn_each_frame), [`spawn_tween`](Self::spawn_tween), [`spawn_after`](Self::spawn_after) |
+/// | start a fiber | [`spawn`](SchedulerRef::spawn), [`branch`](Self::branch), [`spawner`](SchedulerRef::spawner) |
+/// | start one with no stack | [`spawn_each_frame`](SchedulerRef::spawn_each_frame), [`spawn_tween`](SchedulerRef::spawn_tween), [`spawn_after`](SchedulerRef::spawn_after) |
 /// | work on another thread | [`background`](Self::background) |
 /// | give up or be interrupted | [`timeout`](Self::timeout), [`cancel_on`](Self::cancel_on), [`interruptible`](Self::interruptible), [`exit`](Self::exit) |
 /// | let a scene be skipped | [`skippable`](Self::skippable), [`skip_while`](Self::skip_while), [`unskippable`](Self::unskippable), [`is_skipping`](Self::is_skipping) |
-/// | use groups | [`group`](Self::group), [`root`](Self::root), [`join_group`](Self::join_group), [`in_group`](Self::in_group), [`cancel_now`](Self::cancel_now) |
+/// | use groups | [`group`](Self::group), [`root`](SchedulerRef::root), [`join_group`](Self::join_group), [`in_group`](Self::in_group), [`cancel_now`](Self::cancel_now) |
 /// | clean up, or handle errors | [`defer`](Self::defer), [`catch`](Self::catch), [`report`](Self::report) |
-/// | debug | [`set_name`](Self::set_name), [`snapshot`](Self::snapshot), [`stats`](Self::stats) |
+/// | debug | [`set_name`](Self::set_name), [`snapshot`](SchedulerRef::snapshot), [`stats`](SchedulerRef::stats) |
 ///
 /// Many have variants. One that ends in `_with` takes [`Options`], and one that begins with
 /// `try_` takes a closure that can use `?`; `try_world` is not one of those.
@@ -60,13 +60,22 @@ use crate::time::{Clock, to_seconds};
 pub struct Cx<'fiber, W> {
     world: &'fiber WorldSlot<W>,
     pub(crate) current: Current<'fiber>,
-    runtime: &'fiber Rc<Runtime<W>>,
+    shared: &'fiber SchedulerRef<W>,
+}
+
+impl<W> Deref for Cx<'_, W> {
+    type Target = SchedulerRef<W>;
+
+    #[inline(always)]
+    fn deref(&self) -> &SchedulerRef<W> {
+        self.shared
+    }
 }
 
 impl<'fiber, W> Cx<'fiber, W> {
     #[inline]
-    pub(super) fn new(current: Current<'fiber>, runtime: &'fiber Rc<Runtime<W>>) -> Self {
-        Self { world: &runtime.world, current, runtime }
+    pub(super) fn new(current: Current<'fiber>, shared: &'fiber SchedulerRef<W>) -> Self {
+        Self { world: &shared.runtime.world, current, shared }
     }
 
     #[inline(always)]
@@ -76,14 +85,14 @@ impl<'fiber, W> Cx<'fiber, W> {
 
     #[inline(always)]
     pub(crate) fn runtime(&self) -> &'fiber Rc<Runtime<W>> {
-        self.runtime
+        &self.shared.runtime
     }
 
     /// Has the run loop call `frames` from the next frame on, and gives it back when it
     /// is done. The wait must have begun.
     #[inline(always)]
     pub(crate) fn wait_in_callback<F: Frames<W>>(&mut self, frames: F) -> F {
-        self.current.wait_in_callback(WithWorld::new(&**self.runtime, frames)).into_inner()
+        self.current.wait_in_callback(WithWorld::new(&**self.runtime(), frames)).into_inner()
     }
 
     /// The world, to change. The borrow cannot cross a wait.
@@ -112,12 +121,6 @@ impl<'fiber, W> Cx<'fiber, W> {
     #[inline]
     pub fn try_world(&mut self) -> Option<&mut W> {
         self.world.is_lent().then(|| self.world())
-    }
-
-    /// The number of the tick: 1 during the first.
-    #[inline]
-    pub fn frame(&self) -> u64 {
-        self.fiber().kernel.frame()
     }
 
     /// Seconds on this fiber's clock: game time (fixed time if its home is
@@ -161,16 +164,6 @@ impl<'fiber, W> Cx<'fiber, W> {
         self.fiber().visible_group()
     }
 
-    /// The outermost group, whose time scale is the game's.
-    pub fn root(&self) -> &Group {
-        self.fiber().kernel.groups.root()
-    }
-
-    /// A way to spawn that can be kept in the world or sent to another thread.
-    pub fn spawner(&self) -> Spawner<W> {
-        Spawner::new(self.runtime)
-    }
-
     /// Cancels this fiber and unwinds it from here. In an arm, it also ends
     /// the fiber that the arm belongs to.
     #[track_caller]
@@ -194,51 +187,6 @@ impl<'fiber, W> Cx<'fiber, W> {
 }
 
 impl<W: 'static> Cx<'_, W> {
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn launch(&self, options: Options) -> Launch<'_, W> {
-        Launch::new(self.runtime, Origin::Spawner(self.fiber()), options, Location::caller())
-    }
-
-    /// Spawns a fiber, in this one's group and phase, that may outlive it. It
-    /// starts later in this run of the phase.
-    #[inline]
-    #[track_caller]
-    pub fn spawn<T: 'static>(&self, body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static) -> Handle<T> {
-        self.spawn_with(Options::new(), body)
-    }
-
-    /// Like [`spawn`](Self::spawn), with [`Options`].
-    #[inline]
-    #[track_caller]
-    pub fn spawn_with<T: 'static>(
-        &self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
-    ) -> Handle<T> {
-        self.launch(options.into()).with_stack(|cx| Ok(body(cx)))
-    }
-
-    /// Spawns a fiber that can use `?`. Its `Err` goes to whoever waits for the
-    /// handle, or else to the error handler.
-    ///
-    /// ```
-    /// # sinew::Scheduler::<u32>::new().spawn(|cx| {
-    /// cx.try_spawn("settings", |cx| {
-    ///     *cx.world() = std::fs::read_to_string("volume.txt")?.trim().parse()?;
-    ///     Ok(())
-    /// });
-    /// # });
-    /// ```
-    #[track_caller]
-    pub fn try_spawn<T: 'static>(
-        &self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, W>) -> Fallible<T> + 'static,
-    ) -> Handle<T> {
-        self.launch(options.into()).with_stack(|cx| Ok(body(cx)?))
-    }
-
     /// Spawns a child, which is cancelled when this fiber ends or is cancelled.
     ///
     /// On cancellation the child unwinds first. On a return or a panic, this
@@ -259,7 +207,7 @@ impl<W: 'static> Cx<'_, W> {
         body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
     ) -> Handle<T> {
         let origin = Origin::Parent(self.fiber());
-        Launch::new(self.runtime, origin, options.into(), Location::caller())
+        Launch::new(self.runtime(), origin, options.into(), Location::caller())
             .with_stack(|cx| Ok(body(cx)))
     }
 }
@@ -274,7 +222,7 @@ impl<W: UsesContext> Cx<'_, W> {
     /// [`run_with`](crate::Scheduler::run_with) or [`shutdown_with`](crate::Scheduler::shutdown_with).
     #[track_caller]
     pub fn with_context<R>(&mut self, user: impl FnOnce(&mut W, &mut W::Context<'_>) -> R) -> R {
-        let runtime = self.runtime;
+        let runtime = self.runtime();
         runtime.context.with(self.world(), user)
     }
 }

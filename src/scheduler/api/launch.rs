@@ -7,6 +7,7 @@ use super::cx::Cx;
 use super::handle::{Handle, Mailbox, Watch};
 use super::options::Options;
 use super::runtime::Runtime;
+use super::scheduler_ref::SchedulerRef;
 use super::world::{Frames, WithWorld};
 use crate::error::{Error, catch, discard};
 use crate::fiber::rules;
@@ -147,9 +148,10 @@ where
     match stack {
         // SAFETY: the caller's promise is the one that `start` needs.
         Some(stack) => unsafe {
-            match rules::needs_box::<Body>() {
-                true => start(runtime, &fiber, stack, Box::new(body)),
-                false => start(runtime, &fiber, stack, body),
+            if rules::needs_box::<Body>() {
+                start(runtime, &fiber, stack, Box::new(body));
+            } else {
+                start(runtime, &fiber, stack, body);
             }
         },
         None => discard(body),
@@ -169,15 +171,19 @@ unsafe fn start<W>(
 ) {
     // These shares keep the coroutine's own record alive, so one that has not ended
     // is never dropped.
-    let (runtime, own) = (runtime.clone(), fiber.clone());
-    let (bounds, size) = (stack.bounds(), stack.size());
+    let runtime = runtime.clone();
+    let own = fiber.clone();
+    let bounds = stack.bounds();
+    let size = stack.size();
     let root = move |yielder: &Yielder, why: Resume| {
         if why != Resume::Run {
             discard(body);
             return &Ending::Cancelled;
         }
-        let view = FiberRef { kernel: &runtime.kernel, fiber: &own };
-        let mut cx = Cx::new(Current::new(view, yielder, bounds), &runtime);
+        let shared = SchedulerRef { runtime, caller: Some(own) };
+        let own = shared.caller.as_ref().expect("it has just been set");
+        let view = FiberRef { kernel: &shared.runtime.kernel, fiber: own };
+        let mut cx = Cx::new(Current::new(view, yielder, bounds), &shared);
         let error = match at_root(|| catch(|| body(&mut cx))) {
             Ok(Ok(())) if cx.current.was_stopped() => return &Ending::Cancelled,
             Ok(Ok(())) => return &Ending::Returned,

@@ -8,6 +8,7 @@ mod nursery;
 mod options;
 pub(super) mod runtime;
 mod scheduler;
+mod scheduler_ref;
 mod spawner;
 mod world;
 
@@ -16,6 +17,7 @@ pub use cx::Cx;
 pub use handle::{FiberGuard, Handle, Watch};
 pub use options::Options;
 pub use scheduler::Scheduler;
+pub use scheduler_ref::SchedulerRef;
 pub use spawner::Spawner;
 
 pub(crate) use launch::Launch;

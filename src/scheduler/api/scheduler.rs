@@ -1,20 +1,14 @@
 //! The scheduler as the game loop holds it.
 
 use std::fmt;
-use std::panic::Location;
-use std::rc::Rc;
+use std::ops::Deref;
 use std::time::Duration;
 
 use super::context::UsesContext;
-use super::cx::Cx;
-use super::handle::Handle;
-use super::launch::{Launch, Origin};
-use super::options::Options;
 use super::runtime::Runtime;
-use super::spawner::Spawner;
-use crate::error::{Fallible, catch, discard};
+use super::scheduler_ref::SchedulerRef;
+use crate::error::{catch, discard};
 use crate::scheduler::failure::Failure;
-use crate::scheduler::group::Group;
 use crate::scheduler::kernel::Kernel;
 use crate::scheduler::phase::Phase;
 use crate::time::{
@@ -40,54 +34,28 @@ use crate::time::{
 /// assert_eq!(scheduler.frame(), 61);
 /// ```
 ///
+/// The ways to spawn are those of [`SchedulerRef`], which it shares with [`Cx`](crate::Cx).
+///
 /// Dropping it unwinds its fibers without the world: destructors run, and
-/// [`defer`](Cx::defer) closures do not. Call [`shutdown`](Self::shutdown)
+/// [`defer`](crate::Cx::defer) closures do not. Call [`shutdown`](Self::shutdown)
 /// first to have both. Either way, it waits for its background jobs.
 pub struct Scheduler<W> {
-    runtime: Rc<Runtime<W>>,
+    shared: SchedulerRef<W>,
+}
+
+impl<W> Deref for Scheduler<W> {
+    type Target = SchedulerRef<W>;
+
+    #[inline(always)]
+    fn deref(&self) -> &SchedulerRef<W> {
+        &self.shared
+    }
 }
 
 impl<W: 'static> Scheduler<W> {
     /// A scheduler with no fibers, before its first frame.
     pub fn new() -> Self {
-        Self { runtime: Runtime::new() }
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn launch(&self, options: Options) -> Launch<'_, W> {
-        Launch::new(&self.runtime, Origin::Outside, options, Location::caller())
-    }
-
-    /// Spawns a fiber. It starts in the next run of `Update`.
-    ///
-    /// A fiber that is past the limit, or can get no stack, fails with
-    /// [`Error::Limit`](crate::Error::Limit).
-    #[inline]
-    #[track_caller]
-    pub fn spawn<T: 'static>(&self, body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static) -> Handle<T> {
-        self.spawn_with(Options::new(), body)
-    }
-
-    /// Like [`spawn`](Self::spawn), with [`Options`].
-    #[inline]
-    #[track_caller]
-    pub fn spawn_with<T: 'static>(
-        &self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
-    ) -> Handle<T> {
-        self.launch(options.into()).with_stack(|cx| Ok(body(cx)))
-    }
-
-    /// Spawns a fiber that can use `?`. See [`Cx::try_spawn`].
-    #[track_caller]
-    pub fn try_spawn<T: 'static>(
-        &self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, W>) -> Fallible<T> + 'static,
-    ) -> Handle<T> {
-        self.launch(options.into()).with_stack(|cx| Ok(body(cx)?))
+        Self { shared: SchedulerRef { runtime: Runtime::new(), caller: None } }
     }
 }
 
@@ -154,7 +122,7 @@ impl<W> Scheduler<W> {
     /// Cancels and unwinds every fiber, with the world at hand. Fibers spawned
     /// meanwhile never start. The scheduler can be used again afterwards.
     ///
-    /// It then waits for this scheduler's [background jobs](Cx::background), so that a file
+    /// It then waits for this scheduler's [background jobs](crate::Cx::background), so that a file
     /// that one is writing is whole. Each job that outlasts the
     /// [timeout](Self::set_shutdown_timeout) is reported to the error handler, and runs on.
     pub fn shutdown(&mut self, world: &mut W) {
@@ -171,10 +139,6 @@ impl<W> Scheduler<W> {
         self.kernel().reports.deliver(&self.kernel().schedule.fibers);
     }
 
-    pub(crate) fn runtime(&self) -> &Runtime<W> {
-        &self.runtime
-    }
-
     fn kernel(&self) -> &Kernel {
         &self.runtime.kernel
     }
@@ -186,7 +150,7 @@ impl<W> Scheduler<W> {
 
 /// Running frames with an engine's context.
 impl<W: UsesContext> Scheduler<W> {
-    /// Like [`tick`](Self::tick), and lends `context` to [`Cx::with_context`].
+    /// Like [`tick`](Self::tick), and lends `context` to [`Cx::with_context`](crate::Cx::with_context).
     #[track_caller]
     pub fn tick_with(&mut self, world: &mut W, context: &mut W::Context<'_>, dt: impl Seconds) {
         for _ in 0..self.advance(dt) {
@@ -197,7 +161,7 @@ impl<W: UsesContext> Scheduler<W> {
         }
     }
 
-    /// Like [`run`](Self::run), and lends `context` to [`Cx::with_context`].
+    /// Like [`run`](Self::run), and lends `context` to [`Cx::with_context`](crate::Cx::with_context).
     pub fn run_with(&mut self, world: &mut W, context: &mut W::Context<'_>, phase: Phase) {
         let runtime = &self.runtime;
         runtime.world.lend(world, || runtime.context.lend(context, || runtime.run(phase)));
@@ -224,11 +188,6 @@ impl<W> Scheduler<W> {
         self.len() == 0
     }
 
-    /// How many frames have begun.
-    pub fn frame(&self) -> u64 {
-        self.clocks().now(Clock::Frames)
-    }
-
     /// Seconds of game time so far.
     pub fn time(&self) -> f64 {
         to_seconds(self.clocks().now(Clock::Game))
@@ -241,23 +200,12 @@ impl<W> Scheduler<W> {
     pub fn step_fraction(&self) -> f32 {
         self.clocks().step_fraction()
     }
-
-    /// The outermost group. Make others from it, and set the game's time scale
-    /// on it: `scheduler.root().set_time_scale(0.5)`.
-    pub fn root(&self) -> &Group {
-        self.kernel().groups.root()
-    }
-
-    /// A way to spawn that can be kept in the world or sent to another thread.
-    pub fn spawner(&self) -> Spawner<W> {
-        Spawner::new(&self.runtime)
-    }
 }
 
 /// Settings.
 impl<W> Scheduler<W> {
     /// Handles each failure that nobody has received by the end of its frame,
-    /// unless a [group's handler](Group::on_error) does. The default handler
+    /// unless a [group's handler](crate::Group::on_error) does. The default handler
     /// prints to standard error.
     pub fn on_error(&self, handler: impl FnMut(&Failure) + 'static) {
         self.kernel().reports.set_handler(handler);
@@ -274,7 +222,7 @@ impl<W> Scheduler<W> {
     }
 
     /// Sets how many fixed steps one frame may run. The default is 16. The rest
-    /// are dropped, and counted in [`stats`](Self::stats).
+    /// are dropped, and counted in [`stats`](SchedulerRef::stats).
     pub fn set_max_fixed_steps(&self, steps: u32) {
         self.clocks().set_max_steps(steps);
     }
@@ -291,7 +239,7 @@ impl<W> Scheduler<W> {
     }
 
     /// Sets the stack of each fiber spawned from now on that does not
-    /// [ask for its own](Options::stack_size). See [`stacks`](crate::stacks).
+    /// [ask for its own](crate::Options::stack_size). See [`stacks`](crate::stacks).
     pub fn set_stack_size(&self, bytes: usize) {
         self.runtime.stack_size.set(bytes);
     }
@@ -319,7 +267,7 @@ impl<W> Scheduler<W> {
         self.runtime.shutdown_timeout.set(Duration::from_nanos(wait_length(timeout)));
     }
 
-    /// Sets the budget that [`Cx::spend`] draws on in each frame.
+    /// Sets the budget that [`Cx::spend`](crate::Cx::spend) draws on in each frame.
     pub fn set_budget(&self, budget: Budget) {
         self.runtime.meter.borrow_mut().set_budget(budget);
     }

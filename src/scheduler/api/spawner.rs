@@ -5,10 +5,9 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::cx::Cx;
-use super::launch::{Launch, Origin};
 use super::options::Options;
 use super::runtime::Runtime;
-use crate::error::Fallible;
+use super::scheduler_ref::SchedulerRef;
 use crate::scheduler::group::Group;
 
 /// Spawns fibers from the world or from another thread.
@@ -16,6 +15,7 @@ use crate::scheduler::group::Group;
 /// There is no [`Handle`](crate::Handle), since that would have to cross
 /// threads: cancel through a [`Group`], and return values through a
 /// [`Task`](crate::Task). Once the scheduler is gone, spawning drops the closure.
+/// For any other kind of fiber, spawn one that starts it: `spawner.spawn(|cx| _ = cx.try_spawn(..))`.
 ///
 /// ```
 /// # let mut scheduler = sinew::Scheduler::<u32>::new();
@@ -56,39 +56,36 @@ impl<W: 'static> Spawner<W> {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, W>) + Send + 'static,
     ) {
-        self.try_spawn(options, |cx| {
-            body(cx);
-            Ok(())
-        });
+        self.send(options.into(), |scheduler, options| _ = scheduler.spawn_with(options, body));
     }
 
-    /// Spawns a fiber that can use `?`. Its error goes to the error handler.
+    /// Has the scheduler's thread call `spawn`, with options that name the caller's line.
     #[track_caller]
-    pub fn try_spawn(
+    pub(crate) fn send(
         &self,
-        options: impl Into<Options>,
-        body: impl FnOnce(&mut Cx<'_, W>) -> Fallible + Send + 'static,
+        mut options: Options,
+        spawn: impl FnOnce(&SchedulerRef<W>, Options) + Send + 'static,
     ) {
-        self.request(options.into(), |launch| drop(launch.with_stack(|cx| Ok(body(cx)?))));
-    }
-
-    /// Has the scheduler's thread call `spawn`.
-    #[track_caller]
-    pub(crate) fn request(
-        &self,
-        options: Options,
-        spawn: impl FnOnce(Launch<'_, W>) + Send + 'static,
-    ) {
-        let site = Location::caller();
+        options.site.get_or_insert(Location::caller());
         let address = self.root.address();
         if let Some(group) = &options.group {
             group.expect_owner(address);
         }
         address.call(move |recipient| {
             if let Some(runtime) = Runtime::of(recipient) {
-                spawn(Launch::new(&runtime, Origin::Outside, options, site));
+                spawn(&SchedulerRef { runtime, caller: None }, options);
             }
         });
+    }
+
+    #[cfg(feature = "save")]
+    #[track_caller]
+    pub(crate) fn request(
+        &self,
+        options: Options,
+        spawn: impl FnOnce(super::Launch<'_, W>) + Send + 'static,
+    ) {
+        self.send(options, |scheduler, options| spawn(scheduler.launch(options)));
     }
 }
 

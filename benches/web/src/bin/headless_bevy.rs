@@ -44,7 +44,7 @@ fn age(mut commands: Commands, mut lifetimes: Query<(Entity, &mut Lifetime)>) {
 /// Waits behind `dyn`, so that the transform has to follow indirect calls.
 fn guard(cx: &mut Cx<World>, me: Entity) {
     type Order<'a> = &'a dyn Fn(&mut Cx<World>);
-    let alarms = cx.messages::<Alarm>();
+    let alarms = cx.message_emitter::<Alarm>().subscribe();
     let orders: [Order; 3] = [
         &|cx| _ = cx.race(|cx| cx.wait_seconds(1.0), |cx| cx.wait_for(&alarms)),
         &|cx| cx.wait_until(move |world| world.get::<Position>(me).is_none()),
