@@ -74,5 +74,5 @@ fn a_race_against_an_emitter_gives_the_first_payload() {
             show(cx, result);
         }
     });
-    assert_eq!(log, r#"Left("cast")@2 Right(Ok(7))@4"#);
+    assert_eq!(log, r#"Left("cast")@2 Right(7)@4"#);
 }
