@@ -4,7 +4,7 @@
 //! until the fiber suspends for something else. An arm takes its caller's cursor over, and the
 //! arms that end a race give theirs back.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Weak;
@@ -73,28 +73,28 @@ impl Drop for Cursor {
 /// Sorted by id.
 type List = VecDeque<Cursor>;
 
+#[inline(always)]
 fn find(list: &List, id: u64) -> Result<usize, usize> {
+    if list.front().is_some_and(|cursor| cursor.id == id) {
+        return Ok(0);
+    }
     list.binary_search_by_key(&id, |cursor| cursor.id)
 }
 
 #[derive(Default)]
-pub(crate) struct Cursors(Cell<List>);
+pub(crate) struct Cursors(RefCell<List>);
 
 /// For a wait.
 impl Cursors {
-    /// The list is taken out meanwhile, since a payload's `clone` or `drop` may come back here.
-    #[inline]
+    /// A payload's `clone` or `drop` may come back here. It then finds no cursors.
+    #[inline(always)]
     fn with_list<R>(&self, user: impl FnOnce(&mut List) -> R) -> R {
-        struct Loan<'a>(&'a Cursors, List);
-
-        impl Drop for Loan<'_> {
-            #[inline]
-            fn drop(&mut self) {
-                self.0.0.set(std::mem::take(&mut self.1));
-            }
-        }
-
-        user(&mut Loan(self, self.0.take()).1)
+        let mut list = self.0.try_borrow_mut();
+        let mut empty = None;
+        user(match &mut list {
+            Ok(list) => list,
+            Err(_) => empty.insert(List::new()),
+        })
     }
 
     /// Lends the cursor on the log with this id, which `make` gives if there is none.
@@ -137,12 +137,17 @@ impl Cursors {
     /// The fiber has suspended. Says whether any cursors are left.
     pub fn end_turn(&self) -> bool {
         self.with_list(|list| {
-            list.retain(|cursor| cursor.waits > 0);
+            let mut has_idle = false;
             for cursor in list.iter_mut() {
-                if cursor.position.turn_began.take().is_none() {
+                if cursor.waits == 0 {
+                    has_idle = true;
+                } else if cursor.position.turn_began.take().is_none() {
                     // A custom wait did not look at it, so it may be long before one does.
                     cursor.apply(Move::PauseIfWoken);
                 }
+            }
+            if has_idle {
+                list.retain(|cursor| cursor.waits > 0);
             }
             !list.is_empty()
         })

@@ -46,16 +46,31 @@ impl<I: Id> Tree<I> {
 
     #[inline]
     pub fn attach<T: Deref<Target = Self>>(child: I, parent: I, tree: impl Fn(I) -> T) {
-        let own = tree(child);
-        own.parent.set(Some(parent));
-        tree(parent).children.push(child, &own.siblings, &tree);
+        tree(parent).adopt(parent, child, &tree(child), &tree);
+    }
+
+    /// The same for a caller that holds both items. `id` is this one's.
+    #[inline(always)]
+    pub fn adopt<T>(&self, id: I, child_id: I, child: &Self, tree: impl Fn(I) -> T)
+    where
+        T: Deref<Target = Self>,
+    {
+        child.parent.set(Some(id));
+        self.children.push(child_id, &child.siblings, tree);
     }
 
     #[inline]
     pub fn detach<T: Deref<Target = Self>>(&self, tree: impl Fn(I) -> T) {
-        if let Some(parent) = self.parent.take() {
-            tree(parent).children.remove(&self.siblings, &tree);
+        if let Some(parent) = self.parent() {
+            tree(parent).disown(self, &tree);
         }
+    }
+
+    /// The same for a caller that holds the parent.
+    #[inline(always)]
+    pub fn disown<T: Deref<Target = Self>>(&self, child: &Self, tree: impl Fn(I) -> T) {
+        child.parent.set(None);
+        self.children.remove(&child.siblings, tree);
     }
 
     /// Visits `root` and its descendants, parents first. Where `visit` returns

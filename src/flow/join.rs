@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::panic::resume_unwind;
 
 use crate::error::{Error, Payload, catch};
-use crate::scheduler::{Cx, FiberRef, Group, Nursery, Stop, Waker};
+use crate::scheduler::{Cx, FiberRef, Group, Nursery, Stop};
 use crate::wait::Described;
 use crate::wait::items::Wait;
 
@@ -24,7 +24,8 @@ pub(super) struct Join<'fiber> {
     decided: Cell<bool>,
     /// The first panic in an arm, which continues in the caller.
     panic: Cell<Option<Payload>>,
-    waker: Cell<Option<Waker>>,
+    /// That of the caller's wait for the end.
+    wait_token: Cell<Option<u32>>,
 }
 
 /// Starts the arms of a join, and waits for them.
@@ -41,7 +42,7 @@ impl<'fiber> Join<'fiber> {
             running: Cell::new(0),
             decided: Cell::new(false),
             panic: Cell::new(None),
-            waker: Cell::new(None),
+            wait_token: Cell::new(None),
         }
     }
 
@@ -60,8 +61,8 @@ impl<'fiber> Join<'fiber> {
 
     /// Waits until it is decided, or every arm has returned.
     pub fn over<W>(&self) -> impl Wait<W, Output = ()> {
-        Described::new("its arms", |waiting| {
-            self.waker.set((!self.is_over()).then(|| waiting.waker()));
+        Described::new("its arms", |_| {
+            self.wait_token.set((!self.is_over()).then(|| self.caller.wait_token()));
             self.is_over().then_some(())
         })
     }
@@ -125,7 +126,7 @@ impl<'env, W: 'static> Starter<'_, '_, 'env, W> {
             }
             if join.is_over() {
                 cx.fiber().pass_cursors_to(join.caller);
-                join.waker.take().inspect(Waker::wake);
+                join.wait_token.take().inspect(|&token| join.caller.wake(token));
             }
         });
         if let Err(refusal) = started {

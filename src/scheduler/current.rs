@@ -333,9 +333,14 @@ impl Current<'_> {
         let (kernel, schedule) = (self.fiber.kernel, self.schedule());
         group.expect_owner(kernel.inbox.address());
         group.cancel();
-        kernel.groups.refresh(group, schedule);
         let id = kernel.groups.id(group, schedule);
-        Runner(kernel).cancel_now(kernel.groups.members_inner_first(id, schedule));
+        if !kernel.groups.is_cancelled(id) {
+            // Another thread has cancelled it, and its message has yet to come.
+            kernel.groups.refresh(group, schedule);
+        }
+        if kernel.groups.is_occupied(id) {
+            Runner(kernel).cancel_now(kernel.groups.members_inner_first(id, schedule));
+        }
     }
 
     /// Inlined, because each frame between here and the catch slows the unwind.

@@ -94,7 +94,19 @@ impl FiberRef<'_> {
     #[inline]
     pub fn waker(self) -> Waker {
         let address = self.kernel.inbox.address().clone();
-        Waker::new(address, self.fiber.key(), self.fiber.extras().wait.token())
+        Waker::new(address, self.fiber.key(), self.wait_token())
+    }
+
+    /// What tells the wait that is being checked from the fiber's others.
+    #[inline]
+    pub fn wait_token(self) -> u32 {
+        self.fiber.extras().wait.token()
+    }
+
+    /// Does what a waker of that wait would, for a caller that holds the fiber.
+    #[inline]
+    pub fn wake(self, token: u32) {
+        self.kernel.wake_wait(self.fiber, token);
     }
 
     /// Has the wait that is being checked be checked again in this phase.

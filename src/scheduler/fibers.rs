@@ -14,7 +14,7 @@ pub(super) struct Fibers {
 
 /// Records.
 impl Fibers {
-    #[inline]
+    #[inline(always)]
     pub fn claim(&self) -> Fiber {
         self.table.claim()
     }
@@ -82,14 +82,15 @@ impl Fibers {
         if fiber.is_arm() { self.parent(fiber) } else { None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn attach(&self, child: &Fiber, parent: &Fiber) {
-        Tree::attach(child.id(), parent.id(), |id| self.tree(id));
+        let tree = &parent.extras().family.tree;
+        tree.adopt(parent.id(), child.id(), &child.extras().family.tree, |id| self.tree(id));
     }
 
-    #[inline]
-    pub fn detach(&self, child: &Fiber) {
-        child.extras().family.tree.detach(|id| self.tree(id));
+    #[inline(always)]
+    pub fn detach(&self, child: &Fiber, parent: &Fiber) {
+        parent.extras().family.tree.disown(&child.extras().family.tree, |id| self.tree(id));
     }
 
     /// The children that were born after the sequence gave `since`, oldest first.

@@ -228,7 +228,12 @@ impl Groups {
 
     /// Brings the scheduler up to date with a group's settings.
     pub fn refresh(&self, group: &Group, schedule: &Schedule) {
-        self.apply(self.id(group, schedule), group.controls(), schedule);
+        let controls = group.controls();
+        match controls.id {
+            Some(id) => self.apply(id, controls, schedule),
+            // A new node begins with them.
+            None => _ = self.id(group, schedule),
+        }
     }
 
     fn apply(&self, id: GroupId, controls: Controls, schedule: &Schedule) {
@@ -309,22 +314,37 @@ impl Groups {
         self.node(id).size.get()
     }
 
+    /// Whether any fiber is in it or below it.
+    pub fn is_occupied(&self, id: GroupId) -> bool {
+        self.node(id).is_occupied()
+    }
+
     #[inline]
     pub fn is_hidden(&self, id: GroupId) -> bool {
         self.node(id).is_hidden
     }
 
     /// Gives the clocks that the fiber is to run on.
-    #[inline]
+    #[inline(always)]
     pub fn add_member(&self, id: GroupId, fiber: &Fiber, schedule: &Schedule) -> ClocksId {
-        self.grow(id, schedule);
-        self.link_member(id, fiber, schedule)
+        let node = self.node(id);
+        self.grow_node(id, &node, schedule);
+        self.link_to_node(id, &node, fiber, schedule)
     }
 
     /// The same for a group that has grown for it already.
-    #[inline]
     pub fn link_member(&self, id: GroupId, fiber: &Fiber, schedule: &Schedule) -> ClocksId {
-        let node = self.node(id);
+        self.link_to_node(id, &self.node(id), fiber, schedule)
+    }
+
+    #[inline(always)]
+    fn link_to_node(
+        &self,
+        id: GroupId,
+        node: &Node,
+        fiber: &Fiber,
+        schedule: &Schedule,
+    ) -> ClocksId {
         if !node.is_occupied() {
             self.occupy_around(id);
         }
@@ -333,7 +353,7 @@ impl Groups {
         node.clocks.get()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove_member(&self, fiber: &Fiber, schedule: &Schedule) -> Emptied {
         let node = self.node(fiber.group());
         node.members.remove(&fiber.members, |id| schedule.fibers.members(id));
@@ -371,9 +391,12 @@ impl Groups {
     }
 
     /// Counts a member or an inner group that is about to be added.
-    #[inline]
     pub fn grow(&self, id: GroupId, schedule: &Schedule) {
-        let node = self.node(id);
+        self.grow_node(id, &self.node(id), schedule);
+    }
+
+    #[inline(always)]
+    fn grow_node(&self, id: GroupId, node: &Node, schedule: &Schedule) {
         node.size.update(|size| size + 1);
         if node.size.get() == LARGE {
             self.give_own_clocks(id, schedule);
@@ -396,8 +419,8 @@ impl Groups {
     }
 
     pub fn cancel_members(&self, top: GroupId, schedule: &Schedule) {
-        for fiber in self.members_inner_first(top, schedule) {
-            schedule.cancel(&fiber);
+        if self.is_occupied(top) {
+            self.members_inner_first(top, schedule).for_each(|fiber| schedule.cancel(&fiber));
         }
     }
 }

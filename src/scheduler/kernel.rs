@@ -179,7 +179,7 @@ impl Kernel {
         discard(self.groups.release_if_empty(group));
     }
 
-    #[inline]
+    #[inline(always)]
     fn relate(&self, fiber: &Fiber, relation: Relation<'_>) {
         let schedule = &self.schedule;
         let maker = match relation {
@@ -201,18 +201,20 @@ impl Kernel {
     }
 
     /// Ends a fiber that has no children, and none of whose code is left to run.
-    #[inline]
+    #[inline(always)]
     pub(super) fn retire(&self, fiber: &Fiber, ending: Ending) {
         let schedule = &self.schedule;
         let mut watchers = None;
         if let Some(extras) = fiber.extras_if_any() {
-            if let Some(caller) = schedule.fibers.caller(fiber) {
-                if ending == Ending::Returned {
-                    fiber.pass_time_to(&caller);
+            if let Some(parent) = schedule.fibers.parent(fiber) {
+                if fiber.is_arm() && ending == Ending::Returned {
+                    fiber.pass_time_to(&parent);
                 }
-                schedule.follow_without_steps(&caller, self.turns.phase());
+                if fiber.is_arm() && parent.home() == Phase::Fixed {
+                    schedule.follow_without_steps(&parent, self.turns.phase());
+                }
+                schedule.fibers.detach(fiber, &parent);
             }
-            schedule.fibers.detach(fiber);
             schedule.leave_clocks(fiber.clocks());
             watchers = extras.clear();
         }
@@ -285,11 +287,15 @@ impl Kernel {
 
     #[inline]
     fn wake(&self, key: FiberKey, token: u32) {
-        if let Some(fiber) = self.schedule.fibers.find(key)
-            && fiber.reason() == Reason::Wait
-            && fiber.extras().wait.token() == token
-        {
-            self.schedule.wake(&fiber, Cause::Wake);
+        if let Some(fiber) = self.schedule.fibers.find(key) {
+            self.wake_wait(&fiber, token);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn wake_wait(&self, fiber: &Fiber, token: u32) {
+        if fiber.reason() == Reason::Wait && fiber.extras().wait.token() == token {
+            self.schedule.wake(fiber, Cause::Wake);
         }
     }
 

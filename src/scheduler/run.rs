@@ -181,7 +181,7 @@ impl Batches<'_> {
         let is_free = self.batch == FirstBatch::Free;
         let may_be_plain = is_free && self.after_turn.is_none() && !self.run.is_observed;
         loop {
-            if may_be_plain && ahead.is_empty() {
+            if may_be_plain && ahead.is_empty() && self.is_next_plain(batch) {
                 self.take_plain_turns(batch);
             }
             if schedule.notices.has_any() {
@@ -229,16 +229,24 @@ impl Batches<'_> {
         }
     }
 
-    /// Takes turns from the front for as long as they are plain.
+    #[inline(always)]
+    fn is_next_plain(&self, batch: &Batch) -> bool {
+        batch.upcoming().first().is_some_and(|next| {
+            next.is_plain(next.clocks(), self.phase)
+                && next.is_current()
+                && !self.run.schedule().timing.is_paused(next.clocks())
+        })
+    }
+
+    /// Takes turns from the front for as long as they are plain. The first must be.
     #[inline(never)]
     fn take_plain_turns(&self, batch: &mut Batch) {
-        let (runner, schedule) = (Runner(self.run.kernel), self.run.schedule());
-        let (phase, stamp) = (self.phase, self.timeline.stamp(self.phase));
-        let Some(first) = batch.upcoming().first().filter(|it| it.is_current()) else { return };
+        let runner = Runner(self.run.kernel);
+        let schedule = self.run.schedule();
+        let phase = self.phase;
+        let stamp = self.timeline.stamp(phase);
+        let first = &batch.upcoming()[0];
         let clocks = first.clocks();
-        if !first.is_plain(clocks, phase) || schedule.timing.is_paused(clocks) {
-            return;
-        }
         let moment = schedule.timing.moment(first);
         batch.serve_while(|upcoming| {
             let (entry, fiber): (_, &Record) = (&upcoming[0], &upcoming[0]);

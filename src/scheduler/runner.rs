@@ -23,7 +23,7 @@ pub(super) struct Runner<'a>(pub &'a Kernel);
 /// Turns.
 impl Runner<'_> {
     /// Gives a fiber its turn in `phase`.
-    #[inline]
+    #[inline(always)]
     pub fn take_turn(self, fiber: &Fiber, phase: Phase) {
         // Only a timeout brings a fiber that waits for a frame to another phase.
         let is_early = fiber.stops.has_expired() && phase != fiber.home();
@@ -128,7 +128,7 @@ impl Runner<'_> {
         kernel.turns.replace_backtrace(None)
     }
 
-    #[inline]
+    #[inline(never)]
     fn finish(self, fiber: &Fiber, ending: Ending) {
         fiber.execution.release_stack();
         if fiber.first_child().is_some() {

@@ -23,6 +23,7 @@ pub(crate) struct Siblings<'fiber> {
 }
 
 impl Siblings<'_> {
+    #[inline(always)]
     fn alive(self) -> impl Iterator<Item = Fiber> {
         let FiberRef { kernel, fiber } = self.caller;
         let is_own = move |it: &Fiber| it.is_arm() && it.extras().family.nursery() == self.opened;

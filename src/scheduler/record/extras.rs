@@ -31,7 +31,7 @@ pub(crate) struct Extras {
 
 impl Extras {
     /// For when the fiber ends. Gives those who wait for that.
-    #[inline]
+    #[inline(always)]
     pub fn clear(&self) -> Option<Arc<Monitor<()>>> {
         self.wait.subject.take();
         self.wait.if_held.borrow_mut().clear();

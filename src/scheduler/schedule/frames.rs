@@ -46,12 +46,11 @@ impl Schedule {
         }
     }
 
-    /// An arm that was resumed so has returned. Its caller need not wait for a step either.
+    /// An arm that was resumed so has returned. Its caller, whose home is `Fixed`, need not wait for a step either.
     pub fn follow_without_steps(&self, caller: &Fiber, running: Option<Phase>) {
         let is_woken = matches!(caller.status.get(), Status::Ready(Phase::Fixed, _))
             && caller.reason() == Reason::Wait;
-        let is_away = running == Some(Phase::Update) && caller.home() == Phase::Fixed;
-        if is_woken && is_away && self.real.clocks().have_steps_stopped() {
+        if is_woken && running == Some(Phase::Update) && self.real.clocks().have_steps_stopped() {
             self.make_ready(caller, Phase::Update, Cause::NoSteps);
         }
     }

@@ -244,7 +244,21 @@ impl Schedule {
 
     /// If its lookout, or arms that are listed before it, are due in `queue`, adds this fiber and
     /// then them to `ahead`, the first of them last, and says so.
+    #[inline(always)]
     pub fn put_others_ahead(
+        &self,
+        entry: &Entry,
+        queue: &Queue,
+        phase: Phase,
+        ahead: &mut Vec<Entry>,
+    ) -> bool {
+        let is_first = !entry.flags().contains(Flags::HAS_LOOKOUT)
+            && is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase));
+        !is_first && self.search_for_others(entry, queue, phase, ahead)
+    }
+
+    #[inline(never)]
+    fn search_for_others(
         &self,
         entry: &Entry,
         queue: &Queue,
