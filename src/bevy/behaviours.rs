@@ -72,7 +72,9 @@ fn start(world: &mut World, which: usize, entity: Entity) {
     if !has_component || running.contains_key(&entity) {
         return;
     }
-    let (options, body, spawner) = (options.clone(), body.clone(), spawner(world).clone());
+    let options = options.clone();
+    let body = body.clone();
+    let spawner = spawner(world).clone();
     if let Some(own) = group_of(&mut world.entity_mut(entity), spawner.root()) {
         let outer = options.group.as_ref().map_or(own.clone(), |asked| own.shared_with(asked));
         let group = outer.child("behaviour").cancel_on_drop();

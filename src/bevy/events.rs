@@ -57,7 +57,8 @@ pub(super) fn emitter<E: EventPattern<Event: Clone>>(
 
     let emitter = Emitter::new();
     if target.is_none_or(|target| world.entities().contains_spawned(target)) {
-        let (outlet, inlet) = (Outlet(emitter.clone()), emitter.clone());
+        let outlet = Outlet(emitter.clone());
+        let inlet = emitter.clone();
         let observer = Observer::new(move |on: On<E>| inlet.fire(on.event().clone()));
         let observer = world.spawn((observer.with_entities(target), outlet)).id();
         let mut outlets = world.resource_mut::<Outlets>();

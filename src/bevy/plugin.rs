@@ -82,7 +82,8 @@ fn begin_frame(world: &mut World) {
     events::retire_unheard(world);
     // Here too, so that none expires while a run condition holds the phases back.
     messages::relay(world);
-    let (real, game) = (time::<Real>(world).delta(), time::<Virtual>(world).delta());
+    let real = time::<Real>(world).delta();
+    let game = time::<Virtual>(world).delta();
     with_scheduler(world, |scheduler, _| scheduler.advance_with(real, game));
 }
 

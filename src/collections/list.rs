@@ -76,7 +76,8 @@ impl<I: Id> List<I> {
     where
         L: Deref<Target: AsRef<Links<I>>>,
     {
-        let (previous, next) = (own.previous(), own.next());
+        let previous = own.previous();
+        let next = own.next();
         match previous {
             Some(previous) => links(previous).as_ref().next.set(next),
             None => self.first.set(next),

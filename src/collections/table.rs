@@ -109,7 +109,8 @@ impl<T: Default> Table<T> {
 
     #[inline]
     pub fn release(&self, id: impl Id) {
-        let (pages, number) = (&mut *self.0.borrow_mut(), id.index() / PAGE);
+        let pages = &mut *self.0.borrow_mut();
+        let number = id.index() / PAGE;
         let page = &mut pages.all[number];
         if page.vacant == 0 {
             pages.open.push(number);

@@ -21,7 +21,8 @@ impl<W> Cx<'_, W> {
     #[inline]
     #[track_caller]
     pub fn spend(&mut self, work: u64) {
-        let (meter, fiber) = (&self.runtime().meter, self.fiber());
+        let meter = &self.runtime().meter;
+        let fiber = self.fiber();
         if meter.borrow_mut().spend(work, fiber.turn()) {
             self.current.next_frame(Reason::Budget);
             meter.borrow_mut().spend(0, fiber.turn());

@@ -38,7 +38,8 @@ impl<W, F: FnOnce(&mut W)> DerefMut for Defer<'_, '_, W, F> {
 
 impl<W, F: FnOnce(&mut W)> Drop for Defer<'_, '_, W, F> {
     fn drop(&mut self) {
-        let (cleanup, world) = (self.cleanup.take(), self.cx.try_world());
+        let cleanup = self.cleanup.take();
+        let world = self.cx.try_world();
         if let Err(payload) = catch(|| cleanup.zip(world).map(|(cleanup, world)| cleanup(world))) {
             self.cx.fiber().report(Error::panicked(payload));
         }
@@ -82,9 +83,8 @@ impl<'fiber, W> Cx<'fiber, W> {
     /// [`Error::Panicked`].
     #[inline]
     pub fn catch<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> Result<T, Error> {
-        catch(|| body(self)).map_err(|payload| match payload.is::<Stop>() {
-            true => resume_unwind(payload),
-            false => Error::panicked(payload),
+        catch(|| body(self)).map_err(|payload| {
+            if payload.is::<Stop>() { resume_unwind(payload) } else { Error::panicked(payload) }
         })
     }
 

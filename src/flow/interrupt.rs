@@ -56,7 +56,8 @@ impl<W: 'static> Cx<'_, W> {
             address.call(move |_| inlet.push((payload, group.pause())));
         });
 
-        let (mut value, mut abandoned) = (None, false);
+        let mut value = None;
+        let mut abandoned = false;
         let join = Join::new(self);
         join.run(self, |arms| {
             arms.start_in(Some(&freezer), |cx| {

@@ -106,7 +106,8 @@ impl<'env, W: 'static> Starter<'_, '_, 'env, W> {
         group: Option<&Group>,
         arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env,
     ) {
-        let (join, siblings) = (self.join, self.nursery.siblings());
+        let join = self.join;
+        let siblings = self.nursery.siblings();
         if join.decided.get() {
             return;
         }

@@ -95,7 +95,9 @@ impl<W: 'static> Cx<'_, W> {
         left: impl FnOnce(&mut Cx<'_, W>) -> Result<A, E>,
         right: impl FnOnce(&mut Cx<'_, W>) -> Result<B, E>,
     ) -> Result<(A, B), E> {
-        let (a, b, error) = (Cell::new(None), Cell::new(None), OnceCell::new());
+        let a = Cell::new(None);
+        let b = Cell::new(None);
+        let error = OnceCell::new();
         Join::new(self).run(self, |arms| {
             arms.start(|cx| collect(&a, &error, left(cx)));
             arms.start(|cx| collect(&b, &error, right(cx)));
@@ -115,7 +117,8 @@ impl<W: 'static> Cx<'_, W> {
         items: impl IntoIterator<Item = Item>,
         arm: impl Fn(&mut Cx<'_, W>, Item) -> T,
     ) -> Result<(usize, T), Error> {
-        let (winner, arm) = (OnceCell::new(), &arm);
+        let winner = OnceCell::new();
+        let arm = &arm;
         Join::new(self).run(self, |arms| {
             for (position, item) in items.into_iter().enumerate() {
                 let winner = &winner;
@@ -167,7 +170,8 @@ impl<W: 'static> Cx<'_, W> {
     ) -> Result<Vec<T>, E> {
         let items: Vec<_> = items.into_iter().collect();
         let places: Vec<_> = items.iter().map(|_| Cell::new(None)).collect();
-        let (error, arm) = (OnceCell::new(), &arm);
+        let error = OnceCell::new();
+        let arm = &arm;
         Join::new(self).run(self, |arms| {
             for (place, item) in places.iter().zip(items) {
                 let error = &error;

@@ -6,11 +6,11 @@ use crate::wait::Timed;
 
 fn each_frame<W: 'static, T: 'static>(
     launch: Launch<'_, W>,
-    mut call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+    mut update: impl FnMut(&mut W, f32) -> Option<T> + 'static,
 ) -> Handle<T> {
     launch.without_stack(Reason::EachFrame, |mailbox| {
         move |world: &mut W, moment: &Moment| {
-            let Some(value) = call(world, moment.delta) else { return Again::NextFrame };
+            let Some(value) = update(world, moment.delta) else { return Again::NextFrame };
             mailbox.put(value);
             Again::Never
         }
@@ -30,7 +30,7 @@ fn span_from(moment: &Moment, length: Nanos) -> Span {
 
 struct Tween<F> {
     timing: Timing<Ramp>,
-    call: F,
+    update: F,
 }
 
 impl<W, F: FnMut(&mut W, f32)> Frames<W> for Tween<F> {
@@ -43,7 +43,7 @@ impl<W, F: FnMut(&mut W, f32)> Frames<W> for Tween<F> {
                 Some(0.0)
             }
         };
-        (self.call)(world, progress.unwrap_or(1.0));
+        (self.update)(world, progress.unwrap_or(1.0));
         if progress.is_some() { Again::NextFrame } else { Again::Never }
     }
 
@@ -56,21 +56,21 @@ impl<W, F: FnMut(&mut W, f32)> Frames<W> for Tween<F> {
 fn tween<W: 'static>(
     launch: Launch<'_, W>,
     length: Nanos,
-    mut call: impl FnMut(&mut W, f32) + 'static,
+    mut update: impl FnMut(&mut W, f32) + 'static,
 ) -> Handle<()> {
     if length == 0 && launch.carries_time() {
         let to_the_end = move |world: &mut W, _| {
-            call(world, 1.0);
+            update(world, 1.0);
             Some(())
         };
         return each_frame(launch, to_the_end);
     }
-    launch.without_stack(Reason::Tween, |_| Tween { timing: Timing::NotBegun(length), call })
+    launch.without_stack(Reason::Tween, |_| Tween { timing: Timing::NotBegun(length), update })
 }
 
 struct Delay<F> {
     timing: Timing<Deadline>,
-    call: Option<F>,
+    update: Option<F>,
 }
 
 impl<W, F: FnOnce(&mut W)> Frames<W> for Delay<F> {
@@ -79,7 +79,7 @@ impl<W, F: FnOnce(&mut W)> Frames<W> for Delay<F> {
             self.timing = Timing::Begun(span_from(moment, length).end());
             return if length == 0 { Again::NextFrame } else { Again::AtItsEnd };
         }
-        self.call.take().expect("it is called once at its end")(world);
+        self.update.take().expect("it is called once at its end")(world);
         Again::Never
     }
 
@@ -92,20 +92,20 @@ impl<W, F: FnOnce(&mut W)> Frames<W> for Delay<F> {
 fn after<W: 'static, T: 'static>(
     launch: Launch<'_, W>,
     length: Nanos,
-    call: impl FnOnce(&mut W) -> T + 'static,
+    update: impl FnOnce(&mut W) -> T + 'static,
 ) -> Handle<T> {
     launch.without_stack(Timed::Game(length).reason(), |mailbox| Delay {
         timing: Timing::NotBegun(length),
-        call: Some(move |world: &mut W| mailbox.put(call(world))),
+        update: Some(move |world: &mut W| mailbox.put(update(world))),
     })
 }
 
 /// Fibers with no stack.
 impl<W: 'static> SchedulerRef<W> {
-    /// Spawns a fiber that only does [`each_frame(call)`](crate::Cx::each_frame).
+    /// Spawns a fiber that only does [`each_frame(update)`](crate::Cx::each_frame).
     ///
     /// It has no stack, so it takes a twentieth of the memory and has nothing to
-    /// unwind: cancelling it drops `call`. In every other way it is a fiber. A closure
+    /// unwind: cancelling it drops `update`. In every other way it is a fiber. A closure
     /// of over 56 bytes is boxed.
     ///
     /// ```
@@ -120,9 +120,9 @@ impl<W: 'static> SchedulerRef<W> {
     #[track_caller]
     pub fn spawn_each_frame<T: 'static>(
         &self,
-        call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+        update: impl FnMut(&mut W, f32) -> Option<T> + 'static,
     ) -> Handle<T> {
-        self.spawn_each_frame_with(Options::new(), call)
+        self.spawn_each_frame_with(Options::new(), update)
     }
 
     /// Like [`spawn_each_frame`](Self::spawn_each_frame), with [`Options`].
@@ -131,13 +131,13 @@ impl<W: 'static> SchedulerRef<W> {
     pub fn spawn_each_frame_with<T: 'static>(
         &self,
         options: impl Into<Options>,
-        call: impl FnMut(&mut W, f32) -> Option<T> + 'static,
+        update: impl FnMut(&mut W, f32) -> Option<T> + 'static,
     ) -> Handle<T> {
-        each_frame(self.launch(options.into()), call)
+        each_frame(self.launch(options.into()), update)
     }
 
     /// Spawns a fiber with [no stack](Self::spawn_each_frame) that only does
-    /// [`tween(length, call)`](crate::Cx::tween).
+    /// [`tween(length, update)`](crate::Cx::tween).
     ///
     /// # Panics
     ///
@@ -146,9 +146,9 @@ impl<W: 'static> SchedulerRef<W> {
     pub fn spawn_tween(
         &self,
         length: impl Seconds,
-        call: impl FnMut(&mut W, f32) + 'static,
+        update: impl FnMut(&mut W, f32) + 'static,
     ) -> Handle<()> {
-        self.spawn_tween_with(Options::new(), length, call)
+        self.spawn_tween_with(Options::new(), length, update)
     }
 
     /// Like [`spawn_tween`](Self::spawn_tween), with [`Options`].
@@ -157,14 +157,14 @@ impl<W: 'static> SchedulerRef<W> {
         &self,
         options: impl Into<Options>,
         length: impl Seconds,
-        call: impl FnMut(&mut W, f32) + 'static,
+        update: impl FnMut(&mut W, f32) + 'static,
     ) -> Handle<()> {
         let length = wait_length(length);
-        tween(self.launch(options.into()), length, call)
+        tween(self.launch(options.into()), length, update)
     }
 
     /// Spawns a fiber with [no stack](Self::spawn_each_frame) that does
-    /// [`wait_seconds(delay)`](crate::Cx::wait_seconds), and then calls `call`.
+    /// [`wait_seconds(delay)`](crate::Cx::wait_seconds), and then calls `update`.
     ///
     /// # Panics
     ///
@@ -173,9 +173,9 @@ impl<W: 'static> SchedulerRef<W> {
     pub fn spawn_after<T: 'static>(
         &self,
         delay: impl Seconds,
-        call: impl FnOnce(&mut W) -> T + 'static,
+        update: impl FnOnce(&mut W) -> T + 'static,
     ) -> Handle<T> {
-        self.spawn_after_with(Options::new(), delay, call)
+        self.spawn_after_with(Options::new(), delay, update)
     }
 
     /// Like [`spawn_after`](Self::spawn_after), with [`Options`].
@@ -184,9 +184,9 @@ impl<W: 'static> SchedulerRef<W> {
         &self,
         options: impl Into<Options>,
         delay: impl Seconds,
-        call: impl FnOnce(&mut W) -> T + 'static,
+        update: impl FnOnce(&mut W) -> T + 'static,
     ) -> Handle<T> {
         let delay = wait_length(delay);
-        after(self.launch(options.into()), delay, call)
+        after(self.launch(options.into()), delay, update)
     }
 }

@@ -7,7 +7,7 @@ use crate::wait::Timed;
 /// The calls between the first and the last.
 struct Middle<F> {
     ramp: Ramp,
-    step: F,
+    update: F,
 }
 
 impl<W, F: FnMut(&mut W, f32)> Frames<W> for Middle<F> {
@@ -17,7 +17,7 @@ impl<W, F: FnMut(&mut W, f32)> Frames<W> for Middle<F> {
             None => Again::Never,
             Some(_) if moment.may_jump => Again::AtItsEnd,
             Some(progress) => {
-                (self.step)(world, progress);
+                (self.update)(world, progress);
                 Again::NextFrame
             }
         }
@@ -29,7 +29,7 @@ impl<W, F: FnMut(&mut W, f32)> Frames<W> for Middle<F> {
 }
 
 impl<W> Cx<'_, W> {
-    /// Calls `step` with `t` = 0 now, then once a frame as `t` rises with the
+    /// Calls `update` with `t` = 0 now, then once a frame as `t` rises with the
     /// fiber's clock. The last call has exactly 1.0, in the frame in which
     /// [`wait_seconds(length)`](Self::wait_seconds) would return.
     ///
@@ -46,11 +46,12 @@ impl<W> Cx<'_, W> {
     /// If `length` is NaN.
     #[inline]
     #[track_caller]
-    pub fn tween(&mut self, length: impl Seconds, step: impl FnMut(&mut W, f32)) {
-        let (length, fiber) = (wait_length(length), self.fiber());
+    pub fn tween(&mut self, length: impl Seconds, update: impl FnMut(&mut W, f32)) {
+        let length = wait_length(length);
+        let fiber = self.fiber();
         self.current.begin(Reason::Tween);
         let span = tween_span(fiber, length);
-        self.follow_ramp(Ramp::new(span), span, step);
+        self.follow_ramp(Ramp::new(span), span, update);
     }
 
     /// The rest of a tween whose wait has begun. `span` is what is left of it, or all.
@@ -59,19 +60,20 @@ impl<W> Cx<'_, W> {
         &mut self,
         ramp: Ramp,
         span: Span,
-        mut step: impl FnMut(&mut W, f32),
+        mut update: impl FnMut(&mut W, f32),
     ) {
-        let (fiber, end) = (self.fiber(), ramp.end());
+        let fiber = self.fiber();
+        let end = ramp.end();
         match ramp.at(fiber.now(end.clock)) {
             Some(progress) => {
-                step(self.world(), progress);
-                step = self.wait_in_callback(Middle { ramp, step }).step;
+                update(self.world(), progress);
+                update = self.wait_in_callback(Middle { ramp, update }).update;
                 self.current.stop_unless_reached(end);
             }
             None => self.current.pass_without_a_frame(),
         }
         fiber.end_span(span);
-        step(self.world(), 1.0);
+        update(self.world(), 1.0);
     }
 }
 

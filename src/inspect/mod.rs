@@ -59,7 +59,8 @@ impl Snapshot {
             }
             row
         };
-        let (mut group_rows, mut fiber_rows) = (HashMap::new(), HashMap::new());
+        let mut group_rows = HashMap::new();
+        let mut fiber_rows = HashMap::new();
         for (group, members) in Watch::all_in(kernel, top) {
             let id = group.id;
             let parent = group.parent.and_then(|parent| group_rows.get(&parent).copied());
@@ -68,7 +69,8 @@ impl Snapshot {
             group_rows.insert(id, group_row);
             // A child goes under its parent, unless they are in different groups.
             for info in members.into_iter().map(FiberInfo::new) {
-                let (id, parent) = (info.facts.id, info.facts.parent);
+                let id = info.facts.id;
+                let parent = info.facts.parent;
                 let parent =
                     parent.and_then(|parent| fiber_rows.get(&(group_row, parent)).copied());
                 fiber_rows

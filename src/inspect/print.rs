@@ -81,9 +81,10 @@ impl fmt::Display for Snapshot {
                 write!(f, "{} x ", rows.len())?;
             }
             let name = self.rows[rows[0]].item.name();
-            match rows.iter().all(|&row| self.rows[row].item.name() == name) {
-                true => write!(f, "{}", Escaped(name))?,
-                false => write!(f, "{}", Escaped(&stem(name)))?,
+            if rows.iter().all(|&row| self.rows[row].item.name() == name) {
+                write!(f, "{}", Escaped(name))?
+            } else {
+                write!(f, "{}", Escaped(&stem(name)))?
             }
             let fibers = rows.iter().filter_map(|&row| match &self.rows[row].item {
                 Item::Fiber(fiber) => Some(&fiber.facts),
@@ -162,18 +163,19 @@ fn span(mut lengths: impl Iterator<Item = (Clock, u64)>) -> Option<String> {
     let (clock, first) = lengths.next()?;
     let (least, most) = (lengths.filter(|(other, _)| other.counts() == clock.counts()))
         .fold((first, first), |(least, most), (_, left)| (least.min(left), most.max(left)));
-    let number = |length| match clock.counts() {
-        true => length as f64,
-        false => (to_seconds(length) * 100.0).round().max(length.min(1) as f64) / 100.0,
+    let number = |length| {
+        if clock.counts() {
+            length as f64
+        } else {
+            (to_seconds(length) * 100.0).round().max(length.min(1) as f64) / 100.0
+        }
     };
     let unit = match (clock.counts(), most) {
         (true, 1) => "frame",
         (true, _) => "frames",
         (false, _) => "s",
     };
-    let (least, most) = (number(least), number(most));
-    Some(match least == most {
-        true => format!("{most} {unit}"),
-        false => format!("{least} to {most} {unit}"),
-    })
+    let least = number(least);
+    let most = number(most);
+    Some(if least == most { format!("{most} {unit}") } else { format!("{least} to {most} {unit}") })
 }

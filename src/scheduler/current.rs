@@ -144,9 +144,10 @@ impl Current<'_> {
     #[track_caller]
     pub fn wait_for_phase(&mut self, phase: Phase) {
         self.begin(Reason::Phase);
-        match self.phase() == phase {
-            true => self.schedule().list_for_next_frame(self.fiber.fiber, phase),
-            false => self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake),
+        if self.phase() == phase {
+            self.schedule().list_for_next_frame(self.fiber.fiber, phase)
+        } else {
+            self.schedule().make_ready(self.fiber.fiber, phase, Cause::Wake)
         }
         self.suspend_until(phase);
     }
@@ -330,7 +331,8 @@ impl Current<'_> {
     /// Cancels a group, and unwinds those of its fibers that are not running.
     #[track_caller]
     pub(super) fn cancel_now(&mut self, group: &Group) {
-        let (kernel, schedule) = (self.fiber.kernel, self.schedule());
+        let kernel = self.fiber.kernel;
+        let schedule = self.schedule();
         group.expect_owner(kernel.inbox.address());
         group.cancel();
         let id = kernel.groups.id(group, schedule);
@@ -371,7 +373,8 @@ impl Current<'_> {
 /// Scopes. The caller runs the body under `catch`, and gives `close_scope` the result.
 impl Current<'_> {
     pub fn open_timeout(&mut self, clock: Clock, length: Nanos) {
-        let (schedule, opened) = (self.schedule(), self.schedule().sequence.next());
+        let schedule = self.schedule();
+        let opened = self.schedule().sequence.next();
         let timeout = schedule.timing.start_timeout(self.fiber.fiber, clock, length, opened);
         self.record.extras().scopes.open(opened, Some(timeout));
     }
@@ -384,13 +387,15 @@ impl Current<'_> {
 
     /// Gives `None` if the scope was stopped. Any other unwind goes on.
     pub fn close_scope<T>(&mut self, result: Result<T, Payload>) -> Option<T> {
-        let (scopes, stops) = (&self.record.extras().scopes, &self.record.stops);
+        let scopes = &self.record.extras().scopes;
+        let stops = &self.record.stops;
         stops.close(scopes.depth());
         let scope = scopes.close();
         if let Some(timeout) = scope.timeout {
             self.schedule().timing.stop_timeout(self.record, timeout);
         }
-        let (is_stopped, is_still_stopping) = (scope.has_fired && self.was_stopped(), stops.any());
+        let is_stopped = scope.has_fired && self.was_stopped();
+        let is_still_stopping = stops.any();
         if !is_still_stopping {
             self.throws = 0;
         }

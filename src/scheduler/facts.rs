@@ -50,7 +50,8 @@ impl Totals {
 /// `top` and each group in it, parents first, with its fibers, oldest first.
 #[track_caller]
 pub(super) fn survey(kernel: &Kernel, top: &Group) -> Vec<(GroupFacts, Vec<Fiber>)> {
-    let (groups, schedule) = (&kernel.groups, &kernel.schedule);
+    let groups = &kernel.groups;
+    let schedule = &kernel.schedule;
     top.expect_owner(kernel.inbox.address());
     let mut all = groups.facts(groups.id(top, schedule), schedule);
     let pauser = top.lineage().skip(1).find(|group| group.controls().pauses > 0);
@@ -92,8 +93,11 @@ pub(crate) struct FiberFacts {
 
 impl FiberFacts {
     pub fn of(view: FiberRef<'_>) -> Self {
-        let (fiber, schedule) = (view.fiber, &view.kernel.schedule);
-        let (reason, status, label) = (fiber.reason(), fiber.status.get(), fiber.label());
+        let fiber = view.fiber;
+        let schedule = &view.kernel.schedule;
+        let reason = fiber.reason();
+        let status = fiber.status.get();
+        let label = fiber.label();
         let wait = (reason == Reason::Wait).then(|| &fiber.extras().wait);
         let (awaited_fiber, awaited_work) = match wait.and_then(|wait| wait.subject()) {
             Some(Subject::Fiber(key)) => (schedule.fibers.find(key).map(|it| it.label()), None),

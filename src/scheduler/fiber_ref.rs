@@ -220,10 +220,12 @@ impl<'a> FiberRef<'a> {
     /// The same, held for a new member.
     #[inline]
     pub(super) fn hold_visible_group(self) -> GroupId {
-        let (groups, own) = (&self.kernel.groups, self.fiber.group());
-        match groups.is_hidden(own) {
-            true => groups.hold(&self.visible_group(), &self.kernel.schedule),
-            false => own,
+        let groups = &self.kernel.groups;
+        let own = self.fiber.group();
+        if groups.is_hidden(own) {
+            groups.hold(&self.visible_group(), &self.kernel.schedule)
+        } else {
+            own
         }
     }
 

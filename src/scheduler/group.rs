@@ -304,7 +304,8 @@ impl Group {
 
 impl Drop for GroupState {
     fn drop(&mut self) {
-        let (node, handler) = (self.controls.lock().id, self.handler.lock().take());
+        let node = self.controls.lock().id;
+        let handler = self.handler.lock().take();
         if let Some(node) = node {
             self.address.post(Message::GroupDropped(node));
         }

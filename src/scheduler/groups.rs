@@ -118,7 +118,8 @@ impl Groups {
 
     /// The group's node, made now if need be.
     pub fn id(&self, group: &Group, schedule: &Schedule) -> GroupId {
-        let (mut without_node, mut id) = (SmallVec::<[&Group; 2]>::new(), None);
+        let mut without_node = SmallVec::<[&Group; 2]>::new();
+        let mut id = None;
         for group in group.lineage() {
             id = group.controls().id;
             match id {
@@ -180,7 +181,8 @@ impl Groups {
 
     pub fn facts(&self, top: GroupId, schedule: &Schedule) -> Vec<GroupFacts> {
         let facts = |id| {
-            let (node, clocks) = (self.node(id), self.clocks(id));
+            let node = self.node(id);
+            let clocks = self.clocks(id);
             GroupFacts {
                 id,
                 parent: node.tree.parent(),
@@ -269,7 +271,8 @@ impl Groups {
         if self.has_own_clocks(top) {
             return;
         }
-        let (shared, born) = (self.clocks(top), self.node(top).born);
+        let shared = self.clocks(top);
+        let born = self.node(top).born;
         let is_unmoved = |&it: &Clock| schedule.real().clocks().now(it) == born[it as usize];
         let own = schedule.add_clocks(shared, Clock::ALL.into_iter().filter(is_unmoved));
         let move_over = |id| {
@@ -372,7 +375,8 @@ impl Groups {
 
     #[inline(never)]
     fn vacate(&self, id: GroupId) -> Emptied {
-        let (mut emptied, mut node) = (Emptied::default(), self.node(id));
+        let mut emptied = Emptied::default();
+        let mut node = self.node(id);
         while !node.is_occupied() {
             emptied.0.extend(node.watchers.take());
             let Some(parent) = node.tree.parent() else { break };

@@ -65,7 +65,8 @@ pub(crate) struct Kernel {
 impl Kernel {
     pub(super) fn new() -> Rc<Self> {
         Rc::new_cyclic(|own: &Weak<Self>| {
-            let (inbox, schedule) = (Inbox::open(own.clone()), Schedule::new());
+            let inbox = Inbox::open(own.clone());
+            let schedule = Schedule::new();
             Self {
                 groups: Groups::new(Group::root(inbox.address().clone()), &schedule),
                 schedule,
@@ -133,8 +134,10 @@ impl Kernel {
     /// has ended already, and has no stack.
     #[inline(always)]
     pub(super) fn create(&self, birth: Birth<'_>) -> (Fiber, Option<Stack>) {
-        let (schedule, admitted) = (&self.schedule, self.admit(&birth));
-        let (born, fiber) = (schedule.sequence.next(), schedule.fibers.claim());
+        let schedule = &self.schedule;
+        let admitted = self.admit(&birth);
+        let born = schedule.sequence.next();
+        let fiber = schedule.fibers.claim();
         fiber.begin(born, birth.label, birth.home);
         let stack = match admitted {
             Ok(stack) => stack,
@@ -236,7 +239,8 @@ impl Kernel {
     /// Moves a live fiber to another group, where its time goes on from where it was. An arm
     /// that works for it in the old group goes with it.
     pub(super) fn regroup(&self, fiber: &Fiber, group: &Group) {
-        let (schedule, old) = (&self.schedule, fiber.group());
+        let schedule = &self.schedule;
+        let old = fiber.group();
         let new = self.groups.hold(group, schedule);
         if new == old {
             return;

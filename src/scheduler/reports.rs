@@ -66,7 +66,8 @@ impl Reports {
             }
         }
         fiber.add_holder();
-        let (failure, ended) = (Failure::new(fiber.label(), error), Some(fiber.clone()));
+        let failure = Failure::new(fiber.label(), error);
+        let ended = Some(fiber.clone());
         self.pending.borrow_mut().push_back(Report { failure, group, ended });
     }
 
@@ -92,7 +93,8 @@ impl Reports {
     /// and so do the rest if one panics.
     pub fn deliver(&self, fibers: &Fibers) {
         self.refusals.set(0);
-        let (count, mut search) = (self.pending.borrow().len(), HandlerSearch::default());
+        let count = self.pending.borrow().len();
+        let mut search = HandlerSearch::default();
         let next = || self.pending.borrow_mut().pop_front();
         for report in std::iter::from_fn(next).take(count) {
             let (is_received, Report { failure, group, ended }) = (report.is_received(), report);

@@ -45,7 +45,8 @@ impl Runner<'_> {
         if !kernel.observer.is_timing() || kernel.is_closing() {
             return turn();
         }
-        let (label, group) = (fiber.label(), kernel.groups.handle(fiber.group()));
+        let label = fiber.label();
+        let group = kernel.groups.handle(fiber.group());
         if let Some(error) = kernel.observer.time(turn) {
             kernel.reports.push(Failure::new(label, error), group);
         }
@@ -61,7 +62,8 @@ impl Runner<'_> {
 
     #[inline(never)]
     pub fn after_call(self, fiber: &Fiber, result: Result<Again, Payload>) {
-        let (schedule, stops) = (&self.0.schedule, &fiber.stops);
+        let schedule = &self.0.schedule;
+        let stops = &fiber.stops;
         match result {
             Err(payload) => {
                 fiber.extras().outcome.replace_panic(Some(payload));
@@ -106,18 +108,20 @@ impl Runner<'_> {
 
     #[inline(always)]
     fn resume(self, fiber: &Fiber, why: Resume) {
-        match fiber.execution.has_stack() {
-            true => self.after_switch(fiber, self.switch(fiber, why)),
-            false => self.finish_callback(fiber, why),
+        if fiber.execution.has_stack() {
+            self.after_switch(fiber, self.switch(fiber, why))
+        } else {
+            self.finish_callback(fiber, why)
         }
     }
 
     /// Resumes a fiber from outside the queues: to start an arm, or to unwind.
     pub fn resume_out_of_turn(self, fiber: &Fiber, why: Resume) {
         fiber.status.run_out_of_turn(self.0.schedule.sequence.next() as u32);
-        match fiber.execution.has_stack() {
-            true => self.0.turns.nest(|| in_span(fiber, || self.resume(fiber, why))),
-            false => self.finish_callback(fiber, why),
+        if fiber.execution.has_stack() {
+            self.0.turns.nest(|| in_span(fiber, || self.resume(fiber, why)))
+        } else {
+            self.finish_callback(fiber, why)
         }
     }
 
@@ -159,7 +163,8 @@ impl Runner<'_> {
     /// Unwinds a cancelled fiber, children first. It gives up on meeting one that
     /// is running; the run loop finishes the job, since nothing runs under it.
     pub fn unwind(self, top: &Fiber) {
-        let (fibers, mut next) = (&self.0.schedule.fibers, Some(top.clone()));
+        let fibers = &self.0.schedule.fibers;
+        let mut next = Some(top.clone());
         while let Some(fiber) = next.filter(|fiber| !fiber.status.is_running()) {
             if let Some(child) = fiber.first_child() {
                 next = Some(fibers.get(child));
@@ -175,7 +180,8 @@ impl Runner<'_> {
 
     /// Cancels all of `fibers`, then unwinds them in order.
     pub fn cancel_now(self, fibers: impl Iterator<Item = Fiber>) {
-        let (schedule, mut keys) = (&self.0.schedule, SmallVec::<[FiberKey; 4]>::new());
+        let schedule = &self.0.schedule;
+        let mut keys = SmallVec::<[FiberKey; 4]>::new();
         for fiber in fibers {
             schedule.cancel(&fiber);
             keys.push(fiber.key());

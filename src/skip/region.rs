@@ -1,7 +1,7 @@
 //! The skippable and unskippable parts of a fiber's code.
 //!
 //! A fiber is in a chain of regions, which its arms, branches and states share. Its tag is the id
-//! of the innermost. The chain decides its *placement*: whether it runs in real frames, or on a
+//! of the innermost. The chain decides its *skip state*: whether it runs in real frames, or on a
 //! scene's timeline.
 
 use std::cell::{Cell, RefCell};
@@ -15,14 +15,14 @@ pub(super) type RegionId = u64;
 
 /// A scene is known by the region that was skipped.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Placement {
+pub(super) enum SkipState {
     Watched,
     Skipped(RegionId),
     /// On a scene's timeline, where its waits take their real time.
     Unskippable(RegionId),
 }
 
-impl Placement {
+impl SkipState {
     pub fn scene(self) -> Option<RegionId> {
         match self {
             Self::Watched => None,
@@ -49,21 +49,21 @@ pub(super) struct Region {
     /// The fibers inside it that are not the owner's descendants. Some may have ended.
     guests: RefCell<Vec<FiberKey>>,
     mode: Cell<Mode>,
-    placement: Cell<Placement>,
-    /// The last change that `placement` takes into account.
+    skip_state: Cell<SkipState>,
+    /// The last change that `skip_state` takes into account.
     revision: Cell<u64>,
 }
 
 impl Region {
     pub fn new(id: RegionId, owner: FiberKey, outer: Option<Rc<Self>>) -> Rc<Self> {
-        let placement = outer.as_ref().map_or(Placement::Watched, |outer| outer.placement());
+        let skip_state = outer.as_ref().map_or(SkipState::Watched, |outer| outer.skip_state());
         Rc::new(Self {
             id,
             owner,
             outer,
             guests: RefCell::default(),
             mode: Cell::new(Mode::Inherit),
-            placement: Cell::new(placement),
+            skip_state: Cell::new(skip_state),
             revision: Cell::new(id),
         })
     }
@@ -97,16 +97,16 @@ impl Region {
         self.mode.get()
     }
 
-    pub fn placement(&self) -> Placement {
-        self.placement.get()
+    pub fn skip_state(&self) -> SkipState {
+        self.skip_state.get()
     }
 
-    /// Says whether the placement changed. If so, the regions inside need `revise`.
+    /// Says whether the skip state changed. If so, the regions inside need `revise`.
     pub fn set_mode(&self, mode: Mode, revision: u64) -> bool {
-        let before = self.placement();
+        let before = self.skip_state();
         self.mode.set(mode);
         self.derive_placement(revision);
-        self.placement() != before
+        self.skip_state() != before
     }
 
     /// Takes in the change that was made, at `revision`, to a region around this one. Visits
@@ -121,12 +121,12 @@ impl Region {
 
     /// A region that is skipped inside a scene stays on that scene's timeline.
     fn derive_placement(&self, revision: u64) {
-        let outer = self.outer.as_ref().map_or(Placement::Watched, |outer| outer.placement());
+        let outer = self.outer.as_ref().map_or(SkipState::Watched, |outer| outer.skip_state());
         self.revision.set(revision);
-        self.placement.set(match self.mode() {
+        self.skip_state.set(match self.mode() {
             Mode::Inherit => outer,
-            Mode::Skipped | Mode::Held => Placement::Skipped(outer.scene().unwrap_or(self.id)),
-            Mode::Unskippable => outer.scene().map_or(Placement::Watched, Placement::Unskippable),
+            Mode::Skipped | Mode::Held => SkipState::Skipped(outer.scene().unwrap_or(self.id)),
+            Mode::Unskippable => outer.scene().map_or(SkipState::Watched, SkipState::Unskippable),
         });
     }
 }

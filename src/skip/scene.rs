@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::burst::{Burst, Turn};
 use super::lead::Lead;
-use super::region::{Mode, Placement, Region, RegionId};
+use super::region::{Mode, Region, RegionId, SkipState};
 use crate::scheduler::{
     FiberRef, FirstBatch, Kernel, Phase, Reason, Run, Runaway, Timeline, Waits,
 };
@@ -32,8 +32,8 @@ impl Default for Speed {
     }
 }
 
-/// Says where a fiber of a scene is placed.
-pub(super) type Placer<'a> = &'a dyn Fn(FiberRef<'_>) -> Placement;
+/// Gives the skip state of a fiber of a scene.
+pub(super) type SkipStateOf<'a> = &'a dyn Fn(FiberRef<'_>) -> SkipState;
 
 pub(super) struct Scene {
     region: Rc<Region>,
@@ -102,12 +102,12 @@ impl Scene {
         run: &Run<'_>,
         first: FirstBatch,
         speed: Speed,
-        placement: Placer<'_>,
+        skip_state: SkipStateOf<'_>,
     ) -> ControlFlow<Runaway> {
         self.catch_up(run, first)?;
         // Only in the owner's home phase, so that the owner leaves its region there.
         if self.is_owner(run.kernel(), |owner| owner.home() == run.phase()) {
-            while self.hurry(run, speed, placement) {
+            while self.hurry(run, speed, skip_state) {
                 self.catch_up(run, FirstBatch::Free)?;
             }
         }
@@ -155,14 +155,14 @@ impl Scene {
 
     /// Lets the timeline go a frame or a fixed step further, and says whether it has. Frames in
     /// which nothing would happen pass at once.
-    fn hurry(&self, run: &Run<'_>, speed: Speed, placement: Placer<'_>) -> bool {
+    fn hurry(&self, run: &Run<'_>, speed: Speed, skip_state: SkipStateOf<'_>) -> bool {
         let kernel = run.kernel();
         let timeline = &*self.timeline;
         let is_owner_waiting = || self.is_owner(kernel, |owner| owner.waits() == Waits::ForTime);
         let may_hurry = self.burst.has_room(timeline.population(), is_owner_waiting)
             && self.hurries.get() < HURRIES_PER_RUN
             && self.lead.has_arrived(timeline, run)
-            && !self.needs_real_frames(kernel, placement)
+            && !self.needs_real_frames(kernel, skip_state)
             && self.wants_frames(kernel);
         if !may_hurry {
             return false;
@@ -201,12 +201,12 @@ impl Scene {
         allowed
     }
 
-    fn needs_real_frames(&self, kernel: &Kernel, placement: Placer<'_>) -> bool {
+    fn needs_real_frames(&self, kernel: &Kernel, skip_state: SkipStateOf<'_>) -> bool {
         let mut is_needed = kernel.any_queued(&self.timeline, |it| it.reason() == Reason::Budget);
         for region in self.unskippable.borrow().values() {
             region.visit_fibers(kernel, |fiber| {
                 is_needed |= fiber.waits() != Waits::NotForTime
-                    && matches!(placement(fiber), Placement::Unskippable(_));
+                    && matches!(skip_state(fiber), SkipState::Unskippable(_));
             });
             if is_needed {
                 break;

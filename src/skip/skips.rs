@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow::{self, Continue};
 use std::rc::{Rc, Weak};
 
-use super::region::{Mode, Placement, Region, RegionId};
+use super::region::{Mode, Region, RegionId, SkipState};
 use super::scene::{Scene, Speed};
 use crate::scheduler::{Cx, Driver, FiberKey, FiberRef, FirstBatch, Kernel, Run, Runaway, Waker};
 
@@ -27,13 +27,13 @@ impl Skips {
 
     pub fn is_skipping(fiber: FiberRef<'_>) -> bool {
         !fiber.is_on_real_timeline()
-            && matches!(fiber.kernel().extension::<Self>().placement(fiber), Placement::Skipped(_))
+            && matches!(fiber.kernel().extension::<Self>().skip_state(fiber), SkipState::Skipped(_))
     }
 
     /// Whether a fiber that is being skipped goes at a limited speed.
     pub fn is_held(fiber: FiberRef<'_>) -> bool {
         let skips = fiber.kernel().extension::<Self>();
-        let scene = skips.placement(fiber).scene().and_then(|id| skips.scene(id));
+        let scene = skips.skip_state(fiber).scene().and_then(|id| skips.scene(id));
         scene.is_some_and(|scene| scene.is_held()) && skips.speed.get().0.is_finite()
     }
 
@@ -58,21 +58,21 @@ impl Skips {
         self.open_regions.borrow().get(&id).cloned()
     }
 
-    fn placement(&self, fiber: FiberRef<'_>) -> Placement {
-        self.region_of(fiber).map_or(Placement::Watched, |region| region.placement())
+    fn skip_state(&self, fiber: FiberRef<'_>) -> SkipState {
+        self.region_of(fiber).map_or(SkipState::Watched, |region| region.skip_state())
     }
 
     fn scene(&self, id: RegionId) -> Option<Rc<Scene>> {
         self.scenes.borrow().get(&id).cloned()
     }
 
-    /// Changes an open region's mode, and moves the fibers whose placement that changes.
+    /// Changes an open region's mode, and moves the fibers whose skip state that changes.
     fn set_mode(&self, region: &Rc<Region>, mode: Mode, kernel: &Kernel) {
         if region.mode() == mode {
             return;
         }
         let revision = kernel.next_number();
-        let old_scene = region.placement().scene().and_then(|id| self.scene(id));
+        let old_scene = region.skip_state().scene().and_then(|id| self.scene(id));
         let has_moved = region.set_mode(mode, revision);
         old_scene.inspect(|scene| scene.note_mode(region));
         self.enter_scene(region.id, kernel);
@@ -84,7 +84,7 @@ impl Skips {
         region.visit_fibers(kernel, |fiber| {
             let inside = self.region_of(fiber).expect("it is in the region");
             inside.revise(revision, |inner| self.enter_scene(inner.id, kernel));
-            let scene = inside.placement().scene().and_then(|id| self.scene(id));
+            let scene = inside.skip_state().scene().and_then(|id| self.scene(id));
             moves.push((fiber.key(), scene.map(|scene| scene.timeline().clone())));
             to_wake.extend(self.watchers.borrow().get(&fiber.key()).cloned());
         });
@@ -95,7 +95,7 @@ impl Skips {
     /// Tells the scene that an open region is now in, and makes or ends the region's own.
     fn enter_scene(&self, id: RegionId, kernel: &Kernel) {
         let Some(region) = self.open_region(id) else { return };
-        let scene = region.placement().scene();
+        let scene = region.skip_state().scene();
         let mut scenes = self.scenes.borrow_mut();
         if scene == Some(id) {
             scenes.entry(id).or_insert_with(|| Rc::new(Scene::new(region.clone(), kernel)));
@@ -122,7 +122,7 @@ impl Skips {
         loop {
             let turn_before = run.kernel().turn();
             for scene in self.each_scene() {
-                scene.serve(run, first, self.speed.get(), &|fiber| self.placement(fiber))?;
+                scene.serve(run, first, self.speed.get(), &|fiber| self.skip_state(fiber))?;
             }
             if run.kernel().turn() == turn_before {
                 return Continue(());
@@ -211,7 +211,7 @@ impl Drop for OpenRegion<'_> {
     }
 }
 
-/// Has a fiber's wait checked again whenever its placement changes, until dropped.
+/// Has a fiber's wait checked again whenever its skip state changes, until dropped.
 pub(crate) struct SkipWatcher(Rc<Skips>, FiberKey);
 
 impl SkipWatcher {

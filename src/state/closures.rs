@@ -102,7 +102,8 @@ impl<W: 'static, K: StateKey> StateBuilder<'_, W, K> {
     /// Runs `body` as a fiber on each visit. See [`Visit::start_body`].
     #[track_caller]
     pub fn body(self, body: impl Fn(&mut Cx<'_, W>, &Control<K>) + 'static) -> Self {
-        let (site, body) = (Location::caller(), Rc::new(body));
+        let site = Location::caller();
+        let body = Rc::new(body);
         self.enter(move |visit| {
             let body = body.clone();
             visit.start_body_at(site, move |cx, control| body(cx, control));
@@ -113,9 +114,11 @@ impl<W: 'static, K: StateKey> StateBuilder<'_, W, K> {
     /// when it ends. See [`Visit::spawn`].
     #[track_caller]
     pub fn spawn(self, body: impl Fn(&mut Cx<'_, W>, &Control<K>) + 'static) -> Self {
-        let (site, body) = (Location::caller(), Rc::new(body));
+        let site = Location::caller();
+        let body = Rc::new(body);
         self.enter(move |visit| {
-            let (body, control) = (body.clone(), visit.control_for_a_body());
+            let body = body.clone();
+            let control = visit.control_for_a_body();
             visit.spawn_with(visit.body_options(site), move |cx| body(cx, &control));
         })
     }

@@ -52,7 +52,8 @@ fn unit(value: f64) -> f64 {
 
 impl Job {
     pub(super) fn new() -> Self {
-        let (abandoned, told) = (AtomicBool::new(false), AtomicBool::new(false));
+        let abandoned = AtomicBool::new(false);
+        let told = AtomicBool::new(false);
         Self(Arc::new(JobState { abandoned, told, progress: Mutex::default() }))
     }
 

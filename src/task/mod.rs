@@ -63,8 +63,8 @@ impl<T: Send> Task<T> {
     }
 
     fn reported_by(reporter: Option<Reporter>) -> (Self, Completer<T>) {
-        let (slot, job) =
-            (Monitor::new(Slot { finished: false, result: None, reporter }), Job::new());
+        let slot = Monitor::new(Slot { finished: false, result: None, reporter });
+        let job = Job::new();
         let completer = Completer { slot: Some(slot.clone()), job: job.share() };
         (Self { polled: Watcher::new(slot.clone()), slot, job }, completer)
     }

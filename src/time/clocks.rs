@@ -241,7 +241,8 @@ impl Clocks {
     }
 
     fn earn_steps(&self) -> u64 {
-        let (time, step) = (self.step_time.get(), self.fixed_step.get());
+        let time = self.step_time.get();
+        let step = self.fixed_step.get();
         let reach = time.saturating_add(slack(time).min(step / 16));
         let earned = reach.saturating_sub(self.stepped.get()) / step;
         self.stepped.update(|stepped| stepped + earned * step);

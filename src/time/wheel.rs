@@ -174,7 +174,8 @@ impl<T: Copy + Ord> Wheel<T> {
 
     /// Adds the timers that are due at `now` to `due`, in order.
     pub fn expire(&mut self, now: u64, due: &mut Vec<Timer<T>>) {
-        let (first, start) = (std::mem::replace(&mut self.cursor, now >> self.shift), due.len());
+        let first = std::mem::replace(&mut self.cursor, now >> self.shift);
+        let start = due.len();
         if let Some(timer) = self.inline.take_if(|timer| timer.deadline <= now) {
             due.push(timer);
             self.len -= 1;
@@ -207,7 +208,8 @@ impl<T: Copy + Ord> Wheel<T> {
         let mut floor = NEVER;
         let mut next = self.buckets[bucket].blocks.first();
         while let Some(id) = next {
-            let (block, mut fired) = (&self.blocks[id], 0);
+            let block = &self.blocks[id];
+            let mut fired = 0;
             next = block.links.next();
             if let Some(next) = next {
                 crate::stack::prefetch_value(&self.blocks[next]);
@@ -228,7 +230,8 @@ impl<T: Copy + Ord> Wheel<T> {
 
     #[inline(never)]
     fn add_block(&mut self, bucket: usize, filler: Timer<T>) -> BlockId {
-        let (links, timers) = (Links::default(), [filler; BLOCK]);
+        let links = Links::default();
+        let timers = [filler; BLOCK];
         let id = self.blocks.insert(Block { taken: 0, bucket: bucket as u16, links, timers });
         self.buckets[bucket].blocks.push(id, &self.blocks[id].links, |id| &self.blocks[id].links);
         id
@@ -287,8 +290,10 @@ mod tests {
 
         #[test]
         fn a_wheel_fires_as_a_sorted_map_does(moves in prop::collection::vec(moves(), 1..150)) {
-            let (mut wheel, mut map) = (Wheel::new(2), BTreeMap::new());
-            let (mut now, mut began) = (0, 0);
+            let mut wheel = Wheel::new(2);
+            let mut map = BTreeMap::new();
+            let mut now = 0;
+            let mut began = 0;
             for step in moves {
                 match step {
                     Move::Insert { after, count } => for spread in 0..count {

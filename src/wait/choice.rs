@@ -20,7 +20,8 @@ pub fn first<W, A: Wait<W>, B: Wait<W>>(
     left: A,
     right: B,
 ) -> impl Wait<W, Output = Either<A::Output, B::Output>> {
-    let (mut left, mut right) = (left.begin(), right.begin());
+    let mut left = left.begin();
+    let mut right = right.begin();
     Described::new("the first of several", move |waiting| {
         left(waiting).map(Either::Left).or_else(|| right(waiting).map(Either::Right))
     })
@@ -53,12 +54,14 @@ pub fn unless<W, T: Wait<W>>(
     mut is_hopeless: impl FnMut(&W) -> bool,
     wait: T,
 ) -> impl Wait<W, Output = Result<T::Output, Error>> {
-    let (description, mut check) = (wait.describe(), wait.begin());
+    let description = wait.describe();
+    let mut check = wait.begin();
     Described::new(description, move |waiting| {
         waiting.check_next_frame();
-        match is_hopeless(waiting.world()) {
-            true => Some(Err(Error::Abandoned)),
-            false => check(waiting).map(Ok),
+        if is_hopeless(waiting.world()) {
+            Some(Err(Error::Abandoned))
+        } else {
+            check(waiting).map(Ok)
         }
     })
 }

@@ -51,13 +51,13 @@ pub fn skipped<W>() -> impl Wait<W, Output = ()> {
 }
 
 impl<W> Cx<'_, W> {
-    /// Calls `step` with the world and [`delta`](Self::delta), now and then once
+    /// Calls `update` with the world and [`delta`](Self::delta), now and then once
     /// a frame, until it gives a value.
     ///
     /// This is cheaper than a loop around [`next_frame`](Self::next_frame),
-    /// because the scheduler calls `step` without switching to the fiber's
+    /// because the scheduler calls `update` without switching to the fiber's
     /// stack. It is cheapest for a `move` closure of up to 56 bytes. A panic in
-    /// `step` continues in this fiber.
+    /// `update` continues in this fiber.
     ///
     /// When one `each_frame` follows another, both are called in the frame where
     /// they meet. So test for the end first, and move only if it has not come,
@@ -71,12 +71,12 @@ impl<W> Cx<'_, W> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn each_frame<T>(&mut self, mut step: impl FnMut(&mut W, f32) -> Option<T>) -> T {
-        self.every_frame(Reason::EachFrame, move |world, moment| step(world, moment.delta))
+    pub fn each_frame<T>(&mut self, mut update: impl FnMut(&mut W, f32) -> Option<T>) -> T {
+        self.every_frame(Reason::EachFrame, move |world, moment| update(world, moment.delta))
     }
 
     /// Like [`each_frame`](Self::each_frame), but gives `None` once `length` of
-    /// game time has passed. `step` is not called in that frame, so one such
+    /// game time has passed. `update` is not called in that frame, so one such
     /// call can follow another. Unlike a timeout, it unwinds nothing.
     ///
     /// ```
@@ -96,14 +96,15 @@ impl<W> Cx<'_, W> {
     pub fn each_frame_for<T>(
         &mut self,
         length: impl Seconds,
-        mut step: impl FnMut(&mut W, f32) -> Option<T>,
+        mut update: impl FnMut(&mut W, f32) -> Option<T>,
     ) -> Option<T> {
         let span = Timed::Game(wait_length(length)).span(self.fiber());
         let end = span.end();
         let value = self.every_frame(Reason::EachFrameFor, move |world, moment| {
-            match moment.now(end.clock) < end.at {
-                true => step(world, moment.delta).map(Some),
-                false => Some(None),
+            if moment.now(end.clock) < end.at {
+                update(world, moment.delta).map(Some)
+            } else {
+                Some(None)
             }
         });
         if value.is_none() {

@@ -56,7 +56,8 @@ pub(crate) fn end_of<W>(fiber: Watch) -> impl Wait<W, Output = ()> {
 ///
 /// The wait panics if its own fiber is in the group, or the group belongs to another scheduler.
 pub fn empty<W>(group: &Group) -> impl Wait<W, Output = ()> + use<W> {
-    let (group, mut watcher) = (group.clone(), None);
+    let group = group.clone();
+    let mut watcher = None;
     Described::new("a group to be empty", move |waiting| {
         waiting.fiber.expect_own(&group);
         assert!(

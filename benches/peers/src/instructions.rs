@@ -33,7 +33,7 @@ const ROWS: &[(&str, Make, &str, Make)] = &[
         || Box::new(Polled::new(ENTITIES, patrol::task)),
     ),
     (
-        "a step with no stack",
+        "a turn with no stack",
         || Box::new(stackless::bullets(ENTITIES)),
         "async-executor",
         || Box::new(Tasks::new(ENTITIES, patrol::task)),

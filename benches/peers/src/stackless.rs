@@ -75,7 +75,7 @@ impl Work for Screen {
 }
 
 pub fn run() {
-    Contest::new("a step with no stack, of 100,000", BULLETS, bullets(BULLETS))
+    Contest::new("a turn with no stack, of 100,000", BULLETS, bullets(BULLETS))
         .against("a minimal polled future", Some(2.0), Polled::new(BULLETS, minimal_future))
         .run(15);
     Contest::new("a cancel with no stack, of 100,000", BULLETS, Screen::without_stacks(BULLETS))

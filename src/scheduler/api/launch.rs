@@ -110,7 +110,8 @@ impl<'a, W> Launch<'a, W> {
     where
         W: 'static,
     {
-        let (kernel, site) = (&self.runtime.kernel, self.birth.label.site);
+        let kernel = &self.runtime.kernel;
+        let site = self.birth.label.site;
         let (sender, receiver) = Mailbox::pair();
         let callback = WithWorld::new(self.runtime.clone(), callback(sender));
         let (fiber, _) = kernel.create(Birth { stack_size: None, ..self.birth });

@@ -82,7 +82,8 @@ impl ArmOrder {
         while let Some(entry) = queue.pop_ready_arm() {
             self.mark(fibers, entry);
         }
-        let (mut levels, epoch) = (self.levels.borrow_mut(), self.epoch.get());
+        let mut levels = self.levels.borrow_mut();
+        let epoch = self.epoch.get();
         let mut next = Some((fiber.clone(), u64::MAX));
         while let Some((parent, before)) = next
             && family(&parent).cleared_before(epoch) < before

@@ -44,7 +44,9 @@ impl Batch {
     /// Offers `serve` the upcoming entries, of which it serves the first, until it declines.
     #[inline(always)]
     pub fn serve_while(&mut self, mut serve: impl FnMut(&[Entry]) -> Served) {
-        let (entries, mut kept, mut served) = (&mut self.entries[..], self.kept, self.served);
+        let entries = &mut self.entries[..];
+        let mut kept = self.kept;
+        let mut served = self.served;
         while served < entries.len() {
             match serve(&entries[served..]) {
                 Served::Kept(serial) => {

@@ -164,7 +164,8 @@ impl LocalClocks {
     }
 
     pub fn set_rate(&self, rate: Rate) {
-        let (before, readings) = (self.rate(), Clock::ALL.map(|clock| self.now(clock)));
+        let before = self.rate();
+        let readings = Clock::ALL.map(|clock| self.now(clock));
         self.for_each_wheel(|clock, timers| {
             self.withdraw_check(clock, timers);
             self.count_timers(clock, -(timers.wheel.len() as isize));
@@ -172,9 +173,10 @@ impl LocalClocks {
         self.rate.set(rate);
         for (clock, now) in Clock::ALL.into_iter().zip(readings) {
             let mut pace = self.pace(clock);
-            match rate.source(clock) == before.source(clock) {
-                true => pace.set_rate(self.base(clock), rate.on(clock)),
-                false => pace = Pace::starting(self.base(clock), now, rate.on(clock)),
+            if rate.source(clock) == before.source(clock) {
+                pace.set_rate(self.base(clock), rate.on(clock))
+            } else {
+                pace = Pace::starting(self.base(clock), now, rate.on(clock))
             }
             if before.is_paused && clock.obeys_scale() {
                 // Its last frame is the one before the pause, in which time did pass.
@@ -229,7 +231,8 @@ impl LocalClocks {
     /// For when the timeline's check comes up. Adds the timers that are due to
     /// `due`, with their deadlines in the timeline's time.
     pub fn expire(&self, clock: Clock, due: &mut Vec<Timer<Alarm>>) {
-        let (timers, start) = (&mut *self.timers(clock).borrow_mut(), due.len());
+        let timers = &mut *self.timers(clock).borrow_mut();
+        let start = due.len();
         timers.check = None;
         timers.wheel.expire(self.now(clock), due);
         self.count_timers(clock, -((due.len() - start) as isize));

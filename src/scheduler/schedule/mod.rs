@@ -205,9 +205,10 @@ impl Schedule {
         if fiber.status.get() == (Status::Running { is_woken: true }) {
             return self.make_ready(fiber, home, Cause::Wake);
         }
-        match parking.next_frame || is_one_frame {
-            true => self.list_for_next_frame(fiber, home),
-            false => fiber.status.park(self.serial()),
+        if parking.next_frame || is_one_frame {
+            self.list_for_next_frame(fiber, home)
+        } else {
+            fiber.status.park(self.serial())
         }
         for clock in Clock::ALL {
             let at = parking.deadline(clock);
@@ -226,7 +227,8 @@ impl Schedule {
     }
 
     pub fn hold_as(&self, fiber: Fiber, phase: Phase, is_owed: bool) {
-        let (clocks, since) = (self.timing.tree.get(fiber.clocks()), self.sequence.next());
+        let clocks = self.timing.tree.get(fiber.clocks());
+        let since = self.sequence.next();
         fiber.status.hold(phase, is_owed, since as u32);
         clocks.hold(since, fiber.clone().with_tag(since as u32));
         drop(clocks);
@@ -277,7 +279,8 @@ impl Schedule {
         {
             return false;
         }
-        let (start, fiber) = (ahead.len(), entry.clone().with_tag(()));
+        let start = ahead.len();
+        let fiber = entry.clone().with_tag(());
         self.arm_order.find_earlier(&self.fibers, queue, &fiber, |arm| {
             if self.is_due_in(&arm, queue, phase) {
                 let serial = self.serial();

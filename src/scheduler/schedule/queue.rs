@@ -82,9 +82,10 @@ impl Queue {
     pub fn take_batch(&self) -> (Batch, Vec<Entry>) {
         let mut batch = self.due.take();
         let mut woken = self.woken.borrow_mut();
-        match batch.capacity() < woken.len() {
-            true => move_all(&mut woken, &mut batch),
-            false => batch.append(&mut woken),
+        if batch.capacity() < woken.len() {
+            move_all(&mut woken, &mut batch)
+        } else {
+            batch.append(&mut woken)
         }
         (Batch::new(batch), self.spare.take())
     }

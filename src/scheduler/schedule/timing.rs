@@ -97,7 +97,8 @@ impl Timing {
     #[cold]
     fn is_overtaken(&self, fiber: &Record, Deadline { clock, at }: Deadline) -> bool {
         let late_by = difference(self.now(fiber, clock), at);
-        let (group_now, mut is_overtaken) = (self.group_now(fiber, clock), false);
+        let group_now = self.group_now(fiber, clock);
+        let mut is_overtaken = false;
         fiber.extras().scopes.for_each_timeout(|timeout, has_run_out| {
             let tie = timeout.at.saturating_add(timeout.tolerance);
             is_overtaken |=
@@ -153,7 +154,8 @@ impl Timing {
 
     /// The alarm of a wait that has only one. Its deadline counts from now.
     pub fn alarm(&self, fiber: &Record) -> Option<(Clock, Timer<()>)> {
-        let (clocks, mut alarm) = (self.tree.get(fiber.clocks()), None);
+        let clocks = self.tree.get(fiber.clocks());
+        let mut alarm = None;
         fiber.for_each_alarm(|clock, id| {
             let Timer { deadline, began, .. } = clocks.timer(clock, id);
             let deadline = deadline.saturating_sub(clocks.now(clock));
@@ -164,7 +166,8 @@ impl Timing {
 
     /// What is left of the fiber's wait, and of its soonest timeout. Time comes before frames.
     pub fn remaining(&self, fiber: &Record) -> [Option<(Clock, u64)>; 2] {
-        let (mut waits, mut timeouts) = (Vec::new(), Vec::new());
+        let mut waits = Vec::new();
+        let mut timeouts = Vec::new();
         fiber.for_each_alarm(|clock, timer| {
             let clocks = self.tree.get(fiber.clocks());
             waits.push((
@@ -184,7 +187,8 @@ impl Timing {
     /// Puts the fiber on other clocks. Its time goes on from where it was, and its
     /// alarms keep what was left of them.
     pub(super) fn transfer(&self, fiber: &Fiber, to: ClocksId) {
-        let (old, new) = (self.tree.get(fiber.clocks()), self.tree.get(to));
+        let old = self.tree.get(fiber.clocks());
+        let new = self.tree.get(to);
         let jumps = Clock::ALL.map(|clock| difference(new.now(clock), old.now(clock)));
         fiber.for_each_alarm(|clock, id| {
             let timer = old.remove_timer(clock, id);
@@ -197,7 +201,8 @@ impl Timing {
         let [old, new] = [fiber.clocks(), to].map(|id| self.tree.original(id));
         fiber.set_clocks(to);
         let Some(extras) = fiber.extras_if_any().filter(|_| old != new) else { return };
-        let (old, new) = (self.tree.get(old), self.tree.get(new));
+        let old = self.tree.get(old);
+        let new = self.tree.get(new);
         extras.scopes.for_each_timeout(|Timeout { clock, at, timer, .. }, _| {
             if *at != NEVER {
                 *at = shift(*at, difference(new.now(*clock), old.now(*clock)));
