@@ -117,7 +117,14 @@ fn run(world: &mut World, phase: Phase) {
 }
 
 fn shut_down(world: &mut World) {
-    with_scheduler(world, Scheduler::shutdown);
+    with_scheduler(world, |scheduler, world| {
+        scheduler.shutdown(world);
+        // Cleanup may have queued commands that spawn fibers.
+        world.flush();
+        if !scheduler.is_empty() {
+            scheduler.shutdown(world);
+        }
+    });
 }
 
 fn time<Clock: Default + Send + Sync + 'static>(world: &World) -> &Time<Clock> {
