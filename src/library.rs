@@ -16,17 +16,37 @@ pub(crate) fn pin() {
     PINNED.call_once(|| pin_library_at((&raw const PINNED).cast()));
 }
 
-/// A library stays for as long as any handle to it is open, and this one is never closed.
+/// The handle is never closed, and `RTLD_NODELETE` outlasts a host that closes too many.
 #[cfg(unix)]
 fn pin_library_at(address: *const libc::c_void) {
-    // SAFETY: zeroes are a valid `Dl_info`. `dladdr` gives a name that lasts as long as the
-    // library, and with `RTLD_NOLOAD`, `dlopen` loads nothing and runs no constructor.
+    let Some(library) = object_at(address).filter(|it| !is_the_executable(it)) else { return };
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+    // SAFETY: the name lasts as long as the library. With `RTLD_NOLOAD`, `dlopen` loads nothing
+    // and runs no constructor.
+    unsafe { libc::dlopen(library.dli_fname, flags) };
+}
+
+#[cfg(unix)]
+fn object_at(address: *const libc::c_void) -> Option<libc::Dl_info> {
+    // SAFETY: zeroes are a valid `Dl_info`, and `dladdr` only compares the address.
     unsafe {
-        let mut library: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(address, &mut library) != 0 {
-            libc::dlopen(library.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        }
+        let mut object = std::mem::zeroed();
+        (libc::dladdr(address, &mut object) != 0).then_some(object)
     }
+}
+
+/// glibc gives `argv[0]` as the executable's name, and `dlopen` would go looking for that.
+#[cfg(target_os = "linux")]
+fn is_the_executable(object: &libc::Dl_info) -> bool {
+    // SAFETY: it reads a value that the kernel gave the process.
+    let headers = unsafe { libc::getauxval(libc::AT_PHDR) };
+    let executable = object_at(std::ptr::without_provenance(headers as usize));
+    executable.is_some_and(|it| it.dli_fbase == object.dli_fbase)
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn is_the_executable(_: &libc::Dl_info) -> bool {
+    false
 }
 
 #[cfg(windows)]

@@ -1,5 +1,9 @@
 //! A body that freezes while a handler runs.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
 use super::join::{Join, Verdict};
 use crate::emitter::Emitter;
 use crate::scheduler::Cx;
@@ -19,7 +23,8 @@ pub enum Reaction {
 impl<W: 'static> Cx<'_, W> {
     /// Runs `body`. When `emitter` fires, the body, its branches and the states of its
     /// machines freeze in place, and `handler` runs. It may wait, and it chooses what becomes of
-    /// the body. Gives `None` if the body is abandoned.
+    /// the body, whose clocks stand still for as long as the handler takes.
+    /// Gives `None` if the body is abandoned.
     ///
     /// A firing during the handler is queued: the handler runs once for each,
     /// in order, and the body stays frozen until the last has chosen
@@ -48,12 +53,19 @@ impl<W: 'static> Cx<'_, W> {
         let freezer = self.fiber().own_group().hidden_child("interruptible");
         let group = freezer.clone();
         let address = self.fiber().address().clone();
+        let in_transit = Arc::new(Mutex::new(Vec::new()));
         let firings = emitter.buffer(move |payload, inlet| {
             let payload = payload.clone();
+            in_transit.lock().push(payload);
+            let in_transit = in_transit.clone();
             let inlet = inlet.clone();
             let group = group.clone();
-            // Each firing brings its own pause, so the body freezes as the scheduler hears of it.
-            address.call(move |_| inlet.push((payload, group.pause())));
+            // The body freezes as the scheduler hears of a firing. One from its own thread brings
+            // with it those that other threads made earlier.
+            address.call(move |_| {
+                let payloads = std::mem::take(&mut *in_transit.lock());
+                payloads.into_iter().for_each(|payload| inlet.push((payload, group.freeze())));
+            });
         });
 
         let mut value = None;
@@ -71,8 +83,9 @@ impl<W: 'static> Cx<'_, W> {
                 )
             };
             while !abandoned
-                && let Either::Right(Ok((payload, _pause))) = arms.cx.wait_at(site, next())
+                && let Either::Right(Ok((payload, _freeze))) = arms.cx.wait_at(site, next())
             {
+                let _pause = freezer.pause();
                 abandoned = handler(arms.cx, payload) == Reaction::Abandon;
             }
         });

@@ -18,14 +18,18 @@ impl<W> Cx<'_, W> {
     ///
     /// Waits for time and frames ask for imagined frames, and so does
     /// [`each_frame`](Self::each_frame). A wait for an emitter, a task, a phase or a condition
-    /// still waits; add [`wait::skipped`](crate::wait::skipped) to end one early. Each region that
-    /// is skipped has frames of its own. Regions nest: skipping an outer one skips those inside.
+    /// still waits, and so does a state that has only hooks; add
+    /// [`wait::skipped`](crate::wait::skipped) to end a wait early.
+    /// Regions nest: skipping an outer one skips those inside.
     ///
     /// # What a skip cannot keep
     ///
     /// - Nothing outside the scene is hurried: not the game's systems, and not the
     ///   fibers that it [spawns](crate::SchedulerRef::spawn). A wait for seconds that is raced against
     ///   one of them wins. [`frame`](crate::SchedulerRef::frame) stays the real frame.
+    /// - Each region that is skipped has frames of its own, so two of them keep no order between
+    ///   them. Make actors that cue each other arms of one region, or cue with a
+    ///   [`Latch`](crate::Latch).
     /// - A [`timeout`](Self::timeout) takes its real length, so a skip never expires one. The
     ///   limit of [`each_frame_for`](Self::each_frame_for) asks for no imagined frames either.
     /// - A tween jumps to its end if its fiber is the only one in the scene.
@@ -64,7 +68,7 @@ impl<W> Cx<'_, W> {
     }
 
     /// Runs `body`, and [skips](Self::skippable) it for as long as `is_held` holds, which
-    /// is tested once a frame. The scene runs at ten times its speed, or at
+    /// is tested once a frame. What a skip hurries goes at ten times its speed, or at
     /// [the one that you set](Scheduler::set_skip_speed), so letting go stops it.
     ///
     /// ```

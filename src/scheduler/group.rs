@@ -65,6 +65,8 @@ struct GroupState {
 pub(super) struct Controls {
     pub is_cancelled: bool,
     pub pauses: u64,
+    /// How many of those let time pass.
+    pub freezes: u64,
     pub scale: f64,
     pub is_unscaled: bool,
     /// Where the scheduler keeps it, once it has had to.
@@ -73,7 +75,14 @@ pub(super) struct Controls {
 
 impl Default for Controls {
     fn default() -> Self {
-        Self { is_cancelled: false, pauses: 0, scale: 1.0, is_unscaled: false, id: None }
+        Self {
+            is_cancelled: false,
+            pauses: 0,
+            freezes: 0,
+            scale: 1.0,
+            is_unscaled: false,
+            id: None,
+        }
     }
 }
 
@@ -145,7 +154,17 @@ impl Group {
     /// Keep gameplay input in the world instead.
     pub fn pause(&self) -> Pause {
         self.change(|controls| controls.pauses += 1);
-        Pause(self.clone())
+        Pause { group: self.clone(), is_freeze: false }
+    }
+
+    /// A pause in which time passes, for fibers that must not run until something is decided.
+    /// If they go on, they have lost nothing.
+    pub(crate) fn freeze(&self) -> Pause {
+        self.change(|controls| {
+            controls.pauses += 1;
+            controls.freezes += 1;
+        });
+        Pause { group: self.clone(), is_freeze: true }
     }
 
     /// Whether it, or a group around it, is paused.
@@ -382,11 +401,17 @@ impl Drop for GroupGuard {
 /// Keeps a [`Group`] paused until dropped.
 #[derive(Debug)]
 #[must_use = "dropping the pause ends it"]
-pub struct Pause(Group);
+pub struct Pause {
+    group: Group,
+    is_freeze: bool,
+}
 
 impl Drop for Pause {
     fn drop(&mut self) {
-        self.0.change(|controls| controls.pauses -= 1);
+        self.group.change(|controls| {
+            controls.pauses -= 1;
+            controls.freezes -= u64::from(self.is_freeze);
+        });
     }
 }
 

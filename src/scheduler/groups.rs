@@ -239,8 +239,9 @@ impl Groups {
     }
 
     fn apply(&self, id: GroupId, controls: Controls, schedule: &Schedule) {
-        let Controls { pauses, scale, is_unscaled, .. } = controls;
-        let mut rate = Rate { is_paused: pauses > 0, scale, is_unscaled };
+        let Controls { pauses, freezes, scale, is_unscaled, .. } = controls;
+        let mut rate =
+            Rate { is_paused: pauses > 0, is_stopped: pauses > freezes, scale, is_unscaled };
         if id == GroupId::default() {
             // The root's scale is in the game clock itself.
             schedule.real().clocks().set_scale(std::mem::replace(&mut rate.scale, 1.0));

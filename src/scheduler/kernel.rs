@@ -355,4 +355,8 @@ impl Recipient for Kernel {
     fn running_phase(&self) -> Option<Phase> {
         self.turns.phase()
     }
+
+    fn is_shutting_down(&self) -> bool {
+        self.is_closing()
+    }
 }

@@ -49,6 +49,8 @@ pub(crate) trait Recipient {
     fn extensions(&self) -> &Extensions;
 
     fn running_phase(&self) -> Option<Phase>;
+
+    fn is_shutting_down(&self) -> bool;
 }
 
 thread_local! {
@@ -235,6 +237,11 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
+    /// Whether its scheduler is on this thread, and is unwinding every fiber.
+    pub fn is_shutting_down(&self) -> bool {
+        self.group.address().local().is_some_and(|it| it.is_shutting_down())
+    }
+
     pub(super) fn new(label: Label, group: Group) -> Self {
         Self { label, group }
     }

@@ -42,7 +42,7 @@ pub(super) type DriverSlot = RefCell<Option<Rc<dyn Driver>>>;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum FirstBatch {
     /// Its fibers were ready when the phase began.
-    Free,
+    Uncounted,
     Counted,
 }
 
@@ -64,12 +64,12 @@ impl Drop for Run<'_> {
 
 impl<'a> Run<'a> {
     /// Runs a phase. The world must be lent.
-    pub(super) fn start(kernel: &'a Kernel, driver: &DriverSlot, phase: Phase) {
+    pub(super) fn phase(kernel: &'a Kernel, driver: &DriverSlot, phase: Phase) {
         let schedule = &kernel.schedule;
         kernel.receive_mail();
         match phase {
             Phase::Fixed => schedule.begin_step(schedule.real()),
-            Phase::Update => schedule.serve_without_steps(),
+            Phase::Update => schedule.wake_stalled_fixed(),
             Phase::Late | Phase::EndOfFrame => {}
         }
         kernel.turns.set_real_phase(Some(phase));
@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
         let began = schedule.sequence.next();
         let run = Self { kernel, phase, began, is_observed: kernel.observer.is_on() };
 
-        let flow = run.serve_real_queue(FirstBatch::Free);
+        let flow = run.serve_real_queue(FirstBatch::Uncounted);
         let driver = driver.borrow().clone();
         if let Some(driver) = driver {
             driver.drive(&run, flow);
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
         self.kernel
     }
 
-    pub fn phase(&self) -> Phase {
+    pub fn real_phase(&self) -> Phase {
         self.phase
     }
 
@@ -144,7 +144,7 @@ struct Batches<'a> {
     run: &'a Run<'a>,
     timeline: &'a Timeline,
     phase: Phase,
-    /// Only the first can be free.
+    /// Only the first can be uncounted.
     batch: FirstBatch,
     after_turn: Option<&'a dyn Fn(FiberRef<'_>)>,
 }
@@ -178,8 +178,8 @@ impl Batches<'_> {
     /// `ahead` has the entries that go before the rest of the batch, the first of them last.
     fn serve(&self, batch: &mut Batch, ahead: &mut Vec<Entry>) -> ControlFlow<Runaway> {
         let schedule = self.run.schedule();
-        let is_free = self.batch == FirstBatch::Free;
-        let may_be_plain = is_free && self.after_turn.is_none() && !self.run.is_observed;
+        let is_uncounted = self.batch == FirstBatch::Uncounted;
+        let may_be_plain = is_uncounted && self.after_turn.is_none() && !self.run.is_observed;
         loop {
             if may_be_plain && ahead.is_empty() && self.is_next_plain(batch) {
                 self.take_plain_turns(batch);
@@ -187,7 +187,7 @@ impl Batches<'_> {
             if schedule.notices.has_any() {
                 self.run.unwind_cancelled()?;
                 if let Some(first) = schedule.take_first() {
-                    self.take_turn(&first);
+                    self.give_turn(&first);
                     continue;
                 }
             }
@@ -207,16 +207,16 @@ impl Batches<'_> {
             {
                 continue;
             }
-            if !is_free && !self.run.kernel.resume_limit.spend(&entry) {
+            if !is_uncounted && !self.run.kernel.resume_limit.spend(&entry) {
                 ahead.push(entry.clone());
                 return self.run.report_runaway(&entry.with_tag(()));
             }
-            self.take_turn(&entry.with_tag(()));
+            self.give_turn(&entry.with_tag(()));
         }
     }
 
     #[inline(always)]
-    fn take_turn(&self, fiber: &Fiber) {
+    fn give_turn(&self, fiber: &Fiber) {
         let kernel = self.run.kernel;
         let runner = Runner(kernel);
         if self.run.is_observed {

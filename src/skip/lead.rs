@@ -39,7 +39,7 @@ impl Lead {
 
     fn compare(&self, timeline: &Timeline, run: &Run<'_>) -> Ordering {
         let real_frame = run.kernel().real_clocks().now(Clock::Frames);
-        let target = (real_frame.saturating_add(self.frames.get()), run.phase() as u8);
+        let target = (real_frame.saturating_add(self.frames.get()), run.real_phase() as u8);
         (timeline.clocks().now(Clock::Frames), self.phase.get() as u8).cmp(&target)
     }
 

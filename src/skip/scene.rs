@@ -106,9 +106,9 @@ impl Scene {
     ) -> ControlFlow<Runaway> {
         self.catch_up(run, first)?;
         // Only in the owner's home phase, so that the owner leaves its region there.
-        if self.is_owner(run.kernel(), |owner| owner.home() == run.phase()) {
+        if self.is_owner(run.kernel(), |owner| owner.home() == run.real_phase()) {
             while self.hurry(run, speed, skip_state) {
-                self.catch_up(run, FirstBatch::Free)?;
+                self.catch_up(run, FirstBatch::Uncounted)?;
             }
         }
         Continue(())
@@ -123,13 +123,13 @@ impl Scene {
     }
 
     /// Runs the timeline's phases for as far as it may go. `last` is for the phase at which it
-    /// arrives, which may have had its free batch already.
+    /// arrives, which may have had its uncounted batch already.
     fn catch_up(&self, run: &Run<'_>, last: FirstBatch) -> ControlFlow<Runaway> {
         let timeline = &*self.timeline;
         let next_length = || self.prepare_frame(run.kernel());
         while let Some(phase) = self.lead.open_phase(timeline, run, next_length) {
             let has_arrived = self.lead.has_arrived(timeline, run);
-            let mut first = if has_arrived { last } else { FirstBatch::Free };
+            let mut first = if has_arrived { last } else { FirstBatch::Uncounted };
             while timeline.queue(phase).has_ready() {
                 run.serve(timeline, phase, first, &|fiber| self.count_turn(fiber))?;
                 first = FirstBatch::Counted;
@@ -168,7 +168,7 @@ impl Scene {
             return false;
         }
         self.hurries.update(|hurries| hurries + 1);
-        if run.phase() != Phase::Fixed || timeline.clocks().steps_left() == 0 {
+        if run.real_phase() != Phase::Fixed || timeline.clocks().steps_left() == 0 {
             let length = self.prepare_frame(kernel);
             let is_busy = kernel.any_queued(timeline, |_| true);
             let idle = if is_busy { Some(0) } else { timeline.idle_frames(length) };

@@ -118,7 +118,7 @@ impl Skips {
 
     /// Serves each scene, and goes round again while one's fibers wake another's.
     fn serve_scenes(&self, run: &Run<'_>) -> ControlFlow<Runaway> {
-        let mut first = FirstBatch::Free;
+        let mut first = FirstBatch::Uncounted;
         loop {
             let turn_before = run.kernel().turn();
             for scene in self.each_scene() {

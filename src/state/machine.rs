@@ -50,14 +50,15 @@ use crate::Cx;
 /// 3. The top state: `enter` if it is new, `exit_background` if it is newly
 ///    uncovered. Then come the transitions [from any state](Self::from_any), a request
 ///    to leave, and its own transitions in the order they were added.
-/// 4. If one holds, the state that leaves has its fibers unwound, and then gets `exit`. The
-///    state that is now on top gets `enter` or `exit_background`.
+/// 4. If one holds, the state that leaves has its fibers unwound, and then gets `exit`. Then the
+///    new stack gets the hooks of 2 and 3, in that order, that it has not had in this frame.
 /// 5. The top state gets `update`. So in every frame, one state has it.
 /// 6. If there has been no transition, they are tested again. So a frame has one at most, apart
 ///    from those made [on the spot](crate::Visit::switch_to).
 ///
 /// If a body ends or asks to leave after the update, the machine makes that transition
-/// later in the same phase. So it comes in the same frame, whatever the body waited for.
+/// later in the same phase. So it comes in the same frame, unless the body has moved on to a later
+/// phase.
 ///
 /// A state cannot be on the stack twice. A request for that, or for a key that
 /// has no state, goes to the error handler and changes nothing.
@@ -120,7 +121,8 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     }
 
     /// Updates the machine now and then once a frame, until its last state has
-    /// left. It updates in the phase that is running: spawn the fiber there.
+    /// left. It updates in the phase that is running, which is also the home of its states'
+    /// fibers: spawn the fiber there.
     ///
     /// To nest a machine, run it in a state's body. Run again, it waits for a
     /// [`push`](Control::push), so `loop { machine.run(cx) }` never ends.

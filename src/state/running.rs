@@ -77,7 +77,7 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
     fn serve_switch(&mut self) -> bool {
         let Some(switch) = self.shared.news(|it| it.switch.take()) else { return false };
         _ = self.look();
-        self.enter_top();
+        self.ready_states_again();
         let is_made = self.stack.switch_or_ask(self.cx, switch.requester, switch.key);
         switch.is_made.store(is_made, Relaxed);
         true
@@ -102,8 +102,9 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
         let is_unchanged = self.ready_states().is_continue() && self.try_transition().is_continue();
         let is_ready = is_unchanged || self.ready_states_again();
         let Some(top) = self.stack.len().checked_sub(1).filter(|_| is_ready) else { return };
+        self.stack.level(top).last_update = self.last_update;
         if self.hook(top, Hook::Update).is_break() {
-            self.enter_top();
+            self.ready_states_again();
         } else if is_unchanged {
             _ = self.try_transition();
         }
@@ -123,8 +124,8 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
                 let hook = if is_covered { Hook::EnterBackground } else { Hook::ExitBackground };
                 self.cold_hook(level, hook)?;
             }
-            if is_covered && self.stack.level(level).last_background_update != self.last_update {
-                self.stack.level(level).last_background_update = self.last_update;
+            if is_covered && self.stack.level(level).last_update != self.last_update {
+                self.stack.level(level).last_update = self.last_update;
                 self.cold_hook(level, Hook::BackgroundUpdate)?;
             }
             level += 1;
@@ -187,12 +188,6 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
         // A state that is undone on top uncovers the one below.
         let is_in_the_middle = is_undone && level < self.stack.len();
         if has_changed && !is_in_the_middle { Break(()) } else { Continue(!is_undone) }
-    }
-
-    fn enter_top(&mut self) {
-        if let Some(top) = self.stack.len().checked_sub(1) {
-            _ = self.ensure_entered(top);
-        }
     }
 
     #[inline(always)]
@@ -302,7 +297,7 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
             }
         }
         _ = self.look();
-        self.enter_top();
+        self.ready_states_again();
     }
 
     fn admitted(&mut self, key: K, below: usize) -> Level<K> {

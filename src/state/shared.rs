@@ -119,7 +119,7 @@ impl<K: StateKey> Shared<K> {
                 None => return,
                 Some(Adjustment::Thaw(pause)) => Some(pause),
                 Some(Adjustment::Freeze(visit, group)) => {
-                    let pause = group.pause();
+                    let pause = group.freeze();
                     self.locked.lock().requests.keep_freeze(visit, pause)
                 }
             };

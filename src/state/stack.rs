@@ -29,8 +29,8 @@ pub(super) struct Level<K> {
     pub state: usize,
     pub is_entered: bool,
     pub is_covered: bool,
-    /// The frame of its last `background_update`.
-    pub last_background_update: Option<u64>,
+    /// The frame of its last `update` or `background_update`.
+    pub last_update: Option<u64>,
     /// Whether one of its hooks has panicked.
     has_failed: bool,
     /// For a state that pauses when it is covered.
@@ -155,7 +155,7 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
             state,
             is_entered: false,
             is_covered: false,
-            last_background_update: None,
+            last_update: None,
             has_failed: false,
             pause: None,
         })

@@ -25,7 +25,7 @@ impl<W> Cx<'_, W> {
     /// Runs `work` on another thread. A panic in it arrives as
     /// [`Error::Panicked`]. The job runs even if its task is dropped. An error
     /// that nobody takes goes to the error handler, unless the task was dropped
-    /// by cancellation or a panic.
+    /// by a panic, or by a cancellation other than shutdown.
     ///
     /// Every scheduler in the process shares one pool of threads. Jobs start in order, one at a
     /// time for each core but one, and at least two. A job may block: once it has run for 0.2 s,

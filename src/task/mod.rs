@@ -128,9 +128,10 @@ impl<W, T> Wait<W> for &Task<T> {
 
 impl<T> Drop for Task<T> {
     fn drop(&mut self) {
-        // Its fiber is being cancelled, so what the job makes of that is no news.
+        // Its fiber is being cancelled, so what the job makes of that is no news. But at shutdown,
+        // a job that fails may have been writing the player's save.
         if std::thread::panicking() {
-            drop(self.slot.with(|slot| slot.reporter.take()));
+            drop(self.slot.with(|slot| slot.reporter.take_if(|it| !it.is_shutting_down())));
         }
         self.job.abandon();
     }

@@ -28,7 +28,7 @@ fn heard(spawn: impl FnOnce(&mut World)) -> Vec<BevyError> {
 fn bevys_handler_hears_each_kind_with_its_severity_and_its_fiber() {
     let heard = heard(|world| {
         world.spawn_fiber_with("one", |_| panic!("oops"));
-        world.spawn_fiber(|cx| _ = cx.try_spawn::<()>("two", |_| Err("oops".into())));
+        world.spawn_fiber_with("two", |cx| cx.report("oops"));
         world.spawn_fallible_fiber("three", |_| Err(BevyError::warning("oops")));
     });
     let severities: Vec<_> = heard.iter().map(BevyError::severity).collect();

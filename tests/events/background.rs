@@ -140,6 +140,19 @@ fn shutdown_delivers_the_error_of_a_job_that_it_waited_for() {
 }
 
 #[test]
+fn shutdown_delivers_it_though_a_fiber_was_waiting_for_the_job() {
+    let mut rig = Rig::new();
+    rig.spawn_with("autosave", |cx| {
+        let (_gate, opened) = channel::<()>();
+        cx.wait_for(cx.try_background(move |job| opened.recv().or_else(|_| disk_full(job))))
+    });
+    rig.step();
+    rig.shut_down();
+    let [failure] = &rig.failures()[..] else { panic!("one job fails") };
+    assert_eq!(failure.error().to_string(), "disk full");
+}
+
+#[test]
 fn a_job_that_outlasts_the_timeout_is_reported_once_and_runs_on() {
     let (go_on, gate) = channel::<()>();
     let (tell, told) = channel();

@@ -249,7 +249,7 @@ fn a_body_that_another_thread_interrupts_never_runs_during_its_handler() {
         go_on.fire(());
     });
     rig.run_out();
-    assert_eq!(rig.log(), "stun@2 over@4 stun@5 over@7 body@8");
+    assert_eq!(rig.log(), "stun@2 over@4 stun@5 over@7 body@7");
 }
 
 #[test]
@@ -308,4 +308,24 @@ fn every_scheduler_in_a_process_shares_one_pool_of_workers() {
     };
     let workers: std::collections::HashSet<_> = rigs.iter_mut().map(worker).collect();
     assert!(workers.len() <= thread::available_parallelism().unwrap().get().max(2));
+}
+
+#[test]
+fn an_interrupt_from_this_thread_does_not_overtake_one_from_another() {
+    let mut rig = Rig::new();
+    let hit = Emitter::new();
+    let heard = hit.clone();
+    rig.spawn(move |cx| {
+        let handler = |cx: &mut sinew::Cx<_>, number| {
+            note(cx, number);
+            sinew::Reaction::Resume
+        };
+        cx.interruptible(&heard, |cx| cx.wait_frames(3), handler);
+    });
+    rig.spawn(move |_| {
+        elsewhere(|| hit.fire("first"));
+        hit.fire("second");
+    });
+    rig.run_out();
+    assert_eq!(rig.log(), "first@1 second@1");
 }

@@ -74,7 +74,7 @@ fn the_body_freezes_as_the_emitter_fires() {
     rig.spawn(move |cx| cx.interruptible(&heard, count_frames, stun));
     rig.step();
     hit.fire(Resume);
-    rig.steps(11);
+    rig.steps(10);
     assert_eq!(rig.world.count, 1);
     rig.step();
     assert_eq!(rig.world.count, 2);
@@ -191,4 +191,37 @@ fn it_leaves_no_listener_and_no_group() {
         cx.interruptible(&hit, forever, stun);
         assert_eq!((hit.has_listeners(), cx.stats().groups()), (false, 0));
     });
+}
+
+#[test]
+fn a_handler_that_takes_no_time_costs_the_body_none_wherever_the_firing_comes_from() {
+    use sinew::{Options, Phase};
+    let homes = [Phase::Fixed, Phase::Update];
+    let sources = [None, Some(Phase::Fixed), Some(Phase::Update), Some(Phase::Late)];
+    for (home, source) in homes.into_iter().flat_map(|home| sources.map(|it| (home, it))) {
+        let logs = [false, true].map(|is_hit| {
+            let mut rig = Rig::new();
+            let hit = Emitter::new();
+            let heard = if is_hit { hit.clone() } else { Emitter::new() };
+            rig.spawn_with(Options::new().phase(home), move |cx| {
+                let body = |cx: &mut Cx<World>| {
+                    cx.wait_seconds(0.1);
+                    (0..9).for_each(|_| cx.next_frame());
+                    note(cx, "done");
+                };
+                cx.interruptible(&heard, body, |_, ()| Resume);
+            });
+            if let Some(phase) = source {
+                let hit = hit.clone();
+                let fire = move |_: &mut World, _| (hit.fire(()), None::<()>).1;
+                rig.spawn_each_frame_with(Options::new().phase(phase), fire);
+            }
+            for _ in 0..30 {
+                source.is_none().then(|| hit.fire(()));
+                rig.step();
+            }
+            rig.log()
+        });
+        assert!(logs[0].starts_with("done") && logs[1] == logs[0], "{home:?} {source:?} {logs:?}");
+    }
 }

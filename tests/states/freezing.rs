@@ -32,7 +32,7 @@ fn an_interrupt_around_a_machine_freezes_its_states() {
     stun.fire(());
     rig.steps(50);
     assert_eq!(rig.world.count, 2);
-    rig.steps(2);
+    rig.step();
     assert_eq!(rig.world.count, 4);
 }
 

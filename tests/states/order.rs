@@ -187,3 +187,23 @@ fn in_every_frame_one_top_state_has_its_update() {
         assert_eq!(rig.world.count, 100, "way {way}");
     }
 }
+
+#[test]
+fn covering_and_uncovering_have_one_order_and_take_no_frame_whatever_the_cause() {
+    let causes: [fn(&mut Machine); 2] = [
+        |machine| machine.from(A).when(|world| world.flag).push(B),
+        |machine| machine.from_any().when(|world| world.flag).push(B),
+    ];
+    for cause in causes {
+        let mut rig = Rig::new();
+        let mut machine = machine(&[A]);
+        machine.state(B).enter(|visit| visit.world().say("+B")).body(|cx, _| cx.next_frame());
+        cause(&mut machine);
+        rig.start(machine);
+        rig.update();
+        rig.world.flag = true;
+        assert_eq!(rig.update(), "(+A) (A) +B");
+        rig.world.flag = false;
+        assert!(rig.update().starts_with("(A) (-A)"));
+    }
+}

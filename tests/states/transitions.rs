@@ -64,7 +64,7 @@ fn with_no_exit_transition_the_state_below_comes_to_the_front() {
     let (mut rig, mut machine) = (Rig::new(), machine(&[A]));
     machine.state(B).update(|visit| visit.stop());
     rig.start(machine).0.push(B);
-    assert_eq!([rig.update(), rig.update()], ["+A (+A) (A)", "(-A) A"]);
+    assert_eq!([rig.update(), rig.update()], ["+A (+A) (A) (-A)", "A"]);
 }
 
 #[test]

@@ -177,6 +177,7 @@ unsafe fn start<W>(
     let bounds = stack.bounds();
     let size = stack.size();
     let root = move |yielder: &Yielder, why: Resume| {
+        // No fiber is asked for a backtrace before it has started, so this is a cancellation.
         if why != Resume::Run {
             discard(body);
             return &Ending::Cancelled;
@@ -195,7 +196,8 @@ unsafe fn start<W>(
         own.fail(error);
         &Ending::Failed
     };
-    // SAFETY: by the caller's promise, the borrows outlive the coroutine.
+    // SAFETY: by the caller's promise, the body's borrows outlive the coroutine. The runtime has
+    // none, since only a `W: 'static` can have one made.
     let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, root) };
     fiber.execution.start(coroutine, bounds.top(), size);
 }

@@ -71,7 +71,7 @@ impl<W> Runtime<W> {
 
     /// The world must be lent.
     pub(super) fn run(&self, phase: Phase) {
-        Run::start(&self.kernel, &self.driver, phase);
+        Run::phase(&self.kernel, &self.driver, phase);
     }
 
     /// Unwinds every fiber, and then waits for the jobs. The caller has the right to run fibers.

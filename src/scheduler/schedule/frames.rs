@@ -35,7 +35,7 @@ impl Schedule {
 
     /// While no steps come, has `Update` resume the fibers in `Fixed` whose real time has.
     #[inline]
-    pub fn serve_without_steps(&self) {
+    pub fn wake_stalled_fixed(&self) {
         let mut awaiting = self.awaiting_step.borrow_mut();
         if !awaiting.is_empty() && self.real.clocks().have_steps_stopped() {
             for entry in awaiting.drain(..) {
@@ -62,17 +62,17 @@ impl Schedule {
         for &phase in phases {
             timeline.queue(phase).end_frame();
         }
-        self.ring(timeline, phases[0].frame_clock(), is_step);
+        self.wake_due_timers(timeline, phases[0].frame_clock(), is_step);
         for &phase in phases {
             timeline.queue(phase).begin_frame();
         }
         for &clock in times {
-            self.ring(timeline, clock, is_step);
+            self.wake_due_timers(timeline, clock, is_step);
         }
     }
 
     /// Wakes the fibers whose timers the timeline's `clock` has brought due.
-    fn ring(&self, timeline: &Timeline, clock: Clock, is_step: bool) {
+    fn wake_due_timers(&self, timeline: &Timeline, clock: Clock, is_step: bool) {
         let mut due = self.timing.due.borrow_mut();
         self.timing.tree.expire(timeline, clock, &mut due);
         let cause = if clock.counts() { Cause::Frames } else { Cause::Timer };

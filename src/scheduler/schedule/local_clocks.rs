@@ -19,7 +19,10 @@ const MAX_SCALE: f64 = 1e18;
 /// How clocks run, compared with those around them.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Rate {
+    /// Whether their fibers have no turns.
     pub is_paused: bool,
+    /// Whether they stand still. Only paused ones do.
+    pub is_stopped: bool,
     pub scale: f64,
     /// Whether game time follows real time, and ignores the scales around it.
     pub is_unscaled: bool,
@@ -27,7 +30,7 @@ pub(crate) struct Rate {
 
 impl Default for Rate {
     fn default() -> Self {
-        Self { is_paused: false, scale: 1.0, is_unscaled: false }
+        Self { is_paused: false, is_stopped: false, scale: 1.0, is_unscaled: false }
     }
 }
 
@@ -36,16 +39,19 @@ impl Rate {
         let outer_scale = if self.is_unscaled { 1.0 } else { outer.scale };
         Self {
             is_paused: self.is_paused || outer.is_paused,
+            is_stopped: self.is_stopped || outer.is_stopped,
             scale: (self.scale * outer_scale).min(MAX_SCALE),
             is_unscaled: self.is_unscaled || outer.is_unscaled,
         }
     }
 
     fn on(self, clock: Clock) -> f64 {
-        match self.is_paused {
-            true => 0.0,
-            false if clock.obeys_scale() => self.scale,
-            false => 1.0,
+        if self.is_stopped {
+            0.0
+        } else if clock.obeys_scale() {
+            self.scale
+        } else {
+            1.0
         }
     }
 
@@ -178,7 +184,7 @@ impl LocalClocks {
             } else {
                 pace = Pace::starting(self.base(clock), now, rate.on(clock))
             }
-            if before.is_paused && clock.obeys_scale() {
+            if before.is_stopped && clock.obeys_scale() {
                 // Its last frame is the one before the pause, in which time did pass.
                 pace.backdate_rate();
             }

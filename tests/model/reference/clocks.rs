@@ -28,8 +28,10 @@ pub struct Group {
     pub is_cancelled: bool,
     /// Whether it freezes the body of an `interruptible`.
     is_hidden: bool,
-    /// The firings that are not yet handled. Each is a pause.
+    /// The firings that are not yet handled. Each is a pause in which time passes.
     pub interrupts: usize,
+    /// Whether a handler is running, which stops time too.
+    pub is_handling: bool,
     scale: f64,
     now: [f64; 5],
     /// How far each clock moved last.
@@ -160,7 +162,8 @@ impl State {
         for index in 0..self.groups.len() {
             let scaling = self.lineage(index).filter(|&group| scales(group));
             let scale: f64 = scaling.map(|group| self.groups[group].scale).product();
-            let step = if self.is_paused(index) { 0.0 } else { amount * scale };
+            let stops = |it| self.pauses.contains(&it) || self.groups[it].is_handling;
+            let step = if self.lineage(index).any(stops) { 0.0 } else { amount * scale };
             self.groups[index].step[clock] = step;
             self.groups[index].now[clock] += step;
         }

@@ -87,7 +87,9 @@ impl Script {
             let mut resumes = 0..resumes;
             while self.wait_for_interrupt(until, group, &decision).await? {
                 self.state().reach(Case::BodyInterrupted);
+                self.state().groups[group].is_handling = true;
                 let result = self.body(handler).await;
+                self.state().groups[group].is_handling = false;
                 self.state().groups[group].interrupts -= 1;
                 self.state().release_held();
                 result?;

@@ -20,6 +20,14 @@ impl State {
         self.mail.extend(scopes.into_iter().map(Letter::Scope));
     }
 
+    /// No firing overtakes another on its way to an `interruptible`.
+    pub fn take_in_mail_for(&mut self, scope: usize) {
+        let is_for_it = |it: &mut Letter| matches!(it, Letter::Scope(number) if *number == scope);
+        for _ in 0..self.mail.extract_if(.., is_for_it).count() {
+            self.fire_scope(scope);
+        }
+    }
+
     pub fn take_in_mail(&mut self) {
         for letter in std::mem::take(&mut self.mail) {
             match letter {

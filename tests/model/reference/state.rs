@@ -261,6 +261,7 @@ impl State {
             self.wake(waiter);
         }
         for scope in self.listeners(emitter) {
+            self.take_in_mail_for(scope);
             self.fire_scope(scope);
         }
     }
