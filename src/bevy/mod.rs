@@ -94,7 +94,7 @@
 //!
 //! Systems, observers and hooks that a fiber sets off run on that fiber's stack. Bevy
 //! despawns a hierarchy by recursion, and in a debug build the default stack has room for
-//! about 150 levels. For more, raise the stack size [for the app](SinewPlugin::with) or
+//! a thousand levels. For more, raise the stack size [for the app](SinewPlugin::with) or
 //! [for one fiber](crate::Options::stack_size).
 //!
 //! A panic in a system ends the fiber, and Bevy then drops that system if it was registered

@@ -24,7 +24,7 @@ impl SinewPlugin {
     /// ```
     /// # use {bevy_app::App, sinew::bevy_0_20::SinewPlugin};
     /// App::new().add_plugins(SinewPlugin.with(|scheduler| {
-    ///     scheduler.set_stack_size(1 << 20);
+    ///     scheduler.set_stack_size(4 << 20);
     ///     scheduler.set_fiber_limit(50_000);
     /// }));
     /// ```

@@ -6,15 +6,24 @@ use sinew::Options;
 
 use crate::game::*;
 
-#[test]
-fn an_app_wide_stack_lets_a_fiber_despawn_a_deep_hierarchy() {
+fn despawn_from_a_fiber<M>(plugin: impl bevy_app::Plugins<M>, levels: usize) {
     let mut app = App::new();
-    app.add_plugins((bevy_time::TimePlugin, SinewPlugin.with(|it| it.set_stack_size(4 << 20))));
+    app.add_plugins(bevy_time::TimePlugin).add_plugins(plugin);
     let top = app.world_mut().spawn_empty().id();
-    let leaf = (0..400).fold(top, |parent, _| app.world_mut().spawn(ChildOf(parent)).id());
+    let leaf = (0..levels).fold(top, |parent, _| app.world_mut().spawn(ChildOf(parent)).id());
     app.world_mut().spawn_fiber(move |cx| _ = cx.world().despawn(top));
     app.update();
     assert!(app.world().get_entity(leaf).is_err());
+}
+
+#[test]
+fn a_fiber_despawns_a_hierarchy_of_a_thousand_levels() {
+    despawn_from_a_fiber(SinewPlugin, 1_000);
+}
+
+#[test]
+fn an_app_wide_stack_lets_it_despawn_a_deeper_one() {
+    despawn_from_a_fiber(SinewPlugin.with(|it| it.set_stack_size(16 << 20)), 4_000);
 }
 
 #[test]
