@@ -1,0 +1,6 @@
+//! What runs natively inside other crates' code runs on the web too.
+
+#[path = "../../rig/mod.rs"]
+mod rig;
+
+mod waits;
