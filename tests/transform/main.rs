@@ -12,9 +12,13 @@ mod follow;
 #[path = "../../src/bin/sinew-web/driver/invocation.rs"]
 #[allow(dead_code, reason = "the driver uses the rest")]
 mod invocation;
+#[path = "../../src/bin/sinew-web/driver/release.rs"]
+#[allow(dead_code, reason = "the driver uses the rest")]
+mod release;
 
 mod bodies;
 mod command_line;
+mod delegates;
 mod following;
 mod programs;
 mod refusals;
@@ -24,6 +28,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use programs::{Exceptions, random_program};
+use transform::Compiler;
 
 /// Runs each program as it is, where a suspension does nothing, and transformed.
 fn assert_same_when_suspended(name: &str, programs: impl Iterator<Item = Vec<u8>>) {
@@ -32,7 +37,7 @@ fn assert_same_when_suspended(name: &str, programs: impl Iterator<Item = Vec<u8>
     let mut count = 0;
     for (seed, program) in programs.enumerate() {
         fs::write(folder.join(format!("{seed}.wasm")), &program).unwrap();
-        let transformed = transform::transform(&program, |_| true)
+        let transformed = transform::transform(&program, Compiler::Unknown, |_| true)
             .unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
         fs::write(folder.join(format!("{seed}.transformed.wasm")), transformed.unwrap()).unwrap();
         count += 1;

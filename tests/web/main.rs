@@ -10,3 +10,4 @@ mod faults;
 mod host;
 mod page;
 mod stacks;
+mod unwinding;

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use super::follow::Followed;
 use super::invocation::Invocation;
 use super::options::{self, Options};
-use crate::transform::{strip_names, transform};
+use super::release;
+use crate::transform::{Compiler, strip_names, transform};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -34,7 +35,12 @@ pub fn run(options: &Options, arguments: Vec<OsString>) -> Result<ExitStatus> {
     }
     let followed = Followed::record(&invocation, &options.follow)?;
     let strips = matches!(invocation.codegen("strip"), Some("symbols"));
+    let compiler = release::ask(&arguments)?;
     adjust(&mut invocation, options, &followed, strips);
+    // The newer encoding of exceptions is right with any LLVM.
+    if compiler == Compiler::Unknown && !invocation.mentions("-wasm-use-legacy-eh") {
+        invocation.push("-Cllvm-args=-wasm-use-legacy-eh=false");
+    }
     invocation.pass_to(&mut command)?;
     let status = command.status().with_context(|| cannot_run(&command))?;
     if !status.success() {
@@ -46,7 +52,7 @@ pub fn run(options: &Options, arguments: Vec<OsString>) -> Result<ExitStatus> {
         || invocation.values("--crate-type").any(|kind| matches!(kind, "bin" | "cdylib"));
     let module = invocation.output("", "wasm").filter(|_| is_linked && invocation.emits("link"));
     if let Some(path) = &module {
-        rewrite(path, &followed, strips).with_context(|| path.display().to_string())?;
+        rewrite(path, &followed, compiler, strips).with_context(|| path.display().to_string())?;
     }
     if let Some(path) = invocation.output("", "d").filter(|_| invocation.emits("dep-info")) {
         add_dependencies(&path, options, module.is_some())?;
@@ -83,11 +89,11 @@ fn adjust(invocation: &mut Invocation, options: &Options, followed: &Followed, s
     }
 }
 
-fn rewrite(path: &Path, followed: &Followed, strips: bool) -> Result<()> {
+fn rewrite(path: &Path, followed: &Followed, compiler: Compiler, strips: bool) -> Result<()> {
     let linked = fs::read(path)?;
     // If the transform fails, nothing must be left that looks like a finished build.
     fs::remove_file(path)?;
-    let module = transform(&linked, followed.symbol_test())?.unwrap_or(linked);
+    let module = transform(&linked, compiler, followed.symbol_test())?.unwrap_or(linked);
     Ok(fs::write(path, if strips { strip_names(&module)? } else { module })?)
 }
 

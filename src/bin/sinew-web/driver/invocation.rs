@@ -54,6 +54,10 @@ impl Invocation {
         self.words.iter().any(|own| own == word)
     }
 
+    pub fn mentions(&self, text: &str) -> bool {
+        self.words.iter().any(|word| word.contains(text))
+    }
+
     /// Of two settings with one name, rustc takes the later.
     pub fn push(&mut self, word: &str) {
         self.words.push(word.to_owned());

@@ -14,6 +14,7 @@ mod compile;
 mod follow;
 mod invocation;
 mod options;
+mod release;
 
 use std::ffi::OsString;
 use std::process::{ExitCode, ExitStatus};

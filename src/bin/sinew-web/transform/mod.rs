@@ -10,6 +10,7 @@
 //! ```
 
 mod analysis;
+mod delegates;
 #[path = "../../../switch/web/protocol.rs"]
 pub mod protocol;
 mod rewriting;
@@ -18,28 +19,38 @@ mod wasm;
 use anyhow::{Context, Result, bail};
 
 use analysis::CallGraph;
+pub use delegates::Compiler;
 use rewriting::Runtime;
 pub use wasm::strip_names;
-use wasm::{Additions, FEATURES, Module};
+use wasm::{Additions, FEATURES, Module, Renumbering};
 
 /// Passes recurse once for each nested block, and the rewrite nests two for each wait.
 const STACK_SIZE: usize = 1 << 30;
 
-/// Rewrites a module, or gives `None` if it has no fibers.
+/// Rewrites a module, or gives `None` if it has no fibers and nothing to mend.
 ///
 /// `follows` is asked, for each function's symbol, whether a wait may pass
 /// through the function's indirect calls.
-pub fn transform(bytes: &[u8], follows: impl Fn(&str) -> bool + Send) -> Result<Option<Vec<u8>>> {
+pub fn transform(
+    bytes: &[u8],
+    compiler: Compiler,
+    follows: impl Fn(&str) -> bool + Send,
+) -> Result<Option<Vec<u8>>> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
-        let outcome = thread.spawn_scoped(scope, || transform_module(bytes, follows))?.join();
+        let outcome =
+            thread.spawn_scoped(scope, || transform_module(bytes, compiler, follows))?.join();
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn transform_module(bytes: &[u8], follows: impl Fn(&str) -> bool) -> Result<Option<Vec<u8>>> {
+fn transform_module(
+    bytes: &[u8],
+    compiler: Compiler,
+    follows: impl Fn(&str) -> bool,
+) -> Result<Option<Vec<u8>>> {
     if !wasm::imports_intrinsics(bytes)? {
-        return Ok(None);
+        return mend_only(bytes, compiler);
     }
     let (module, bodies) = Module::parse(bytes)?;
     refuse_missing_bindings(&module)?;
@@ -52,17 +63,41 @@ fn transform_module(bytes: &[u8], follows: impl Fn(&str) -> bool) -> Result<Opti
         let index = body.function();
         let refusal = || format!("cannot rewrite the function `{}`", module.readable_name(index));
         let mut function = body.read(&module, runtime.renumbering()).with_context(refusal)?;
+        delegates::mend(&mut function, compiler).with_context(refusal)?;
         rewriting::rewrite(&mut function, index, &module, &calls, &mut runtime, &mut additions)
             .with_context(refusal)?;
         code.push(wasm::encode(function, &mut additions));
     }
     let renumbering = runtime.define(&module, &mut additions);
+    validated(wasm::assemble(&module, &code, additions, &renumbering)?).map(Some)
+}
 
-    let output = wasm::assemble(&module, &code, additions, &renumbering)?;
+/// A module with no fibers has been built to unwind too.
+fn mend_only(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>> {
+    if !wasm::has_delegates(bytes)? {
+        return Ok(None);
+    }
+    let (module, bodies) = Module::parse(bytes)?;
+    let renumbering = Renumbering::unchanged(&module);
+    let mut additions = Additions::new(&module);
+    let mut is_mended = false;
+    let mut code = Vec::new();
+    for body in bodies {
+        let index = body.function();
+        let refusal = || format!("cannot rewrite the function `{}`", module.readable_name(index));
+        let mut function = body.read(&module, &renumbering).with_context(refusal)?;
+        is_mended |= delegates::mend(&mut function, compiler).with_context(refusal)?;
+        code.push(wasm::encode(function, &mut additions));
+    }
+    let assemble = || validated(wasm::assemble(&module, &code, additions, &renumbering)?);
+    is_mended.then(assemble).transpose()
+}
+
+fn validated(output: Vec<u8>) -> Result<Vec<u8>> {
     wasmparser::Validator::new_with_features(FEATURES)
         .validate_all(&output)
         .context("the rewritten module is not valid; this is a bug in sinew-web")?;
-    Ok(Some(output))
+    Ok(output)
 }
 
 /// Without its `wasm-bindgen` feature Sinew imports a clock and a console from

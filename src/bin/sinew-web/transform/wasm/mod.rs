@@ -16,7 +16,9 @@ mod tree;
 pub use additions::Additions;
 pub use assemble::{assemble, strip_names};
 pub use encode::encode;
-pub use module::{FEATURES, Intrinsic, Module, Renumbering, STACK_POINTER, imports_intrinsics};
+pub use module::{
+    FEATURES, Intrinsic, Module, Renumbering, STACK_POINTER, has_delegates, imports_intrinsics,
+};
 pub use read::Body;
 pub(crate) use tree::code;
 pub use tree::{

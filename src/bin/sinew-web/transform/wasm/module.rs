@@ -71,6 +71,20 @@ pub fn imports_intrinsics(bytes: &[u8]) -> Result<bool> {
     Ok(false)
 }
 
+/// Whether any function has a `try ... delegate`. This validates nothing.
+pub fn has_delegates(bytes: &[u8]) -> Result<bool> {
+    for payload in Parser::new(0).parse_all(bytes) {
+        if let Payload::CodeSectionEntry(body) = payload? {
+            for operator in body.get_operators_reader()? {
+                if let Operator::Delegate { .. } = operator? {
+                    return Ok(true);
+                }
+            }
+        }
+    }
+    Ok(false)
+}
+
 impl<'a> Module<'a> {
     /// Validates all but the bodies, which are validated as they are read.
     pub fn parse(bytes: &'a [u8]) -> Result<(Self, Vec<Body<'a>>)> {
@@ -227,6 +241,15 @@ pub struct Renumbering {
     pub called: Vec<u32>,
     /// The exports that go through a wrapper, by name.
     pub exported: HashMap<String, u32>,
+}
+
+impl Renumbering {
+    /// For a module that has no intrinsics.
+    pub fn unchanged(module: &Module) -> Self {
+        let called: Vec<_> = (0..module.function_types.len() as u32).collect();
+        let own = called.iter().copied().map(Some).collect();
+        Self { own, called, exported: HashMap::new() }
+    }
 }
 
 impl Reencode for &Renumbering {
