@@ -3,8 +3,9 @@
 // The folders hold the same programs, before and after the transform.
 
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire, registerHooks } from "node:module";
+import { gzipSync } from "node:zlib";
 
 const [linked, rewritten] = process.argv.slice(2);
 const ROUNDS = 41;
@@ -57,6 +58,10 @@ const micros = (time) => `${(time / 1000).toFixed(1)} µs`;
 console.log(`a Bevy frame with no fibers: ${percent(ratio)}, from ${micros(before)} to ${micros(after)}`);
 
 for (const name of ["arena", "headless_bevy"]) {
-    const [before, after] = [linked, rewritten].map((folder) => statSync(`${folder}/${name}.small`).size);
-    console.log(`the size of ${name}: ${percent(after / before)}, from ${before} to ${after} bytes`);
+    const files = [linked, rewritten].map((folder) => readFileSync(`${folder}/${name}.small`));
+    const zipped = files.map((file) => gzipSync(file, { level: 9 }));
+    for (const [form, [before, after]] of Object.entries({ plain: files, gzipped: zipped })) {
+        const growth = percent(after.length / before.length);
+        console.log(`the size of ${name}, ${form}: ${growth}, from ${before.length} to ${after.length} bytes`);
+    }
 }

@@ -19,8 +19,6 @@ fn assert_refused(command: &mut Command, expected: &str) {
 fn a_wrong_command_line_is_refused_with_the_cause() {
     assert_refused(&mut tool(&[]), "there is no command to run");
     assert_refused(&mut tool(&["--fast", "cargo"]), "there is no option \"--fast\"");
-    assert_refused(&mut tool(&["--follow"]), "needs the name of a crate");
-    assert_refused(&mut tool(&["--follow", "a,b", "cargo"]), "repeat it for more");
     assert_refused(&mut tool(&["no-such-program"]), "is it installed?");
 }
 

@@ -50,13 +50,13 @@ fn catchers(name: &str, module: &[u8]) -> String {
 fn what_a_handler_throws_meets_the_cleanup_around_it_and_the_rest_is_still_delegated() {
     let faulty = wrapped_catch();
     assert_eq!(catchers("faulty.wasm", &faulty), "2,2");
-    let mended = transform(&faulty, Compiler::Faulty, |_| true).unwrap().unwrap();
+    let mended = transform(&faulty, Compiler::Faulty).unwrap().unwrap();
     assert_eq!(catchers("mended.wasm", &mended), "1,2");
 }
 
 #[test]
 fn that_shape_is_refused_from_a_compiler_that_may_mean_it() {
-    let error = transform(&wrapped_catch(), Compiler::Unknown, |_| true).unwrap_err();
+    let error = transform(&wrapped_catch(), Compiler::Unknown).unwrap_err();
     assert!(format!("{error:#}").contains("remove `-wasm-use-legacy-eh`"), "{error:#}");
 }
 

@@ -6,12 +6,6 @@
 #[allow(unused_imports, dead_code, reason = "the driver uses the rest")]
 mod transform;
 
-#[path = "../../src/bin/sinew-web/driver/follow.rs"]
-#[allow(dead_code, reason = "the driver uses the rest")]
-mod follow;
-#[path = "../../src/bin/sinew-web/driver/invocation.rs"]
-#[allow(dead_code, reason = "the driver uses the rest")]
-mod invocation;
 #[path = "../../src/bin/sinew-web/driver/release.rs"]
 #[allow(dead_code, reason = "the driver uses the rest")]
 mod release;
@@ -19,7 +13,6 @@ mod release;
 mod bodies;
 mod command_line;
 mod delegates;
-mod following;
 mod programs;
 mod refusals;
 
@@ -37,7 +30,7 @@ fn assert_same_when_suspended(name: &str, programs: impl Iterator<Item = Vec<u8>
     let mut count = 0;
     for (seed, program) in programs.enumerate() {
         fs::write(folder.join(format!("{seed}.wasm")), &program).unwrap();
-        let transformed = transform::transform(&program, Compiler::Unknown, |_| true)
+        let transformed = transform::transform(&program, Compiler::Unknown)
             .unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
         fs::write(folder.join(format!("{seed}.transformed.wasm")), transformed.unwrap()).unwrap();
         count += 1;

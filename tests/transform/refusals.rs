@@ -30,7 +30,7 @@ fn module(imported: &[(&str, &str)], write: impl FnOnce(&mut InstructionSink)) -
 const SUSPEND: (&str, &str) = (INTRINSICS, "suspend_v1");
 
 fn refusal(module: &[u8]) -> String {
-    format!("{:#}", transform(module, Compiler::Faulty, |_| true).unwrap_err())
+    format!("{:#}", transform(module, Compiler::Faulty).unwrap_err())
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_function_that_holds_a_reference_across_a_wait_is_refused_by_name() {
 #[test]
 fn a_reference_that_is_dead_at_the_wait_is_no_obstacle() {
     let module = module(&[SUSPEND], |code| _ = code.local_get(0).drop().call(0));
-    assert!(transform(&module, Compiler::Faulty, |_| true).unwrap().is_some());
+    assert!(transform(&module, Compiler::Faulty).unwrap().is_some());
 }
 
 #[test]
@@ -64,13 +64,10 @@ fn a_library_from_another_release_is_refused() {
 fn a_game_on_wasm_bindgen_is_told_of_the_feature_unless_it_has_a_loader_too() {
     let imports = [SUSPEND, ("__wbindgen_placeholder__", "f"), ("env", "now"), ("env", "glClear")];
     assert!(refusal(&module(&imports[..3], |_| ())).contains("`wasm-bindgen` feature"));
-    assert!(transform(&module(&imports, |_| ()), Compiler::Faulty, |_| true).is_ok());
+    assert!(transform(&module(&imports, |_| ()), Compiler::Faulty).is_ok());
 }
 
 #[test]
 fn a_module_with_no_fibers_is_left_alone() {
-    assert_eq!(
-        transform(&module(&[("env", "now")], |_| ()), Compiler::Faulty, |_| true).unwrap(),
-        None
-    );
+    assert_eq!(transform(&module(&[("env", "now")], |_| ()), Compiler::Faulty).unwrap(), None);
 }

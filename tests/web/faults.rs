@@ -5,7 +5,7 @@ use std::fmt;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use sinew::{Cx, Generator};
+use sinew::{Cx, Fiber, Generator, Step, Yielder};
 
 use crate::child::{self, Ending};
 use crate::page::{
@@ -80,22 +80,25 @@ fn a_javascript_exception_outside_any_fiber_is_left_alone() {
     assert_eq!(rig.frame(), 3);
 }
 
-/// `core::fmt::write` calls it through a pointer, and `core` is not followed.
-struct Waits<'a, 'cx>(RefCell<&'a mut Cx<'cx, World>>);
-
-impl fmt::Display for Waits<'_, '_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.borrow_mut().next_frame();
-        f.write_str("done")
-    }
-}
-
+/// Sinew's own check lets this by, since the thread was `panicking()` before the fiber ran.
 #[test]
-fn a_wait_through_a_function_that_was_not_rewritten_is_refused() {
-    let ending = in_culprit(|cx| drop(black_box(format!("it is {}", Waits(cx.into())))));
-    assert_blamed(&ending, "did not rewrite", "--follow CRATE");
-    let first_in_trace = ending.stderr.lines().find(|line| line.trim_start().starts_with("at "));
-    assert!(first_in_trace.is_some_and(|line| line.contains("4core3fmt")), "{ending:?}");
+fn a_yield_in_the_message_of_a_panic_is_refused() {
+    let ending = child::run_this(|| {
+        let _cleanup = OnDrop(|| {
+            let builder = Fiber::builder().name("culprit");
+            let mut fiber = builder.build(|yielder: &mut Yielder<(), ()>, ()| {
+                let yielder = RefCell::new(yielder);
+                let message = fmt::from_fn(|formatter| {
+                    yielder.borrow_mut().yield_(());
+                    formatter.write_str("done")
+                });
+                panic!("{message}")
+            });
+            let _: Step<(), ()> = fiber.run(());
+        });
+        std::panic::resume_unwind(Box::new(()));
+    });
+    assert_blamed(&ending, "while a panic was being reported", "take the wait out");
 }
 
 #[test]
@@ -216,7 +219,7 @@ fn a_leaf_with_an_aligned_frame_never_reaches_the_saved_frames() {
         if depth == 0 { leaf(black_box(1)) } else { black_box(descend(depth - 1)) }
     }
     #[inline(never)]
-    fn wait_and_descend(y: &mut sinew::Yielder<'_, (), ()>, depth: usize) {
+    fn wait_and_descend(y: &mut Yielder<'_, (), ()>, depth: usize) {
         y.yield_(());
         black_box(descend(depth));
     }

@@ -17,10 +17,9 @@ pub(super) extern "C" fn report(context: *const Context, fault: Fault) {
             "tried to wait or yield in a destructor while it was unwinding; move that work out of \
              the destructor, or spawn a new fiber for it"
         }
-        Fault::WaitNotRewritten => {
-            "waited or yielded through a function that sinew-web did not rewrite, which is the \
-             first in the trace that follows; build with `sinew-web --follow CRATE`, naming that \
-             function's crate"
+        Fault::WaitInPanic => {
+            "tried to wait or yield while a panic was being reported; take the wait out of the \
+             panic's message, or out of the hook"
         }
         Fault::ForeignException => {
             "called JavaScript that threw an exception, which cannot unwind a fiber; catch it in \

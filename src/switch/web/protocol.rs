@@ -30,7 +30,7 @@ pub enum Fault {
     StackOverflow,
     WaitInCallback,
     WaitInCleanup,
-    WaitNotRewritten,
+    WaitInPanic,
     ForeignException,
     PanicInCallback,
 }

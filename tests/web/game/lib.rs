@@ -29,15 +29,17 @@ fn narrate(cx: &mut Cx<Story>) {
     let job = cx.background(|| "loaded");
     let loaded = cx.wait_for(job).unwrap();
     cx.world().push(loaded.into());
-    if cfg!(feature = "wait-in-core") {
-        let cx = RefCell::new(&mut *cx);
-        _ = std::hint::black_box(format!(
-            "<{}>",
-            fmt::from_fn(|_| {
-                cx.borrow_mut().next_frame();
-                Ok(())
-            })
-        ));
-    }
+    let typed = type_slowly(cx);
+    cx.world().push(typed);
     panic!("the end: {} in frame {}", cx.peek().join(", "), cx.frame());
+}
+
+/// Waits under the standard library's own `dyn` calls.
+fn type_slowly(cx: &mut Cx<Story>) -> String {
+    let cx = RefCell::new(cx);
+    let slow = fmt::from_fn(|formatter| {
+        cx.borrow_mut().next_frame();
+        formatter.write_str("ped")
+    });
+    format!("ty{slow}")
 }

@@ -7,7 +7,6 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use super::follow::Followed;
 use super::invocation::Invocation;
 use super::options::{self, Options};
 use super::release;
@@ -33,10 +32,9 @@ pub fn run(options: &Options, arguments: Vec<OsString>) -> Result<ExitStatus> {
     if invocation.value("--target") != Some(TARGET) {
         return command.args(&arguments[1..]).status().with_context(|| cannot_run(&command));
     }
-    let followed = Followed::record(&invocation, &options.follow)?;
     let strips = matches!(invocation.codegen("strip"), Some("symbols"));
     let compiler = release::ask(&arguments)?;
-    adjust(&mut invocation, options, &followed, strips);
+    adjust(&mut invocation, options, strips);
     // The newer encoding of exceptions is right with any LLVM.
     if compiler == Compiler::Unknown && !invocation.mentions("-wasm-use-legacy-eh") {
         invocation.push("-Cllvm-args=-wasm-use-legacy-eh=false");
@@ -50,33 +48,26 @@ pub fn run(options: &Options, arguments: Vec<OsString>) -> Result<ExitStatus> {
     // A test or a benchmark has no crate type, with a harness or without.
     let is_linked = invocation.value("--crate-type").is_none()
         || invocation.values("--crate-type").any(|kind| matches!(kind, "bin" | "cdylib"));
-    let module = invocation.output("", "wasm").filter(|_| is_linked && invocation.emits("link"));
+    let module = invocation.output("wasm").filter(|_| is_linked && invocation.emits("link"));
     if let Some(path) = &module {
-        rewrite(path, &followed, compiler, strips).with_context(|| path.display().to_string())?;
+        rewrite(path, compiler, strips).with_context(|| path.display().to_string())?;
     }
-    if let Some(path) = invocation.output("", "d").filter(|_| invocation.emits("dep-info")) {
+    if let Some(path) = invocation.output("d").filter(|_| invocation.emits("dep-info")) {
         add_dependencies(&path, options, module.is_some())?;
     }
     Ok(status)
 }
 
-fn adjust(invocation: &mut Invocation, options: &Options, followed: &Followed, strips: bool) {
+fn adjust(invocation: &mut Invocation, options: &Options, strips: bool) {
     // A profile's `panic = "abort"` stays, for Sinew to refuse with the remedy.
     if invocation.codegen("panic").is_none() {
         invocation.push("-Cpanic=unwind");
     }
-    // The analysis reads symbols, so they must name crates and outlast the linker.
-    invocation.push("-Csymbol-mangling-version=v0");
-    // Two functions that are merged would keep the name of only one.
-    invocation.push("-Zmerge-functions=disabled");
+    // The analysis reads symbols, so they must outlast the linker.
     if strips {
         invocation.push("-Cstrip=debuginfo");
     }
     let name = invocation.value("--crate-name").unwrap_or_default().to_owned();
-    // A generic function borrowed from another crate would bear only that crate's name.
-    if followed.includes(&name) {
-        invocation.push("-Zshare-generics=no");
-    }
     // With `std` and unwinding, these two demand `UnwindSafe` of every closure
     // and export, which crates written for the default build do not meet.
     // Without `std` they do not. Two of their features cannot do without it.
@@ -89,11 +80,11 @@ fn adjust(invocation: &mut Invocation, options: &Options, followed: &Followed, s
     }
 }
 
-fn rewrite(path: &Path, followed: &Followed, compiler: Compiler, strips: bool) -> Result<()> {
+fn rewrite(path: &Path, compiler: Compiler, strips: bool) -> Result<()> {
     let linked = fs::read(path)?;
     // If the transform fails, nothing must be left that looks like a finished build.
     fs::remove_file(path)?;
-    let module = transform(&linked, compiler, followed.symbol_test())?.unwrap_or(linked);
+    let module = transform(&linked, compiler)?.unwrap_or(linked);
     Ok(fs::write(path, if strips { strip_names(&module)? } else { module })?)
 }
 

@@ -69,11 +69,11 @@ impl Invocation {
         }
     }
 
-    /// The file that rustc writes for this crate, given its start and its extension.
-    pub fn output(&self, prefix: &str, extension: &str) -> Option<PathBuf> {
+    /// The file that rustc writes for this crate, given its extension.
+    pub fn output(&self, extension: &str) -> Option<PathBuf> {
         let (folder, name) = (self.value("--out-dir")?, self.value("--crate-name")?);
         let suffix = self.codegen("extra-filename").unwrap_or_default();
-        Some(PathBuf::from(folder).join(format!("{prefix}{name}{suffix}.{extension}")))
+        Some(PathBuf::from(folder).join(format!("{name}{suffix}.{extension}")))
     }
 
     pub fn emits(&self, kind: &str) -> bool {

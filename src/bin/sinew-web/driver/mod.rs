@@ -11,7 +11,6 @@
 
 mod command;
 mod compile;
-mod follow;
 mod invocation;
 mod options;
 mod release;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 pub const USAGE: &str = "\
 Builds a game that uses Sinew for the web.
@@ -12,8 +12,6 @@ usage: sinew-web [OPTIONS] COMMAND...
   sinew-web cargo build --release --target wasm32-unknown-unknown
   sinew-web trunk build --release
 
-  --follow CRATE      let waits pass through this crate's `dyn` calls and function
-                      pointers; your own crates and those that use Sinew need no mention
   --keep-unwind-safe  keep wasm-bindgen's `UnwindSafe` bounds, which Bevy does not meet
   --help, --version";
 
@@ -24,7 +22,6 @@ pub const WRAPPER_VARIABLE: &str = "SINEW_WEB_RUSTC_WRAPPER";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Options {
-    pub follow: Vec<String>,
     pub keep_unwind_safe: bool,
 }
 
@@ -45,25 +42,12 @@ impl Request {
                     return Ok(Self::Print(concat!("sinew-web ", env!("CARGO_PKG_VERSION"))));
                 }
                 "--keep-unwind-safe" => options.keep_unwind_safe = true,
-                "--follow" => options.follow.push(crate_name(words.next())?),
                 "--" => break,
-                other => match other.strip_prefix("--follow=") {
-                    Some(name) => options.follow.push(crate_name(Some(name.into()))?),
-                    None => bail!("there is no option {other:?}\n\n{USAGE}"),
-                },
+                other => bail!("there is no option {other:?}\n\n{USAGE}"),
             }
         }
         Ok(Self::Run(options, words.collect()))
     }
-}
-
-fn crate_name(word: Option<OsString>) -> Result<String> {
-    let name = word.context("`--follow` needs the name of a crate")?;
-    let name = name.to_string_lossy().replace('-', "_");
-    if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
-        bail!("`--follow` needs the name of one crate, not {name:?}; repeat it for more");
-    }
-    Ok(name)
 }
 
 impl Options {
@@ -77,10 +61,7 @@ impl Options {
     }
 
     /// The value for [`VARIABLE`].
-    pub fn to_text(&self) -> String {
-        let mut words: Vec<_> = self.follow.iter().map(|name| format!("--follow={name}")).collect();
-        words.extend(self.keep_unwind_safe.then(|| "--keep-unwind-safe".into()));
-        words.push("--".into());
-        words.join(" ")
+    pub fn to_text(&self) -> &'static str {
+        if self.keep_unwind_safe { "--keep-unwind-safe --" } else { "--" }
     }
 }

@@ -28,33 +28,21 @@ use wasm::{Additions, FEATURES, Module, Renumbering};
 const STACK_SIZE: usize = 1 << 30;
 
 /// Rewrites a module, or gives `None` if it has no fibers and nothing to mend.
-///
-/// `follows` is asked, for each function's symbol, whether a wait may pass
-/// through the function's indirect calls.
-pub fn transform(
-    bytes: &[u8],
-    compiler: Compiler,
-    follows: impl Fn(&str) -> bool + Send,
-) -> Result<Option<Vec<u8>>> {
+pub fn transform(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
-        let outcome =
-            thread.spawn_scoped(scope, || transform_module(bytes, compiler, follows))?.join();
+        let outcome = thread.spawn_scoped(scope, || transform_module(bytes, compiler))?.join();
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn transform_module(
-    bytes: &[u8],
-    compiler: Compiler,
-    follows: impl Fn(&str) -> bool,
-) -> Result<Option<Vec<u8>>> {
+fn transform_module(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>> {
     if !wasm::imports_intrinsics(bytes)? {
         return mend_only(bytes, compiler);
     }
     let (module, bodies) = Module::parse(bytes)?;
     refuse_missing_bindings(&module)?;
-    let calls = CallGraph::build(&module, &bodies, follows)?;
+    let calls = CallGraph::build(&module, &bodies)?;
     let mut additions = Additions::new(&module);
     let mut runtime = Runtime::declare(&module, calls.uses_try_table(), &mut additions);
 

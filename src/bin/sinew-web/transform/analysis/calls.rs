@@ -1,9 +1,8 @@
 //! Which functions can reach a wait, and which are recursive.
 //!
-//! An indirect call can reach any function of its signature in the table. To
-//! follow them all would be sound, but one waiting closure behind `dyn` would
-//! then mark half of an engine. So they are followed only in the functions that
-//! the caller picks, and the others get a check that reports a miss.
+//! A function can reach a wait if anything that it calls can, and an indirect call
+//! can reach any function of its signature in the table. That rewrites more than
+//! is needed, and misses nothing. Only [`barriers`](super::barriers) stop the spread.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,6 +10,7 @@ use anyhow::Result;
 use petgraph::graph::{DiGraph, NodeIndex};
 use wasmparser::Operator;
 
+use super::barriers::is_barrier;
 use crate::transform::wasm::{Body, Intrinsic, Module, STACK_POINTER, Signature, Target};
 
 /// Whether a suspension can come out of a call.
@@ -18,7 +18,7 @@ use crate::transform::wasm::{Body, Intrinsic, Module, STACK_POINTER, Signature, 
 pub enum Reach {
     Never,
     Suspends,
-    /// The signature allows it, but the caller is not expected to pass one on.
+    /// The callee can suspend, but the caller is a barrier.
     Unexpected,
 }
 
@@ -33,8 +33,7 @@ pub struct CallGraph<'a> {
 #[derive(Clone, Default)]
 struct Facts {
     suspends: bool,
-    /// Whether its indirect calls are followed.
-    is_followed: bool,
+    is_barrier: bool,
     is_in_table: bool,
     /// Whether it lowers the stack pointer. A handler sets it too, but only to restore it.
     has_frame: bool,
@@ -43,11 +42,7 @@ struct Facts {
 }
 
 impl<'a> CallGraph<'a> {
-    pub fn build(
-        module: &'a Module<'a>,
-        bodies: &[Body],
-        follows: impl Fn(&str) -> bool,
-    ) -> Result<Self> {
+    pub fn build(module: &'a Module<'a>, bodies: &[Body]) -> Result<Self> {
         let mut facts = vec![Facts::default(); module.function_types.len()];
         let mut direct = DiGraph::<(), ()>::new();
         for _ in &facts {
@@ -60,20 +55,18 @@ impl<'a> CallGraph<'a> {
         }
         for body in bodies {
             let caller = body.function();
-            let is_followed = module.symbols.get(&caller).is_none_or(|symbol| follows(symbol));
-            facts[caller as usize].is_followed = is_followed;
+            facts[caller as usize].is_barrier = is_barrier(module, caller);
             let mut has_subtracted = false;
             for operator in body.operators()? {
-                let mut follow = |ty: u32| {
-                    indirect_callers.entry(&module.types[ty as usize]).or_default().push(caller);
-                };
                 match operator? {
                     Operator::Call { function_index } | Operator::ReturnCall { function_index } => {
                         direct.add_edge(caller.into(), function_index.into(), ());
                     }
-                    Operator::CallIndirect { type_index, .. } if is_followed => follow(type_index),
-                    // No check can come after a tail call.
-                    Operator::ReturnCallIndirect { type_index, .. } => follow(type_index),
+                    Operator::CallIndirect { type_index, .. }
+                    | Operator::ReturnCallIndirect { type_index, .. } => {
+                        let signature = &module.types[type_index as usize];
+                        indirect_callers.entry(signature).or_default().push(caller);
+                    }
                     Operator::RefFunc { function_index } => {
                         facts[function_index as usize].is_in_table = true;
                     }
@@ -110,7 +103,7 @@ impl<'a> CallGraph<'a> {
         let mut reached: Vec<_> = (0..self.facts.len() as u32).filter(is_suspend).collect();
         while let Some(function) = reached.pop() {
             let facts = &mut self.facts[function as usize];
-            if std::mem::replace(&mut facts.suspends, true) {
+            if facts.is_barrier || std::mem::replace(&mut facts.suspends, true) {
                 continue;
             }
             let callers = direct.neighbors_directed(NodeIndex::from(function), petgraph::Incoming);
@@ -127,17 +120,18 @@ impl<'a> CallGraph<'a> {
     }
 
     pub fn reach(&self, caller: u32, target: Target) -> Reach {
-        match target {
-            Target::Function(callee) if self.suspends(callee) => Reach::Suspends,
-            Target::Type(ty)
-                if self.suspending_signatures.contains(&self.module.types[ty as usize]) =>
-            {
-                match self.facts[caller as usize].is_followed {
-                    true => Reach::Suspends,
-                    false => Reach::Unexpected,
-                }
+        let callee_suspends = match target {
+            Target::Function(callee) => self.suspends(callee),
+            Target::Type(ty) => {
+                self.suspending_signatures.contains(&self.module.types[ty as usize])
             }
-            _ => Reach::Never,
+        };
+        if !callee_suspends {
+            Reach::Never
+        } else if self.facts[caller as usize].is_barrier {
+            Reach::Unexpected
+        } else {
+            Reach::Suspends
         }
     }
 

@@ -12,6 +12,7 @@
 //!
 //! [`calls`] answers for the whole module, and [`liveness`] for one function.
 
+mod barriers;
 mod calls;
 mod liveness;
 

@@ -82,7 +82,7 @@ impl<'code> Checker<'_, 'code> {
             return nodes.push(GlobalGet(STACK_POINTER).into());
         }
         let forbidden = match self.calls.reach(self.index, call.target) {
-            Reach::Unexpected => Some(Fault::WaitNotRewritten),
+            Reach::Unexpected => Some(Fault::WaitInPanic),
             Reach::Suspends if !self.live.sites.contains(&call.number) => {
                 Some(Fault::WaitInCleanup)
             }
