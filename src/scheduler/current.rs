@@ -278,7 +278,7 @@ impl Current<'_> {
     /// Switches to whoever resumed the fiber.
     #[inline(always)]
     fn switch_out(&mut self, request: Request) -> Resume {
-        self.record.execution.note_depth(self.bounds.top() - stack_pointer());
+        self.record.execution.note_depth(self.bounds.depth());
         match self.yielder.suspend(request) {
             Resume::Backtrace => self.give_backtraces(),
             why => why,

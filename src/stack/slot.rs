@@ -26,6 +26,12 @@ impl Bounds {
     pub fn top(self) -> usize {
         self.limit + self.len
     }
+
+    /// How many bytes are in use. The caller is on this stack.
+    #[inline(always)]
+    pub fn depth(self) -> usize {
+        self.top() - stack_pointer()
+    }
 }
 
 /// What is known of a stack, apart from its memory.
