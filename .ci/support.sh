@@ -73,7 +73,7 @@ need_wasm_bindgen() {
 # Runs `cargo test` on wasm, under node.
 web_test() {
     RUSTC_WRAPPER=$PWD/tests/web/harness/rustc \
-        CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER="node --stack-size=7000 $PWD/tests/web/harness/run.mjs" \
+        CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER="node $PWD/tests/web/harness/run.mjs" \
         sinew-web cargo test --locked --no-fail-fast --target "$web" --target-dir target/web \
         --features web-harness/runner "$@"
 }

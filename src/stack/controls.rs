@@ -11,15 +11,13 @@ use crate::error::Error;
 /// |---|--:|--:|
 /// | 64-bit | 1 MiB, as a main thread has on Windows | 2 MiB |
 /// | 32-bit | 256 KiB | 512 KiB |
-/// | the web | 32 KiB | 32 KiB |
+/// | the web | 1 MiB | 2 MiB |
 ///
 /// Natively that is address space, and only the pages that the fiber touches take
-/// memory. On the web a stack takes its whole size from linear memory, but holds
-/// less: only the locals whose address is taken.
-pub const DEFAULT_SIZE: usize = if cfg!(target_family = "wasm") { 32 * 1024 } else { NATIVE_SIZE };
-
-const NATIVE_SIZE: usize = {
-    let optimised = if cfg!(target_pointer_width = "64") { 1024 * 1024 } else { 256 * 1024 };
+/// memory. On the web a stack begins at under a kilobyte, and this is how far it may grow.
+pub const DEFAULT_SIZE: usize = {
+    let has_room = cfg!(any(target_pointer_width = "64", target_family = "wasm"));
+    let optimised = if has_room { 1024 * 1024 } else { 256 * 1024 };
     if cfg!(debug_assertions) { 2 * optimised } else { optimised }
 };
 

@@ -1,7 +1,8 @@
 //! The few things that need instructions of the processor's own.
 #![allow(unsafe_code)]
 
-/// An address in the caller's frame.
+/// An address in the caller's frame. On the web, where a stack is in pieces, it is
+/// only an address within the [`Bounds`](super::Bounds) of the stack that is running.
 ///
 /// The address of a local would not do everywhere: AddressSanitizer keeps
 /// locals off the stack.
@@ -18,7 +19,7 @@ pub(crate) fn stack_pointer() -> usize {
             unsafe { std::arch::asm!("mov {}, sp", out(reg) address, options(nomem, nostack)) }
         }
         target_family = "wasm" => {
-            address = super::sys::stack_pointer();
+            address = super::sys::running_stack();
         }
         _ => {
             let marker = std::mem::MaybeUninit::<u8>::uninit();

@@ -20,7 +20,7 @@ mod slot;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-#[cfg_attr(target_family = "wasm", path = "web.rs")]
+#[cfg_attr(target_family = "wasm", path = "web/mod.rs")]
 mod sys;
 
 pub(crate) use cpu::{prefetch, prefetch_value, stack_pointer};
@@ -31,7 +31,7 @@ pub(crate) use pool::prefetch_pool;
 pub(crate) use pool::{MIN_SIZE, Stack, age_pool, pooled};
 pub(crate) use slot::Bounds;
 #[cfg(target_family = "wasm")]
-pub(crate) use sys::report_overflow;
+pub(crate) use sys::{Chain, Place, Refusal, Segment, Supply, report_overflow};
 
 /// Runs a fiber's whole body. Only Windows needs a frame of its own there.
 #[cfg(not(all(windows, target_arch = "x86_64")))]

@@ -26,7 +26,8 @@ const RELEASES_PER_FRAME: usize = 64;
 
 /// Tops at one offset in their pages would compete for the same cache sets.
 /// Half a page of offsets leaves the other half for a shallow fiber's frames.
-const STAGGER_LINES: usize = 32;
+/// On the web stacks are small, and lie at every offset already.
+const STAGGER_LINES: usize = if cfg!(target_family = "wasm") { 1 } else { 32 };
 const CACHE_LINE: usize = 64;
 
 /// corosensei writes a closure of up to 1 KiB below the top, from another stack.

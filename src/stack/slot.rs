@@ -9,7 +9,7 @@ use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 use super::cpu::stack_pointer;
 use crate::label::Label;
 
-/// The addresses that a stack covers, guard included.
+/// The addresses that a stack covers, guard included. On the web, those of its first segment.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Bounds {
     pub limit: usize,
@@ -30,7 +30,10 @@ impl Bounds {
     /// How many bytes are in use. The caller is on this stack.
     #[inline(always)]
     pub fn depth(self) -> usize {
-        self.top() - stack_pointer()
+        cfg_select! {
+            target_family = "wasm" => { super::sys::depth(self) }
+            _ => { self.top() - stack_pointer() }
+        }
     }
 }
 

@@ -31,14 +31,20 @@ const MIB: usize = 1024 * KIB;
 
 /// Recurses until it has covered `bytes` of stack.
 fn use_stack(bytes: usize) {
-    fn descend_to(floor: usize) {
-        let frame = MaybeUninit::<[u8; 256]>::uninit();
-        if stack_address() > floor {
-            descend_to(floor);
+    /// A browser limits the number of calls too.
+    const FRAME: usize = if cfg!(target_family = "wasm") { 1024 } else { 256 };
+
+    fn descend(from: usize, bytes: usize) {
+        let frame = MaybeUninit::<[u8; FRAME]>::uninit();
+        let here = stack_address();
+        // On the web, a stack goes on in another segment.
+        let step = from.checked_sub(here).filter(|&step| step < 4 * FRAME).unwrap_or(FRAME);
+        if bytes > step {
+            descend(here, bytes - step);
         }
         black_box(&frame);
     }
-    descend_to(stack_address().saturating_sub(bytes));
+    descend(stack_address(), bytes);
 }
 
 /// An address just below the caller's frame.

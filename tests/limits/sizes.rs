@@ -25,7 +25,7 @@ fn a_fiber_that_asks_for_no_size_gets_the_default() {
 
 /// Windows gives a main thread 1 MiB, and an unoptimised build has larger frames.
 #[test]
-#[cfg(target_pointer_width = "64")]
+#[cfg(any(target_pointer_width = "64", target_family = "wasm"))]
 fn what_fits_on_a_main_thread_fits_on_a_fiber() {
     const NEEDED: usize = if cfg!(debug_assertions) { 1900 * KIB } else { 1000 * KIB };
     let ending = crate::child::run_this(|| {

@@ -57,7 +57,13 @@ pub fn random(program: &mut Program, Signature { params, results }: &Signature) 
     body.code().return_().end();
 
     body.size_left = SIZE;
-    let frame = (body.program.below(2) == 0).then(|| body.new_local(I32));
+    let kind = body.program.below(4);
+    let frame = (kind < 2).then(|| body.new_local(I32));
+    // A function with handlers and no frame keeps the pointer too, only to restore it.
+    let kept = (kind == 2).then(|| body.new_local(I32));
+    if let Some(kept) = kept {
+        body.code().global_get(STACK_POINTER).local_set(kept);
+    }
     let place = MemArg { offset: 8, align: 3, target: Default::default(), ordering: None };
     if let Some(frame) = frame {
         body.code().global_get(STACK_POINTER).i32_const(16).i32_sub().local_tee(frame);
@@ -67,6 +73,9 @@ pub fn random(program: &mut Program, Signature { params, results }: &Signature) 
     }
     while body.size_left > SIZE / 4 {
         body.statement();
+        if let Some(pointer) = frame.or(kept) {
+            body.code().local_get(pointer).global_set(STACK_POINTER);
+        }
     }
     body.values(results);
     if let Some(frame) = frame {

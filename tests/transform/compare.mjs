@@ -6,8 +6,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
+import { Heap } from "./heap.mjs";
+
 const [folder, count] = process.argv.slice(2);
-const STACK_SIZE = 1 << 20;
 const FUEL = 400;
 const ROOT = 1; // Its place in the table.
 
@@ -18,10 +19,10 @@ function runStraight(module, input) {
     const intrinsics = WebAssembly.Module.imports(module)[0].module;
     const { exports } = new WebAssembly.Instance(module, {
         [intrinsics]: {
-            enter_v1: () => (exports.table.get(ROOT)(0, 0, 0, 0), 0),
-            suspend_v1: () => suspensions++,
+            enter_v2: () => (exports.table.get(ROOT)(0, 0, 0, 0), 0),
+            suspend_v2: () => suspensions++,
         },
-        host: { identity: (value) => value },
+        host: { identity: (value) => value, ...new Heap().services },
     });
     [exports.trace.value, exports.fuel.value] = [input, FUEL];
     exports.enter(0);
@@ -29,11 +30,12 @@ function runStraight(module, input) {
 }
 
 function runInTurns(module, inputs) {
-    const { exports } = new WebAssembly.Instance(module, { host: { identity: (value) => value } });
-    const fibers = inputs.map((input, index) => {
-        const bottom = (index + 1) * STACK_SIZE;
-        const context = bottom + STACK_SIZE - 32;
-        new Uint32Array(exports.memory.buffer, context).set([context, bottom, bottom, ROOT, 0]);
+    const heap = new Heap();
+    const host = { identity: (value) => value, ...heap.services };
+    const { exports } = new WebAssembly.Instance(module, { host });
+    heap.words = new Uint32Array(exports.memory.buffer);
+    const fibers = inputs.map((input) => {
+        const context = heap.newFiber(ROOT);
         return { context, isAlive: true, result: { trace: input, fuel: FUEL, suspensions: 0 } };
     });
     while (fibers.some((fiber) => fiber.isAlive)) {
@@ -41,6 +43,7 @@ function runInTurns(module, inputs) {
             const { result } = fiber;
             [exports.trace.value, exports.fuel.value] = [result.trace, result.fuel];
             fiber.isAlive = exports.enter(fiber.context) === 1;
+            if (fiber.isAlive) heap.shrink(fiber.context);
             [result.trace, result.fuel] = [exports.trace.value, exports.fuel.value];
             result.suspensions += fiber.isAlive;
             assert.ok(result.suspensions < 1e6, "it never ends");

@@ -1,10 +1,8 @@
 //! The mending of the `try ... delegate` that LLVM wraps around a `catch`.
 
-use std::path::Path;
-use std::process::Command;
-
 use wasm_encoder::*;
 
+use crate::evaluate;
 use crate::programs::globals;
 use crate::release::classify;
 use crate::transform::{Compiler, transform};
@@ -38,12 +36,7 @@ fn wrapped_catch() -> Vec<u8> {
 }
 
 fn catchers(name: &str, module: &[u8]) -> String {
-    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    std::fs::write(&file, module).unwrap();
-    let script = "const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
-        [0, 1].map(new WebAssembly.Instance(module).exports.run).join()";
-    let output = Command::new("node").args(["-p", script]).arg(file).output().unwrap();
-    String::from_utf8(output.stdout).unwrap().trim().into()
+    evaluate(name, module, "[0, 1].map(exports.run).join()")
 }
 
 #[test]

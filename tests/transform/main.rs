@@ -41,6 +41,19 @@ fn assert_same_when_suspended(name: &str, programs: impl Iterator<Item = Vec<u8>
     fs::remove_dir_all(folder).unwrap();
 }
 
+/// What `script` comes to in node, given the `exports` of a module that imports nothing.
+fn evaluate(name: &str, module: &[u8], script: &str) -> String {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::write(&file, module).unwrap();
+    let script = format!(
+        "{{ const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+        const {{ exports }} = new WebAssembly.Instance(module); {script} }}"
+    );
+    let output = Command::new("node").args(["-p", &script]).arg(file).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().into()
+}
+
 fn seeds() -> std::ops::Range<u64> {
     0..env::var("SINEW_PROGRAMS").map_or(300, |count| count.parse().unwrap())
 }

@@ -10,6 +10,8 @@ use crate::bodies;
 
 pub const INTRINSICS: &str =
     "Sinew: this build skipped the link step. Put sinew-web in front of the build command";
+pub const SERVICES: [&str; 3] =
+    ["__sinew_grow_fiber_stack", "__sinew_grow_main_stack", "__sinew_grow_frames"];
 pub const TYPES: [ValType; 5] = [I32, I64, F32, F64, V128];
 pub const PAYLOADS: [&[ValType]; 2] = [&[I32], &[F64, V128, I64, F64]];
 
@@ -18,12 +20,14 @@ pub mod function {
     pub const ENTER: u32 = 0;
     pub const SUSPEND: u32 = 1;
     pub const IDENTITY: u32 = 2;
+    /// The host's side of each of `SERVICES`.
+    pub const FIRST_SERVICE: u32 = 3;
     /// One for each of `TYPES`. It hashes its argument into the trace.
-    pub const OBSERVE: u32 = 3;
+    pub const OBSERVE: u32 = 6;
     /// Gives a number from 1 to 8 that depends on the trace, or 0 once the fuel is gone.
-    pub const ROLL: u32 = 8;
-    pub const ROOT: u32 = 9;
-    pub const FIRST_RANDOM: u32 = 11;
+    pub const ROLL: u32 = 11;
+    pub const ROOT: u32 = 12;
+    pub const FIRST_RANDOM: u32 = 14;
 }
 
 pub const STACK_POINTER: u32 = 0;
@@ -89,9 +93,12 @@ pub fn random_program(seed: u64, functions: usize, exceptions: Exceptions) -> Ve
     let mut import = |module, name, params: &[_], results: &[_]| {
         imports.import(module, name, EntityType::Function(program.new_type(params, results)));
     };
-    import(INTRINSICS, "enter_v1", &[I32], &[I32]);
-    import(INTRINSICS, "suspend_v1", &[], &[]);
+    import(INTRINSICS, "enter_v2", &[I32], &[I32]);
+    import(INTRINSICS, "suspend_v2", &[], &[]);
     import("host", "identity", &[I32], &[I32]);
+    for name in SERVICES {
+        import("host", name, &[I32; 3], &[I32]);
+    }
 
     let (mut declared, mut code) = (FunctionSection::new(), CodeSection::new());
     let mut define = |ty, body| {
@@ -147,12 +154,12 @@ pub fn table(size: usize) -> TableSection {
     section
 }
 
-/// A megabyte for the main stack, and one for each of two fibers.
+/// A megabyte for the main stack, and the rest for what the host hands out.
 pub fn memory() -> MemorySection {
     let mut section = MemorySection::new();
     let (memory64, shared) = (false, false);
     section.memory(MemoryType {
-        minimum: 48,
+        minimum: 64,
         maximum: None,
         memory64,
         shared,
@@ -173,6 +180,9 @@ pub fn globals() -> GlobalSection {
 fn exports() -> ExportSection {
     let mut section = ExportSection::new();
     section.export("enter", ExportKind::Func, function::ROOT + 1);
+    for (name, index) in SERVICES.into_iter().zip(function::FIRST_SERVICE..) {
+        section.export(name, ExportKind::Func, index);
+    }
     section.export("table", ExportKind::Table, 0).export("memory", ExportKind::Memory, 0);
     section.export("trace", ExportKind::Global, TRACE).export("fuel", ExportKind::Global, FUEL);
     section

@@ -2,32 +2,53 @@
 
 use wasm_encoder::*;
 
-use crate::programs::{INTRINSICS, globals, memory, table};
+use crate::evaluate;
+use crate::programs::{INTRINSICS, SERVICES, STACK_POINTER, globals, memory, table};
 use crate::transform::{Compiler, transform};
 
 /// A module of one function, `game::patrol`, whose imports all take nothing.
 fn module(imported: &[(&str, &str)], write: impl FnOnce(&mut InstructionSink)) -> Vec<u8> {
+    module_with_service(imported, write, |_| ())
+}
+
+fn module_with_service(
+    imported: &[(&str, &str)],
+    write: impl FnOnce(&mut InstructionSink),
+    write_service: impl FnOnce(&mut InstructionSink),
+) -> Vec<u8> {
     let mut types = TypeSection::new();
     types.ty().function([], []);
+    types.ty().function([ValType::I32; 3], [ValType::I32]);
     let mut imports = ImportSection::new();
     for (module, name) in imported {
         imports.import(module, name, EntityType::Function(0));
     }
-    let mut function = Function::new([(1, ValType::EXTERNREF)]);
+    let mut function = Function::new([(1, ValType::EXTERNREF), (1, ValType::I32)]);
     write(&mut function.instructions());
     function.instructions().end();
+    let mut service = Function::new([]);
+    write_service(&mut service.instructions());
+    service.instructions().unreachable().end();
+    let mut exports = ExportSection::new();
+    exports.export("patrol", ExportKind::Func, imported.len() as u32);
+    for name in SERVICES {
+        exports.export(name, ExportKind::Func, imported.len() as u32 + 1);
+    }
     let (mut symbols, mut names) = (NameMap::new(), NameSection::new());
     symbols.append(imported.len() as u32, "_RNvCs1234_4game6patrol");
     names.functions(&symbols);
 
     let mut module = Module::new();
-    module.section(&types).section(&imports).section(FunctionSection::new().function(0));
-    module.section(&table(1)).section(&memory()).section(&globals());
-    module.section(CodeSection::new().function(&function)).section(&names);
+    module
+        .section(&types)
+        .section(&imports)
+        .section(FunctionSection::new().function(0).function(1));
+    module.section(&table(1)).section(&memory()).section(&globals()).section(&exports);
+    module.section(CodeSection::new().function(&function).function(&service)).section(&names);
     module.finish()
 }
 
-const SUSPEND: (&str, &str) = (INTRINSICS, "suspend_v1");
+const SUSPEND: (&str, &str) = (INTRINSICS, "suspend_v2");
 
 fn refusal(module: &[u8]) -> String {
     format!("{:#}", transform(module, Compiler::Faulty).unwrap_err())
@@ -48,6 +69,54 @@ fn a_reference_that_is_dead_at_the_wait_is_no_obstacle() {
     assert!(transform(&module, Compiler::Faulty).unwrap().is_some());
 }
 
+/// Lowers the stack pointer by a number that is not known until it runs.
+fn alloca(code: &mut InstructionSink) {
+    code.global_get(STACK_POINTER).local_get(1).i32_sub().global_set(STACK_POINTER);
+}
+
+#[test]
+fn a_function_that_can_wait_and_moves_the_stack_pointer_in_its_own_way_is_refused_by_name() {
+    let lower = |code: &mut InstructionSink| {
+        code.global_get(STACK_POINTER)
+            .i32_const(16)
+            .i32_sub()
+            .local_tee(1)
+            .global_set(STACK_POINTER);
+    };
+    let moves: [&dyn Fn(&mut InstructionSink); 5] = [
+        &alloca,
+        &|code| (0..2).for_each(|_| lower(code)),
+        &|code| {
+            lower(code);
+            code.local_get(1).i32_const(-16).i32_add().global_set(STACK_POINTER);
+        },
+        &|code| _ = code.i32_const(1024).global_set(STACK_POINTER),
+        &|code| _ = code.global_get(STACK_POINTER).i32_const(16).i32_sub().local_set(1),
+    ];
+    for moving in moves {
+        let text = refusal(&module(&[SUSPEND], |code| moving(code.call(0))));
+        let start = "cannot rewrite the function `game::patrol`: a wait can pass through it";
+        assert!(text.starts_with(start) && text.contains("`alloca`"), "{text}");
+    }
+}
+
+#[test]
+fn a_function_that_cannot_wait_may_use_alloca_and_traps_if_it_takes_too_much() {
+    let run = |bytes: i32| {
+        let mut module = module(&[SUSPEND], |code| alloca(code.i32_const(bytes).local_set(1)));
+        module = transform(&module, Compiler::Faulty).unwrap().unwrap();
+        let script = "try { exports.patrol(); 'returned' } catch (error) { error.message }";
+        evaluate("alloca.wasm", &module, script)
+    };
+    assert_eq!([run(1 << 19), run(1 << 20)], ["returned", "unreachable"]);
+}
+
+#[test]
+fn a_library_whose_stacks_could_not_grow_without_waiting_is_refused() {
+    let text = refusal(&module_with_service(&[SUSPEND], |_| (), |code| _ = code.call(0)));
+    assert!(text.contains("seems able to wait"), "{text}");
+}
+
 #[test]
 fn a_function_with_an_instruction_from_an_unknown_proposal_is_refused_by_name() {
     let text = refusal(&module(&[SUSPEND], |code| _ = code.i32_const(0).ref_i31().drop()));
@@ -56,7 +125,7 @@ fn a_function_with_an_instruction_from_an_unknown_proposal_is_refused_by_name() 
 
 #[test]
 fn a_library_from_another_release_is_refused() {
-    let text = refusal(&module(&[(INTRINSICS, "suspend_v2")], |_| ()));
+    let text = refusal(&module(&[(INTRINSICS, "suspend_v1")], |_| ()));
     assert!(text.contains("install the sinew-web of that release"), "{text}");
 }
 

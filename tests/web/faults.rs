@@ -158,6 +158,44 @@ fn recursion_that_keeps_nothing_in_linear_memory_still_overflows_by_name() {
 }
 
 #[test]
+fn recursion_through_dyn_overflows_by_name() {
+    #[inline(never)]
+    fn descend(depth: u32) -> u32 {
+        black_box::<&dyn Fn(u32) -> u32>(&descend)(depth.wrapping_add(1)) ^ depth
+    }
+    let ending = in_culprit(|_| _ = black_box(descend(0)));
+    assert_blamed(&ending, "stack overflow", "prefer a loop");
+}
+
+#[test]
+fn recursion_through_the_formatter_overflows_by_name() {
+    struct Bottomless;
+    impl fmt::Debug for Bottomless {
+        fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.debug_tuple("Bottomless").field(&Some([Self])).finish()
+        }
+    }
+    let ending = in_culprit(|_| drop(black_box(format!("{Bottomless:?}"))));
+    assert_blamed(&ending, "stack overflow", "`stack_size`");
+}
+
+/// It takes nothing from the engine's stack, since each level suspends.
+#[test]
+fn recursion_that_waits_at_every_level_overflows_by_name() {
+    #[inline(never)]
+    fn descend(cx: &mut Cx<World>, depth: u64) -> u64 {
+        cx.next_frame();
+        if depth == u64::MAX { 0 } else { descend(cx, depth + 1).wrapping_mul(depth) ^ depth }
+    }
+    let ending = child::run_this(|| {
+        let mut rig = Rig::new();
+        rig.spawn_with("culprit", |cx| descend(cx, black_box(0)));
+        rig.steps(300_000);
+    });
+    assert_blamed(&ending, "stack overflow", "`stack_size`");
+}
+
+#[test]
 fn a_frame_larger_than_all_the_memory_under_it_overflows_by_name() {
     #[inline(never)]
     fn leap() {
@@ -188,18 +226,19 @@ fn a_panic_that_leaves_a_javascript_callback_is_named_as_one() {
 #[test]
 fn a_call_after_a_trap_in_a_fiber_runs_on_the_main_stack() {
     #[inline(never)]
-    fn use_more_than_a_fiber_has() -> usize {
-        black_box(&mut [1_u8; 100 << 10]).len()
+    fn use_more_than_the_fiber_has() -> usize {
+        black_box(&mut [1_u8; 1000 << 10]).len()
     }
     let (mut calls, mut used) = (0, 0);
     from_javascript_that_retries(&mut || {
         calls += 1;
         if black_box(calls) == 1 {
-            Generator::<()>::new(|_| std::arch::wasm32::unreachable()).next();
+            let builder = Fiber::builder().stack_size(16 << 10);
+            builder.build(|_: &mut Yielder<(), ()>, ()| std::arch::wasm32::unreachable()).run(());
         }
-        used = use_more_than_a_fiber_has();
+        used = use_more_than_the_fiber_has();
     });
-    assert_eq!(used, 100 << 10);
+    assert_eq!(used, 1000 << 10);
 }
 
 /// Such a leaf moves no stack pointer, so no check sees how far down it writes.

@@ -4,11 +4,20 @@ use super::protocol::{Context, Fault};
 use crate::host;
 use crate::stack::{Stack, report_overflow};
 
-/// Runs on the main stack. When it returns, the function at fault traps, so the
+/// Runs outside any fiber. When it returns, the function at fault traps, so the
 /// browser's trace begins there.
 pub(super) extern "C" fn report(context: *const Context, fault: Fault) {
     let cause = match fault {
-        Fault::StackOverflow => return report_overflow(context.addr()),
+        Fault::StackOverflow => return report_overflow(context.addr(), ""),
+        Fault::DeepRecursion => {
+            let note =
+                "\nIts calls are nested almost as deep as a browser allows, so prefer a loop.";
+            return report_overflow(context.addr(), note);
+        }
+        Fault::OutOfMemory => {
+            "needed more stack, and the page's memory has no room; run fewer fibers, or keep less \
+             in their locals"
+        }
         Fault::WaitInCallback => {
             "tried to wait or yield inside a JavaScript callback, which cannot be suspended; have \
              the callback complete a `Task` or fire an `Emitter`, and wait for that"

@@ -6,16 +6,18 @@
 //!
 //! ```text
 //!  the resumer's stack      the fiber's stack
-//!  ┌──────────┐             ┌────────────┬──────┬─────────────────┐
-//!  │ Exchange │ ◄────────── │ ... frames │ body │ Context, pointer│ top
-//!  └──────────┘             └────────────┴──────┴─────────────────┘
+//!  ┌──────────┐             ┌────────────┬──────┬──────────────┬─────────┐
+//!  │ Exchange │ ◄────────── │ ... locals │ body │ saved frames │ Yielder │ top
+//!  └──────────┘             └────────────┴──────┴──────────────┴─────────┘
 //! ```
 #![allow(unsafe_code)]
 
 mod faults;
 mod protocol;
+mod room;
 
-use std::cell::{Cell, UnsafeCell};
+use std::alloc::Layout;
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::panic::resume_unwind;
@@ -24,15 +26,16 @@ use std::ptr::{self, NonNull};
 use crate::error::{Payload, catch};
 use crate::stack::Stack;
 use protocol::Context;
+use room::Room;
 
 #[link(
     wasm_import_module = "Sinew: this build skipped the link step. Put sinew-web in front of the build command"
 )]
 unsafe extern "C" {
     /// Gives 1 if the fiber suspended, and 0 if its root returned.
-    #[link_name = "enter_v1"]
+    #[link_name = "enter_v2"]
     fn enter(context: *mut Context) -> u32;
-    #[link_name = "suspend_v1"]
+    #[link_name = "suspend_v2"]
     fn suspend();
 }
 
@@ -47,7 +50,9 @@ pub(crate) enum CoroutineResult<Out, Ret> {
 /// The fiber's side of the switch. It lies at the top of the fiber's stack.
 #[repr(C)]
 pub(crate) struct Yielder<In, Out> {
-    context: UnsafeCell<Context>,
+    room: Room,
+    /// Where the body lies until the fiber starts.
+    body: usize,
     /// Set by each resume, and valid until that resume returns.
     values: Cell<*mut Values<In, Out>>,
 }
@@ -85,21 +90,15 @@ impl<In, Out, Ret> Coroutine<In, Out, Ret> {
         Body: FnOnce(&Yielder<In, Out>, In) -> Ret,
     {
         assert!(size_of::<Body>() <= 1024 && align_of::<Body>() <= 1024, "a large body is boxed");
-        let yielder: *mut Yielder<In, Out> = place_below(stack.top().get());
-        let place: *mut Body = place_below(yielder.addr());
-        let bottom = stack.bounds().limit as u32;
-        let context = Context {
-            stack_pointer: place.addr() as u32,
-            bottom,
-            saved_end: bottom,
-            root: (root::<In, Out, Ret, Body> as *const ()).addr() as u32,
-            on_fault: (faults::report as *const ()).addr() as u32,
-        };
-        // SAFETY: both places are aligned and do not overlap. They are within
-        // 4 KiB of the top of a stack that is larger, and that only we hold.
+        // Every turn reads it, so it has one cache line to itself.
+        let address = (stack.top().get() - size_of::<Yielder<In, Out>>()) & !63;
+        let room = Room::new(&stack, address, root::<In, Out, Ret, Body> as *const ());
+        let place = room.push(Layout::new::<Body>());
+        let yielder = ptr::with_exposed_provenance_mut::<Yielder<In, Out>>(address);
+        // SAFETY: both places are aligned and do not overlap. They are in a stack that only we hold.
         let yielder = unsafe {
-            place.write(body);
-            yielder.write(Yielder { context: context.into(), values: Cell::new(ptr::null_mut()) });
+            ptr::with_exposed_provenance_mut::<Body>(place).write(body);
+            yielder.write(Yielder { room, body: place, values: Cell::new(ptr::null_mut()) });
             NonNull::new_unchecked(yielder)
         };
         let stack = ManuallyDrop::new(stack);
@@ -148,7 +147,11 @@ impl<In, Out, Ret> Coroutine<In, Out, Ret> {
         let suspended = unsafe {
             let yielder = self.yielder.as_ref();
             yielder.values.set((&raw mut exchange).cast());
-            enter(yielder.context.get()) != 0
+            let suspended = enter(yielder.room.context()) != 0;
+            if suspended {
+                yielder.room.shrink();
+            }
+            suspended
         };
         self.done = !suspended;
         match suspended {
@@ -164,8 +167,11 @@ impl<In, Out, Ret> Drop for Coroutine<In, Out, Ret> {
         if !self.done {
             self.force_unwind();
         }
-        // SAFETY: the fiber has ended, and the field is not used again.
-        unsafe { ManuallyDrop::drop(&mut self.stack) }
+        // SAFETY: the fiber has ended, and neither field is used again.
+        unsafe {
+            self.yielder.as_ref().room.release();
+            ManuallyDrop::drop(&mut self.stack);
+        }
     }
 }
 
@@ -189,11 +195,6 @@ impl<In, Out> Yielder<In, Out> {
     }
 }
 
-/// The highest place for a `T` under `end`, aligned as a stack pointer must be.
-fn place_below<T>(end: usize) -> *mut T {
-    ptr::with_exposed_provenance_mut((end - size_of::<T>()) & !(align_of::<T>().max(16) - 1))
-}
-
 /// The first function on a fiber's stack. See [`Context::root`] for the floats.
 ///
 /// # Safety
@@ -204,7 +205,7 @@ where
     Body: FnOnce(&Yielder<In, Out>, In) -> Ret,
 {
     let ending = catch(|| {
-        let place = place_below::<Body>(ptr::from_ref(yielder).addr());
+        let place = ptr::with_exposed_provenance::<Body>(yielder.body);
         // SAFETY: the body was put there, and is read once. A resume has set `values`.
         let (body, input) = unsafe { (place.read(), (*yielder.values.get()).input.take()) };
         match input {

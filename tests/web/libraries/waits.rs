@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use lyon_tessellation as lyon;
 use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 use serde::de::{Deserializer, SeqAccess, Visitor};
-use sinew::{Cx, Generator, Options};
+use sinew::{Cx, Generator};
 use web_libraries::{self as library, Host, Node};
 
 use crate::rig::{Rig, World};
@@ -29,7 +29,7 @@ fn assert_waits_pass(body: fn(&mut Cx<World>)) {
     let [straight, waited] = [false, true].map(|flag| {
         let mut rig = Rig::new();
         rig.world.flag = flag;
-        rig.spawn_with(Options::new().stack_size(1 << 20), body);
+        rig.spawn(body);
         rig.run_out();
         (std::mem::take(&mut rig.world.log), rig.frame())
     });

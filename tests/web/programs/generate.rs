@@ -110,7 +110,7 @@ impl Writer {
             text += &format!("let mut {name} = {ty}::of(mix(input.number(), {place}));\n");
         }
         let kind = self.pick(&["Words", "Words", "WordsOnALine", "WordsOnABlock"]);
-        text += &format!("let mut memory = {kind}([a; {}]);\n", self.pick(&[1, 1, 5, 40]));
+        text += &format!("let mut memory = {kind}([a; {}]);\n", self.pick(&[1, 1, 5, 40, 700]));
         for _ in 0..2 + self.below(3) {
             text += &self.statement(Scope { nesting: 2, loops: 0, result: Some(result) });
         }
@@ -171,7 +171,7 @@ impl Writer {
     fn simple_statement(&mut self, scope: Scope) -> String {
         let variable = self.variable();
         let number = self.number(2);
-        match self.below(10) {
+        match self.below(11) {
             0 | 1 => format!("{variable} = Value::of({number});"),
             2 => "cx.next_frame();".into(),
             3 => format!(
@@ -181,6 +181,7 @@ impl Writer {
             5 | 6 => format!("{variable} = Value::of({});", self.call(&number)),
             7 => format!("let _guard = Guard({variable}.number());"),
             8 => format!("if {} {{ throw({variable}.number()) }}", self.one_time_in(9)),
+            9 => format!("{{ let number = {number}; type_out(cx, number); }}"),
             _ => format!("if {} {{ {} }}", self.one_time_in(3), self.jump(scope)),
         }
     }

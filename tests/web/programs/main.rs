@@ -5,7 +5,7 @@
 mod parts;
 
 use parts::{Counts, mix};
-use sinew::{Cx, Options, Scheduler};
+use sinew::{Cx, Scheduler};
 
 /// A way into a program. It takes a number, and gives one.
 type Entry = fn(&mut Cx<()>, u64) -> u64;
@@ -38,7 +38,7 @@ fn play(entries: &'static [Entry], scene: u64) -> u64 {
     for fiber in 0..FIBERS_IN_A_SCENE {
         let input = mix(scene + 1, fiber);
         let entry = entries[((input >> 9) % entries.len() as u64) as usize];
-        scheduler.spawn_with(Options::new().stack_size(1 << 18), move |cx| {
+        scheduler.spawn(move |cx| {
             let outcome = cx.catch(|cx| entry(cx, input));
             parts::log(outcome.unwrap_or(7));
         });

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "a program may use only some")]
 
 use std::cell::Cell;
+use std::fmt::{self, Write};
 use std::panic::resume_unwind;
 
 use sinew::{Cx, Yielder};
@@ -71,6 +72,22 @@ pub fn maybe_wait(cx: &mut Cx<()>, number: u64) -> u64 {
         cx.next_frame();
     }
     number ^ cx.frame()
+}
+
+/// Waits, and may throw, under the standard library's own `dyn` calls.
+pub fn type_out(cx: &mut Cx<()>, number: u64) {
+    struct Typewriter<'a, 'fiber>(&'a mut Cx<'fiber, ()>);
+
+    impl Write for Typewriter<'_, '_> {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            log(maybe_wait(self.0, text.len() as u64));
+            if text.ends_with('7') {
+                throw(7);
+            }
+            Ok(())
+        }
+    }
+    write!(Typewriter(cx), "{:?}", Some(number)).unwrap();
 }
 
 /// Yields the nodes of a binary tree, in order.

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //!  bytes ─► wasm::Module ─► analysis ─► rewriting ─► wasm::assemble ─► bytes
-//!                           which calls  stack checks,                 (validated)
+//!                           which calls  growing stacks,               (validated)
 //!                           can suspend  resumable functions, runtime
 //! ```
 
@@ -16,13 +16,13 @@ pub mod protocol;
 mod rewriting;
 mod wasm;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use analysis::CallGraph;
 pub use delegates::Compiler;
 use rewriting::Runtime;
 pub use wasm::strip_names;
-use wasm::{Additions, FEATURES, Module, Renumbering};
+use wasm::{Additions, FEATURES, Module, Renumbering, Services};
 
 /// Passes recurse once for each nested block, and the rewrite nests two for each wait.
 const STACK_SIZE: usize = 1 << 30;
@@ -43,6 +43,7 @@ fn transform_module(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>>
     let (module, bodies) = Module::parse(bytes)?;
     refuse_missing_bindings(&module)?;
     let calls = CallGraph::build(&module, &bodies)?;
+    let services = services_that_cannot_wait(&module, &calls)?;
     let mut additions = Additions::new(&module);
     let mut runtime = Runtime::declare(&module, calls.uses_try_table(), &mut additions);
 
@@ -56,8 +57,22 @@ fn transform_module(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>>
             .with_context(refusal)?;
         code.push(wasm::encode(function, &mut additions));
     }
-    let renumbering = runtime.define(&module, &mut additions);
+    let renumbering = runtime.define(&module, services, &mut additions);
     validated(wasm::assemble(&module, &code, additions, &renumbering)?).map(Some)
+}
+
+/// A function that can wait asks a service for its frame, so a service must not be one.
+fn services_that_cannot_wait(module: &Module, calls: &CallGraph) -> Result<Services> {
+    let services = module.services()?;
+    for service in [services.grow_fiber_stack, services.grow_main_stack, services.grow_frames] {
+        ensure!(
+            !calls.suspends(service),
+            "`{}` seems able to wait, so this standard library's panics are not known to sinew-web; \
+             build with Rust 1.95, and let the linker keep the names of functions",
+            module.readable_name(service)
+        );
+    }
+    Ok(services)
 }
 
 /// A module with no fibers has been built to unwind too.

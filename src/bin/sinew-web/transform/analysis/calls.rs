@@ -1,17 +1,19 @@
-//! Which functions can reach a wait, and which are recursive.
+//! Which functions can reach a wait.
 //!
 //! A function can reach a wait if anything that it calls can, and an indirect call
 //! can reach any function of its signature in the table. That rewrites more than
 //! is needed, and misses nothing. Only [`barriers`](super::barriers) stop the spread.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::DiGraph;
+use petgraph::visit::{Dfs, Reversed, Walker};
 use wasmparser::Operator;
 
 use super::barriers::is_barrier;
-use crate::transform::wasm::{Body, Intrinsic, Module, STACK_POINTER, Signature, Target};
+use super::recursion::engine_frames;
+use crate::transform::wasm::{Body, Intrinsic, Module, Target};
 
 /// Whether a suspension can come out of a call.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,11 +24,16 @@ pub enum Reach {
     Unexpected,
 }
 
-pub struct CallGraph<'a> {
-    module: &'a Module<'a>,
+/// Its nodes are the functions, and after them the signatures. An indirect call leads to
+/// a signature, and a signature to each function in the table that has it.
+pub(super) type Graph = DiGraph<(), ()>;
+
+pub struct CallGraph {
+    /// By node.
     facts: Vec<Facts>,
-    /// The signatures of the functions in the table that can suspend.
-    suspending_signatures: HashSet<&'a Signature>,
+    /// The node for each type. Types that are equal share one.
+    signatures: Vec<u32>,
+    engine_frames: HashMap<u32, u32>,
     uses_try_table: bool,
 }
 
@@ -34,85 +41,57 @@ pub struct CallGraph<'a> {
 struct Facts {
     suspends: bool,
     is_barrier: bool,
-    is_in_table: bool,
-    /// Whether it lowers the stack pointer. A handler sets it too, but only to restore it.
-    has_frame: bool,
-    /// Functions that call each other directly, in a circle, share this.
-    component: usize,
 }
 
-impl<'a> CallGraph<'a> {
-    pub fn build(module: &'a Module<'a>, bodies: &[Body]) -> Result<Self> {
-        let mut facts = vec![Facts::default(); module.function_types.len()];
-        let mut direct = DiGraph::<(), ()>::new();
+impl CallGraph {
+    pub fn build(module: &Module, bodies: &[Body]) -> Result<Self> {
+        let functions = module.function_types.len() as u32;
+        let nodes: HashMap<_, _> = module.types.iter().zip(functions..).collect();
+        let signatures: Vec<_> = module.types.iter().map(|ty| nodes[ty]).collect();
+        let mut facts = vec![Facts::default(); functions as usize + signatures.len()];
+        let mut graph = Graph::new();
         for _ in &facts {
-            direct.add_node(());
+            graph.add_node(());
         }
-        let mut indirect_callers = HashMap::<_, Vec<_>>::new();
+
+        let mut indirect_calls = Vec::new();
+        let mut in_table = module.in_table.clone();
         let mut uses_try_table = false;
-        for &function in &module.in_table {
-            facts[function as usize].is_in_table = true;
-        }
         for body in bodies {
             let caller = body.function();
-            facts[caller as usize].is_barrier = is_barrier(module, caller);
-            let mut has_subtracted = false;
+            let is_barrier = is_barrier(module, caller);
+            facts[caller as usize].is_barrier = is_barrier;
             for operator in body.operators()? {
                 match operator? {
+                    Operator::RefFunc { function_index } => in_table.push(function_index),
+                    Operator::TryTable { .. } => uses_try_table = true,
+                    _ if is_barrier => {}
                     Operator::Call { function_index } | Operator::ReturnCall { function_index } => {
-                        direct.add_edge(caller.into(), function_index.into(), ());
+                        graph.add_edge(caller.into(), function_index.into(), ());
                     }
                     Operator::CallIndirect { type_index, .. }
                     | Operator::ReturnCallIndirect { type_index, .. } => {
-                        let signature = &module.types[type_index as usize];
-                        indirect_callers.entry(signature).or_default().push(caller);
+                        indirect_calls.push((caller, signatures[type_index as usize]));
                     }
-                    Operator::RefFunc { function_index } => {
-                        facts[function_index as usize].is_in_table = true;
-                    }
-                    Operator::I32Sub => has_subtracted = true,
-                    Operator::Catch { .. } | Operator::CatchAll | Operator::End => {
-                        has_subtracted = false;
-                    }
-                    Operator::GlobalSet { global_index: STACK_POINTER } if has_subtracted => {
-                        facts[caller as usize].has_frame = true;
-                    }
-                    Operator::TryTable { .. } => uses_try_table = true,
                     _ => {}
                 }
             }
         }
-        for (component, members) in petgraph::algo::kosaraju_scc(&direct).into_iter().enumerate() {
-            for member in members {
-                facts[member.index()].component = component;
-            }
-        }
-        let suspending_signatures = HashSet::new();
-        let mut graph = Self { module, facts, suspending_signatures, uses_try_table };
-        graph.spread_suspension(&direct, &indirect_callers);
-        Ok(graph)
-    }
+        let direct = graph.clone();
+        let signature =
+            |function: u32| signatures[module.function_types[function as usize] as usize];
+        graph.extend_with_edges(indirect_calls);
+        graph.extend_with_edges(in_table.iter().map(|&function| (signature(function), function)));
+        let engine_frames = engine_frames(module, bodies, &direct, &graph)?;
 
-    fn spread_suspension(
-        &mut self,
-        direct: &DiGraph<(), ()>,
-        indirect_callers: &HashMap<&Signature, Vec<u32>>,
-    ) {
-        let is_suspend =
-            |&function: &u32| self.module.intrinsic(function) == Some(Intrinsic::Suspend);
-        let mut reached: Vec<_> = (0..self.facts.len() as u32).filter(is_suspend).collect();
-        while let Some(function) = reached.pop() {
-            let facts = &mut self.facts[function as usize];
-            if facts.is_barrier || std::mem::replace(&mut facts.suspends, true) {
-                continue;
-            }
-            let callers = direct.neighbors_directed(NodeIndex::from(function), petgraph::Incoming);
-            reached.extend(callers.map(|caller| caller.index() as u32));
-            let signature = self.module.signature(function);
-            if facts.is_in_table && self.suspending_signatures.insert(signature) {
-                reached.extend(indirect_callers.get(signature).into_iter().flatten());
+        for suspend in (0..functions).filter(|&it| module.intrinsic(it) == Some(Intrinsic::Suspend))
+        {
+            let callers = Reversed(&graph);
+            for node in Dfs::new(callers, suspend.into()).iter(callers) {
+                facts[node.index()].suspends = true;
             }
         }
+        Ok(Self { facts, signatures, engine_frames, uses_try_table })
     }
 
     pub fn suspends(&self, function: u32) -> bool {
@@ -120,13 +99,11 @@ impl<'a> CallGraph<'a> {
     }
 
     pub fn reach(&self, caller: u32, target: Target) -> Reach {
-        let callee_suspends = match target {
-            Target::Function(callee) => self.suspends(callee),
-            Target::Type(ty) => {
-                self.suspending_signatures.contains(&self.module.types[ty as usize])
-            }
+        let node = match target {
+            Target::Function(callee) => callee,
+            Target::Type(ty) => self.signatures[ty as usize],
         };
-        if !callee_suspends {
+        if !self.facts[node as usize].suspends {
             Reach::Never
         } else if self.facts[caller as usize].is_barrier {
             Reach::Unexpected
@@ -135,12 +112,9 @@ impl<'a> CallGraph<'a> {
         }
     }
 
-    /// Whether this call is part of a recursion, by a caller that keeps nothing
-    /// on the stack in linear memory.
-    pub fn recurses_without_stack(&self, caller: u32, target: Target) -> bool {
-        let caller = &self.facts[caller as usize];
-        let is_in_circle = |callee: u32| self.facts[callee as usize].component == caller.component;
-        !caller.has_frame && matches!(target, Target::Function(it) if is_in_circle(it))
+    /// How many bytes of the engine's stack the function counts while it runs, if it counts any.
+    pub fn engine_frame(&self, function: u32) -> Option<u32> {
+        self.engine_frames.get(&function).copied()
     }
 
     /// Whether the module has the newer encoding of exceptions. Engines refuse a mix.

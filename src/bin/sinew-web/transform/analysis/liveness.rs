@@ -7,7 +7,7 @@
 //! too. It cannot be put in memory, so no call can suspend while one is live.
 //! In Rust, those are the calls of destructors during an unwind.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use fixedbitset::FixedBitSet;
 use wasm_encoder::{Instruction, RefType, ValType};
@@ -20,6 +20,19 @@ pub struct Liveness {
     pub sites: HashSet<usize>,
     /// The locals that are live after any of those.
     pub saved: Vec<u32>,
+    /// Those of them that must be restored at the function's start. The rest can wait for a region's.
+    pub restored_first: Vec<u32>,
+    /// The loops and `try`s that hold a site.
+    pub regions: HashMap<Label, RegionLocals>,
+}
+
+/// Saved locals whose value does not matter at the start of one region: a loop or a `try`.
+#[derive(Default)]
+pub struct RegionLocals {
+    /// Those that it assigns, if it is a loop.
+    pub scratch: Vec<u32>,
+    /// Those that a site in it needs, and that no region inside it restores.
+    pub restored: Vec<u32>,
 }
 
 /// `suspends` says which calls a suspension can come out of.
@@ -34,15 +47,45 @@ pub fn liveness(function: &Function, suspends: impl Fn(&Call) -> bool) -> Livene
         cleanups: Vec::new(),
         sites: HashSet::new(),
         saved: empty.clone(),
+        level: Level::new(&empty),
+        regions: Vec::new(),
         grew: true,
     };
     while std::mem::take(&mut walk.grew) {
         walk.sites.clear();
         walk.saved.clear();
+        walk.level = Level::new(&empty);
+        walk.regions.clear();
         walk.sequence(&function.body, &mut empty.clone());
     }
-    let saved = walk.saved.ones().filter(|&bit| bit < function.locals.len());
-    Liveness { saved: saved.map(|local| local as u32).collect(), sites: walk.sites }
+    let saved_among = |bits: &FixedBitSet| {
+        let locals = bits.intersection(&walk.saved).filter(|&bit| bit < function.locals.len());
+        locals.map(|local| local as u32).collect()
+    };
+    let of_region = |(label, level): &(Label, Level)| {
+        let scratch = saved_among(&level.assigned);
+        (*label, RegionLocals { scratch, restored: saved_among(&level.needed) })
+    };
+    Liveness {
+        saved: saved_among(&walk.saved),
+        restored_first: saved_among(&walk.level.needed),
+        regions: walk.regions.iter().map(of_region).collect(),
+        sites: walk.sites,
+    }
+}
+
+/// What has been seen so far of a region, or of the function.
+struct Level {
+    /// What its sites need, less what regions inside it restore.
+    needed: FixedBitSet,
+    assigned: FixedBitSet,
+}
+
+impl Level {
+    fn new(like: &FixedBitSet) -> Self {
+        let empty = FixedBitSet::with_capacity(like.len());
+        Self { needed: empty.clone(), assigned: empty }
+    }
 }
 
 struct Walk<'a, Suspends> {
@@ -58,6 +101,10 @@ struct Walk<'a, Suspends> {
     cleanups: Vec<Label>,
     sites: HashSet<usize>,
     saved: FixedBitSet,
+    /// The innermost region, or the function.
+    level: Level,
+    /// Each region that holds a site, less what is live at its start.
+    regions: Vec<(Label, Level)>,
     grew: bool,
 }
 
@@ -79,11 +126,14 @@ impl<Suspends: Fn(&Call) -> bool> Walk<'_, Suspends> {
         }
     }
 
-    fn instruction(&self, instruction: &Instruction, live: &mut FixedBitSet) {
+    fn instruction(&mut self, instruction: &Instruction, live: &mut FixedBitSet) {
         use Instruction::*;
         match *instruction {
             LocalGet(local) => live.insert(local as usize),
-            LocalSet(local) | LocalTee(local) => live.remove(local as usize),
+            LocalSet(local) | LocalTee(local) => {
+                live.remove(local as usize);
+                self.level.assigned.insert(local as usize);
+            }
             Throw(_) | ThrowRef => live.clone_from(&self.at_handlers),
             Return | ReturnCall(_) | ReturnCallIndirect { .. } | Unreachable => live.clear(),
             _ => {}
@@ -134,7 +184,10 @@ impl<Suspends: Fn(&Call) -> bool> Walk<'_, Suspends> {
             }
             Kind::Block | Kind::Loop | Kind::If { .. } => {}
         }
-        self.sequence(body, live);
+        match kind {
+            Kind::Block | Kind::If { .. } => self.sequence(body, live),
+            Kind::Loop | Kind::Try { .. } | Kind::TryTable { .. } => self.region(construct, live),
+        }
         self.at_handlers = outer_handlers;
         match kind {
             Kind::Loop if !live.is_subset(&self.at_label[label.0]) => {
@@ -151,6 +204,23 @@ impl<Suspends: Fn(&Call) -> bool> Walk<'_, Suspends> {
         self.operands.truncate(self.operands.len() - below.len());
     }
 
+    fn region(&mut self, construct: &Construct, live: &mut FixedBitSet) {
+        let sites_before = self.sites.len();
+        let outer = std::mem::replace(&mut self.level, Level::new(live));
+        self.sequence(&construct.body, live);
+        let mut own = std::mem::replace(&mut self.level, outer);
+        self.level.assigned.union_with(&own.assigned);
+        if self.sites.len() > sites_before {
+            self.level.needed.extend(own.needed.intersection(live));
+            own.needed.difference_with(live);
+            own.assigned.difference_with(live);
+            if !matches!(construct.kind, Kind::Loop) {
+                own.assigned.clear();
+            }
+            self.regions.push((construct.label, own));
+        }
+    }
+
     fn site(&mut self, call: &Call, live: &FixedBitSet) {
         let locals = live.ones().filter_map(|bit| self.locals.get(bit));
         let mut held = locals.chain(&self.operands).chain(&call.below);
@@ -159,6 +229,7 @@ impl<Suspends: Fn(&Call) -> bool> Walk<'_, Suspends> {
         if !is_unwinding {
             self.sites.insert(call.number);
             self.saved.union_with(live);
+            self.level.needed.union_with(live);
         }
     }
 

@@ -10,11 +10,15 @@
 //!                                 ════
 //! ```
 //!
-//! [`calls`] answers for the whole module, and [`liveness`] for one function.
+//! [`calls`] and [`recursion`] answer for the whole module, and [`liveness`](mod@liveness) and
+//! [`prologue`](mod@prologue) for one function.
 
 mod barriers;
 mod calls;
 mod liveness;
+mod prologue;
+mod recursion;
 
 pub use calls::{CallGraph, Reach};
-pub use liveness::{Liveness, liveness};
+pub use liveness::{Liveness, RegionLocals, liveness};
+pub use prologue::{Prologue, prologue};

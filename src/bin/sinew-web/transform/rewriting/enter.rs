@@ -14,20 +14,18 @@ use std::mem::offset_of;
 use wasm_encoder::Instruction::*;
 use wasm_encoder::ValType::{F32, F64, I32};
 
-use super::frames;
 use super::registers::{IN_HOST, Registers, load, store};
+use super::{frames, stacks};
 use crate::transform::protocol::{Context, Fault};
 use crate::transform::wasm::{
     Additions, Branch, Catch, Construct, Function, Handler, Kind, Label, Node, STACK_POINTER,
     Signature, code, zero,
 };
 
-/// A function that calls nothing may keep 128 bytes under the stack pointer, and
-/// skip nearly as many again to align them.
-const RED_ZONE: i32 = 256;
 /// The parameter of `enter`.
 const CONTEXT: u32 = 0;
-const SAVED_END: usize = offset_of!(Context, saved_end);
+const OUTER_END: usize = offset_of!(Context, outer_frames_end);
+const FRAMES_END: usize = offset_of!(Context, frames_end);
 
 /// How to write a `try` whose handlers are branches.
 #[derive(Clone, Copy)]
@@ -68,13 +66,23 @@ pub fn enter(
     encoding: Encoding,
     additions: &mut Additions,
 ) -> Function<'static> {
-    let Registers { frame, limit, current, main_stack, thrown, .. } = registers;
+    let Registers { frame, current, thrown, fiber_stack, engine_stack, .. } = registers;
     let mut function = Function::new(Signature::new(&[I32], &[I32]));
-    let (end, leave, next) = (function.new_local(I32), function.new_label(), function.new_label());
-    let outer = [STACK_POINTER, limit, current].map(|global| (global, function.new_local(I32)));
+    let end = function.new_local(I32);
+    let [leave, next] = [(); 2].map(|()| function.new_label());
+    let outer = [
+        STACK_POINTER,
+        fiber_stack.pointer,
+        fiber_stack.start,
+        fiber_stack.span,
+        engine_stack,
+        current,
+    ];
+    let outer = outer.map(|global| (global, function.new_local(I32)));
+    let main_pointer = outer[0].1;
 
-    let mut step = code![LocalGet(CONTEXT), load(SAVED_END), I32Const(RED_ZONE), I32Add];
-    step.push(GlobalSet(limit).into());
+    let mut step = code![LocalGet(CONTEXT), load(offset_of!(Context, engine_stack))];
+    step.push(GlobalSet(engine_stack).into());
     let run = run_frame(&mut function, end, resume, registers, additions);
     step.push(catch_exceptions(&mut function, run, tags, encoding, registers));
     let mut suspended = keep_frames(&mut function, end, registers);
@@ -83,29 +91,36 @@ pub fn enter(
     let mut finished = code![GlobalGet(thrown)];
     finished.push(registers.fail_if(Fault::ForeignException, &mut function));
     finished.extend(code![I32Const(0), Branch::Always(leave)]);
-    step.extend(code![LocalGet(CONTEXT), load(SAVED_END), LocalTee(end)]);
-    step.extend(code![LocalGet(CONTEXT), load(offset_of!(Context, bottom)), I32Eq]);
+    step.extend(code![LocalGet(CONTEXT), load(OUTER_END), LocalTee(end)]);
+    step.extend(code![LocalGet(CONTEXT), load(offset_of!(Context, frames_start)), I32Eq]);
     step.extend(code![Construct::when(function.new_label(), finished), LocalGet(CONTEXT)]);
     step.extend(frames::start(end));
-    step.extend(code![store(SAVED_END), Branch::Always(next)]);
+    step.push(store(OUTER_END).into());
+    // An exception leaves the main stack as its thrower had it.
+    step.extend(code![LocalGet(main_pointer), GlobalSet(STACK_POINTER), Branch::Always(next)]);
 
     let mut body = Vec::new();
     for (global, local) in outer {
         body.extend(code![GlobalGet(global), LocalSet(local)]);
     }
-    let leave_main_stack = code![GlobalGet(STACK_POINTER), GlobalSet(main_stack)];
+    let keep = |(pointer, outside)| code![GlobalGet(pointer), GlobalSet(outside)];
+    let keep_pointers = registers.pointers().flat_map(keep).collect();
     body.extend(code![
         GlobalGet(current),
         I32Eqz,
-        Construct::when(function.new_label(), leave_main_stack),
-        LocalGet(CONTEXT),
-        GlobalSet(current),
-        LocalGet(CONTEXT),
-        load(offset_of!(Context, stack_pointer)),
-        LocalTee(end),
-        GlobalSet(STACK_POINTER),
-        Construct::block(leave, &[I32], code![Construct::new(next, Kind::Loop, &[I32], step)]),
+        Construct::when(function.new_label(), keep_pointers)
     ]);
+    body.extend(code![LocalGet(CONTEXT), GlobalSet(current)]);
+    body.extend(code![
+        LocalGet(CONTEXT),
+        LocalGet(main_pointer),
+        store(offset_of!(Context, entered_at))
+    ]);
+    // The cursor is the context's first field.
+    body.extend(stacks::load_cursor(fiber_stack, CONTEXT));
+    body.extend(code![LocalGet(CONTEXT), load(FRAMES_END), LocalSet(end)]);
+    let steps = Construct::new(next, Kind::Loop, &[I32], step);
+    body.push(Construct::block(leave, &[I32], code![steps]).into());
     for (global, local) in outer {
         body.extend(code![LocalGet(local), GlobalSet(global)]);
     }
@@ -160,9 +175,9 @@ fn catch_exceptions(
     Construct::block(done, &[], nodes).into()
 }
 
-/// The frames of a suspension lie under the stack pointer, where the innermost
-/// function's calls would overwrite them. This moves all but that function's own
-/// to the bottom of the stack. They are few and short, so it copies by words.
+/// The frames of a suspension lie at the end of the room, where the innermost function's
+/// next suspension would overwrite them. This moves all but that function's own to join
+/// the outer frames. They are few and short, so it copies by words.
 fn keep_frames(function: &mut Function, end: u32, registers: Registers) -> Vec<Node<'static>> {
     let [from, to] = [(); 2].map(|()| function.new_local(I32));
     let copy = function.new_label();
@@ -171,12 +186,13 @@ fn keep_frames(function: &mut Function, end: u32, registers: Registers) -> Vec<N
     copy_word.extend(code![LocalGet(from), I32Const(4), I32Add, LocalTee(from)]);
     copy_word.extend(code![LocalGet(end), I32Ne, Branch::If(copy)]);
 
-    let mut copy_all = code![LocalGet(CONTEXT), load(SAVED_END), LocalSet(to)];
+    let mut copy_all = code![LocalGet(CONTEXT), load(OUTER_END), LocalSet(to)];
     copy_all.push(Construct::new(copy, Kind::Loop, &[], copy_word).into());
-    copy_all.extend(code![LocalGet(CONTEXT), LocalGet(to), store(SAVED_END)]);
+    copy_all.extend(code![LocalGet(CONTEXT), LocalGet(to), store(OUTER_END)]);
 
-    let mut nodes = code![LocalGet(CONTEXT), GlobalGet(STACK_POINTER), LocalTee(end)];
-    nodes.push(store(offset_of!(Context, stack_pointer)).into());
+    let mut nodes = code![LocalGet(CONTEXT), GlobalGet(registers.fiber_stack.pointer)];
+    nodes.push(store(offset_of!(Context, stack.pointer)).into());
+    nodes.extend(code![LocalGet(CONTEXT), load(FRAMES_END), LocalSet(end)]);
     nodes.extend(frames::start(end));
     nodes.extend(code![LocalTee(end), GlobalGet(registers.frame), LocalTee(from), I32Ne]);
     nodes.push(Construct::when(function.new_label(), copy_all).into());
@@ -192,7 +208,8 @@ pub fn suspend(registers: Registers) -> Function<'static> {
         I32Const(IN_HOST),
         I32And,
         registers.fail_if(Fault::WaitInCallback, &mut function),
-        GlobalGet(STACK_POINTER),
+        GlobalGet(registers.current),
+        load(FRAMES_END),
         GlobalSet(registers.frame),
     ];
     function
@@ -202,12 +219,9 @@ pub fn suspend(registers: Registers) -> Function<'static> {
 pub fn fault(registers: Registers, additions: &mut Additions) -> Function<'static> {
     let mut function = Function::new(Signature::new(&[I32], &[]));
     let (fault, context) = (0, function.new_local(I32));
-    let mut body = code![GlobalGet(registers.current), I32Const(!IN_HOST), I32And];
+    let mut body = registers.context();
     body.extend(code![LocalTee(context), I32Eqz, Branch::If(Label::FUNCTION)]);
-    body.extend(code![GlobalGet(registers.main_stack), GlobalSet(STACK_POINTER)]);
-    for global in [registers.frame, registers.limit, registers.current, registers.thrown] {
-        body.extend(code![I32Const(0), GlobalSet(global)]);
-    }
+    body.extend(registers.abandon_fibers());
     let type_index = additions.type_index(&Signature::new(&[I32, I32], &[]));
     body.extend(code![LocalGet(context), LocalGet(fault)]);
     body.extend(code![LocalGet(context), load(offset_of!(Context, on_fault))]);

@@ -1,13 +1,13 @@
 //! Puts a module in order when JavaScript calls it after a trap.
 //!
 //! No handler catches a trap, or the engine's own stack overflow. One in a fiber
-//! leaves the stack pointer on that fiber's stack, and perhaps a frame half resumed.
+//! leaves the registers as that fiber had them, and perhaps a frame half resumed.
 
 use wasm_encoder::Instruction::*;
 use wasmparser::Export;
 
 use super::registers::{IN_HOST, Registers};
-use crate::transform::wasm::{Construct, Function, STACK_POINTER, Signature, code};
+use crate::transform::wasm::{Construct, Function, Signature, code};
 
 /// wasm-bindgen interprets some of the toolchain's own exports, and expects them as they were.
 pub fn needs_wrapper(export: &Export) -> bool {
@@ -15,18 +15,14 @@ pub fn needs_wrapper(export: &Export) -> bool {
 }
 
 pub fn wrapper(export: u32, signature: &Signature, registers: Registers) -> Function<'static> {
-    let Registers { frame, limit, current, main_stack, thrown, .. } = registers;
+    let Registers { frame, current, thrown, .. } = registers;
     let mut function = Function::new(signature.clone());
-    let clear =
-        |globals: [u32; 2]| globals.into_iter().flat_map(|it| code![I32Const(0), GlobalSet(it)]);
 
     // A fiber that is alive lets JavaScript run only from inside an import.
-    let mut leave_dead_fiber = code![GlobalGet(main_stack), GlobalSet(STACK_POINTER)];
-    leave_dead_fiber.extend(clear([limit, current]));
     let mut body = code![GlobalGet(current), I32Const(0), I32Ne];
     body.extend(code![GlobalGet(current), I32Const(IN_HOST), I32And, I32Eqz, I32And]);
-    body.push(Construct::when(function.new_label(), leave_dead_fiber).into());
-    body.extend(clear([frame, thrown]));
+    body.push(Construct::when(function.new_label(), registers.abandon_fibers()).into());
+    body.extend(code![I32Const(0), GlobalSet(frame), I32Const(0), GlobalSet(thrown)]);
 
     body.extend((0..signature.params.len() as u32).map(|param| LocalGet(param).into()));
     body.push(Call(export).into());

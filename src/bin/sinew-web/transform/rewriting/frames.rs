@@ -1,18 +1,21 @@
 //! Saving a function's locals in a frame, and restoring them.
 //!
 //! ```text
-//!  if `frame` is set:  load the locals and `site` from it;  frame = 0
 //!  block $save
-//!    the body;  return
+//!    the body, which restores the locals on its way to a site;  return
 //!  end
 //!  push a frame;  store the locals in it;  return zeros
 //! ```
 
-use anyhow::{Result, bail};
+use std::collections::BTreeMap;
+use std::mem::offset_of;
+
+use anyhow::{Result, ensure};
 use wasm_encoder::Instruction::{self, *};
 use wasm_encoder::ValType;
 
 use super::registers::{Registers, at, load, store};
+use crate::transform::protocol::Context;
 use crate::transform::wasm::{Construct, Function, Label, Node, Signature, code, zero};
 
 const WORD: usize = 4;
@@ -20,81 +23,108 @@ const WORD: usize = 4;
 const FUNCTION_FROM_END: i32 = 8;
 const SIZE_FROM_END: i32 = 4;
 
+/// Where a function's locals go in its frame.
 pub struct Layout {
-    /// The local that holds the site to resume at, or zero.
-    pub site: u32,
+    /// The local that holds the frame's address while it is read or written.
+    pub address: u32,
     /// A branch to this, with a site's number, suspends the function.
     pub save: Label,
-    /// The locals to save, some perhaps twice over.
-    pub saved: Vec<u32>,
+    /// How to load and store each saved local.
+    slots: BTreeMap<u32, [Instruction<'static>; 2]>,
+    /// Where the next slot goes.
+    end: usize,
+    has_reference: bool,
 }
 
-/// `number` is the function's place among those that can be resumed.
+impl Layout {
+    pub fn new(function: &mut Function) -> Self {
+        Self {
+            address: function.new_local(ValType::I32),
+            save: function.new_label(),
+            slots: BTreeMap::new(),
+            end: WORD,
+            has_reference: false,
+        }
+    }
+
+    /// Gives a slot to each of `locals` that has none.
+    pub fn add(&mut self, locals: &[u32], function: &Function) {
+        for &local in locals {
+            let place = at(self.end);
+            let (size, access) = match function.locals[local as usize] {
+                _ if self.slots.contains_key(&local) => continue,
+                ValType::I32 => (4, [I32Load(place), I32Store(place)]),
+                ValType::I64 => (8, [I64Load(place), I64Store(place)]),
+                ValType::F32 => (4, [F32Load(place), F32Store(place)]),
+                ValType::F64 => (8, [F64Load(place), F64Store(place)]),
+                ValType::V128 => (16, [V128Load(place), V128Store(place)]),
+                ValType::Ref(_) => {
+                    self.has_reference = true;
+                    continue;
+                }
+            };
+            self.slots.insert(local, access);
+            self.end += size;
+        }
+    }
+
+    pub fn restore(&self, locals: &[u32]) -> Vec<Node<'static>> {
+        let slots = locals.iter().filter_map(|local| self.slots.get_key_value(local));
+        let restore = |(&local, [load, _]): (&u32, &[Instruction<'static>; 2])| {
+            code![LocalGet(self.address), load.clone(), LocalSet(local)]
+        };
+        slots.flat_map(restore).collect()
+    }
+
+    /// Pushes the number of the site at which the function suspended.
+    pub fn site(&self) -> Vec<Node<'static>> {
+        code![LocalGet(self.address), load(0)]
+    }
+}
+
+/// Adds the code that saves. `number` is the function's place among those that can be resumed.
 pub fn add(
     function: &mut Function,
     number: u32,
     layout: Layout,
     registers: Registers,
 ) -> Result<()> {
-    let Layout { site, save, mut saved } = layout;
-    saved.sort_unstable();
-    saved.dedup();
-
-    // The local for the site serves for the frame's address too.
-    let (mut loads, mut stores, mut offset) = (Vec::new(), Vec::new(), WORD);
-    for local in saved {
-        let (size, load, store) = access(function.locals[local as usize], offset)?;
-        loads.extend(code![LocalGet(site), load, LocalSet(local)]);
-        stores.extend(code![LocalGet(site), LocalGet(local), store]);
-        offset += size;
-    }
-    loads.extend(code![LocalGet(site), load(0), LocalSet(site)]);
-    loads.extend(code![I32Const(0), GlobalSet(registers.frame)]);
-    let size = offset as i32 + FUNCTION_FROM_END;
-
+    let Layout { address, save, slots, end, has_reference } = layout;
+    ensure!(
+        !has_reference,
+        "it holds an `externref` or a `funcref` across a call that can wait, and those cannot be \
+         saved in memory; keep the reference in a table, or wait elsewhere"
+    );
     let mut body = std::mem::take(&mut function.body);
     body.push(Return.into());
     function.body = code![
-        GlobalGet(registers.frame),
-        LocalTee(site),
-        Construct::when(function.new_label(), loads),
         Construct::block(save, &[ValType::I32], body),
         I32Const(number as i32),
-        I32Const(size),
+        I32Const(end as i32 + FUNCTION_FROM_END),
         Call(registers.push_frame),
-        LocalSet(site),
+        LocalSet(address),
     ];
-    function.body.extend(stores);
+    for (local, [_, store]) in slots {
+        function.body.extend(code![LocalGet(address), LocalGet(local), store]);
+    }
     function.body.extend(function.signature.results.iter().map(|&ty| zero(ty)));
     Ok(())
 }
 
-/// A type's size, and how to load and store it at `offset`.
-fn access(
-    ty: ValType,
-    offset: usize,
-) -> Result<(usize, Instruction<'static>, Instruction<'static>)> {
-    let place = at(offset);
-    Ok(match ty {
-        ValType::I32 => (4, I32Load(place), I32Store(place)),
-        ValType::I64 => (8, I64Load(place), I64Store(place)),
-        ValType::F32 => (4, F32Load(place), F32Store(place)),
-        ValType::F64 => (8, F64Load(place), F64Store(place)),
-        ValType::V128 => (16, V128Load(place), V128Store(place)),
-        ValType::Ref(_) => bail!(
-            "it holds an `externref` or a `funcref` across a call that can wait, and those cannot \
-             be saved in memory; keep the reference in a table, or wait elsewhere"
-        ),
-    })
-}
-
-/// The body of [`Registers::push_frame`].
-pub fn push_frame(registers: Registers) -> Function<'static> {
+/// The body of [`Registers::push_frame`]. `grow_frames` is the library's service.
+pub fn push_frame(registers: Registers, grow_frames: u32) -> Function<'static> {
     let mut function = Function::new(Signature::new(&[ValType::I32; 3], &[ValType::I32]));
-    let (site, number, size, end) = (0, 1, 2, function.new_local(ValType::I32));
-    let frame = registers.frame;
-    let mut body = code![GlobalGet(frame), LocalTee(end), LocalGet(size), I32Sub, GlobalSet(frame)];
-    body.extend(registers.check_room(frame, &mut function));
+    let [site, number, size] = [0, 1, 2];
+    let end = function.new_local(ValType::I32);
+    let Registers { frame, current, .. } = registers;
+
+    let mut grow = code![GlobalGet(current), LocalGet(end), LocalGet(size)];
+    grow.extend(code![Call(grow_frames), LocalSet(end)]);
+    grow.extend(registers.fail_if_refused(end, &mut function));
+    let mut body = code![GlobalGet(frame), LocalTee(end)];
+    body.extend(code![GlobalGet(current), load(offset_of!(Context, outer_frames_end)), I32Sub]);
+    body.extend(code![LocalGet(size), I32LtU, Construct::when(function.new_label(), grow)]);
+    body.extend(code![LocalGet(end), LocalGet(size), I32Sub, GlobalSet(frame)]);
     for (value, from_end) in [(number, FUNCTION_FROM_END), (size, SIZE_FROM_END)] {
         body.extend(code![LocalGet(end), I32Const(from_end), I32Sub, LocalGet(value), store(0)]);
     }

@@ -6,32 +6,39 @@
 //! fiber that waits in a loop pays the same at any depth.
 //!
 //! ```text
-//!  bottom           saved_end    limit            stack_pointer        top
-//!    | root | patrol |  red zone  |   free   | walk_to | Rust's locals | Context |
-//!    └ outer frames ─┘                        innermost frame
+//!  frames_start   outer_frames_end            frames_end
+//!    | root | patrol |       free       | walk_to |
+//!    └ outer frames ─┘                 innermost frame
 //!
 //!  a frame:  | site | locals ... | function | size |
 //! ```
 //!
-//! One global, `frame`, steers all of it. If it is not zero when a function
-//! starts, it is the frame to resume. If it is not zero after a call, the callee
-//! has suspended, and it is the address under which to write the next frame.
+//! One global, `frame`, steers all of it. If it is not zero when a function starts,
+//! it is the frame to resume, and stays so until the function is back at its call.
+//! If it is not zero after a call, the callee has suspended, and it is the address
+//! under which to write the next frame.
 //!
 //! | Part | Its job |
 //! |---|---|
-//! | [`checks`] | stack overflows, and suspensions where none can pass |
+//! | [`checks`] | suspensions where none can pass |
+//! | [`stacks`] | room in linear memory, for the locals whose address is taken |
 //! | [`sites`] | a way to jump from a function's start to each call |
 //! | [`frames`] | saving and restoring locals |
+//! | [`catches`] | restoring the registers after a caught panic |
+//! | [`recursion`] | stopping a fiber before the engine's own stack is full |
 //! | [`runtime`], [`enter`], [`imports`], [`exports`] | the functions that are added to the module |
 
+mod catches;
 mod checks;
 mod enter;
 mod exports;
 mod frames;
 mod imports;
+mod recursion;
 mod registers;
 mod runtime;
 mod sites;
+mod stacks;
 
 use anyhow::Result;
 
@@ -48,15 +55,27 @@ pub fn rewrite(
     runtime: &mut Runtime,
     additions: &mut Additions,
 ) -> Result<()> {
-    let live = match calls.suspends(index) {
-        true => liveness(function, |call| calls.reach(index, call.target) == Reach::Suspends),
-        false => Liveness::default(),
+    let registers = runtime.registers();
+    let live = if calls.suspends(index) {
+        liveness(function, |call| calls.reach(index, call.target) == Reach::Suspends)
+    } else {
+        Liveness::default()
     };
-    checks::insert(function, index, module, calls, &live, runtime.registers());
-    if !live.sites.is_empty() {
+    checks::insert(function, index, calls, &live, registers);
+    runtime.inline_intrinsics(function, module);
+    let other_stack = if live.sites.is_empty() {
+        stacks::keep_on_main_stack(function, registers);
+        registers.fiber_stack
+    } else {
+        stacks::move_to_fiber_stack(function, registers)?;
         let layout = sites::open(function, module, live, runtime, additions);
         let number = runtime.add_resumable(index);
-        frames::add(function, number, layout, runtime.registers())?;
+        frames::add(function, number, layout, registers)?;
+        registers.main_stack
+    };
+    catches::restore_after_catching(function, [other_stack.pointer, registers.engine_stack]);
+    if let Some(bytes) = calls.engine_frame(index) {
+        recursion::count(function, bytes as i32, registers);
     }
     Ok(())
 }

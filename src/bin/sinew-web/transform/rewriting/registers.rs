@@ -2,47 +2,114 @@
 //! sequences that use them.
 
 use wasm_encoder::Instruction::{self, *};
-use wasm_encoder::{MemArg, ValType};
+use wasm_encoder::MemArg;
+use wasm_encoder::ValType::I32;
 
-use crate::transform::protocol::Fault;
-use crate::transform::wasm::{Additions, Construct, Function, Node, Signature, code};
+use crate::transform::protocol::{FAULTS, Fault};
+use crate::transform::wasm::{
+    Additions, Construct, Function, Node, STACK_POINTER, Signature, code,
+};
 
 /// Set in `current` while a fiber is in a call to JavaScript.
 pub const IN_HOST: i32 = 1;
 
+/// One stack in linear memory. Its three globals are the fields of a `Cursor`.
+#[derive(Clone, Copy)]
+pub struct Stack {
+    pub pointer: u32,
+    pub start: u32,
+    pub span: u32,
+    /// The function that gives the pointer, with this many bytes free under it: `(bytes) -> pointer`.
+    pub reserve: u32,
+    /// The slow part of that, which asks the library: `(bytes)`.
+    pub grow: u32,
+}
+
+impl Stack {
+    fn declare(name: &str, pointer: u32, additions: &mut Additions) -> Self {
+        Self {
+            pointer,
+            start: additions.global(I32),
+            span: additions.global(I32),
+            reserve: additions.declare(&format!("reserve_{name}"), &Signature::new(&[I32], &[I32])),
+            grow: additions.declare(&format!("grow_{name}"), &Signature::new(&[I32], &[])),
+        }
+    }
+
+    /// Has the next `reserve` ask the library where the pointer is.
+    pub fn forget_segment(self) -> Vec<Node<'static>> {
+        code![I32Const(0), GlobalSet(self.start), I32Const(1), GlobalSet(self.span)]
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Registers {
-    /// Zero, but while a fiber suspends or a function is about to resume.
+    /// Zero, but while a fiber suspends or a function is on its way to resume.
     pub frame: u32,
-    /// How low the stack pointer may go. Zero on the main stack.
-    pub limit: u32,
     /// The running fiber's `Context`, or zero.
     pub current: u32,
-    /// The main stack's pointer, while a fiber runs.
-    pub main_stack: u32,
     /// One more than the tag of the exception on its way to a saved frame, or zero.
     pub thrown: u32,
+    pub main_stack: Stack,
+    /// The running fiber's stack, or the one that stands in for it outside any fiber.
+    pub fiber_stack: Stack,
+    /// The count of the engine's stack. It is negative once a fiber has used too much.
+    pub engine_stack: u32,
+    /// The two stacks' pointers outside any fiber, while one runs.
+    pub pointers_outside: [u32; 2],
+    /// The function that gives the fiber stack's pointer to a function with no frame. That may
+    /// keep it across a wait, when empty segments are freed, so this first steps back from any.
+    pub settle: u32,
     /// The function that reports a [`Fault`].
     pub fault: u32,
+    pub refuse_wait_in_cleanup: u32,
+    pub refuse_wait_in_panic: u32,
     /// The function that makes room for a frame: `(site, function, size) -> address`.
     pub push_frame: u32,
 }
 
 impl Registers {
     pub fn declare(additions: &mut Additions) -> Self {
-        use ValType::I32;
         Self {
             frame: additions.global(I32),
-            limit: additions.global(I32),
             current: additions.global(I32),
-            main_stack: additions.global(I32),
             thrown: additions.global(I32),
+            main_stack: Stack::declare("main_stack", STACK_POINTER, additions),
+            fiber_stack: Stack::declare("fiber_stack", additions.global(I32), additions),
+            engine_stack: additions.global(I32),
+            pointers_outside: [additions.global(I32), additions.global(I32)],
+            settle: additions.declare("settle", &Signature::new(&[], &[I32])),
             fault: additions.declare("fault", &Signature::new(&[I32], &[])),
+            refuse_wait_in_cleanup: additions.declare("refuse_wait", &Signature::default()),
+            refuse_wait_in_panic: additions.declare("refuse_wait", &Signature::default()),
             push_frame: additions.declare("push_frame", &Signature::new(&[I32; 3], &[I32])),
         }
     }
 
-    /// Reports, then traps here, so that the browser's trace begins with the culprit.
+    /// Pushes the address of the running fiber's `Context`, or zero.
+    pub fn context(self) -> Vec<Node<'static>> {
+        code![GlobalGet(self.current), I32Const(!IN_HOST), I32And]
+    }
+
+    /// Each stack's pointer, with the global that keeps its value outside any fiber.
+    pub fn pointers(self) -> impl Iterator<Item = (u32, u32)> {
+        [self.main_stack.pointer, self.fiber_stack.pointer].into_iter().zip(self.pointers_outside)
+    }
+
+    /// Leaves the running fibers for good.
+    pub fn abandon_fibers(self) -> Vec<Node<'static>> {
+        let mut nodes = self.fiber_stack.forget_segment();
+        nodes.extend(self.main_stack.forget_segment());
+        for (pointer, outside) in self.pointers() {
+            nodes.extend(code![GlobalGet(outside), GlobalSet(pointer)]);
+        }
+        for global in [self.frame, self.current, self.thrown, self.engine_stack] {
+            nodes.extend(code![I32Const(0), GlobalSet(global)]);
+        }
+        nodes
+    }
+
+    /// Reports, then traps here, so that the browser's trace begins near the culprit.
     pub fn fail(self, fault: Fault) -> Vec<Node<'static>> {
         code![I32Const(fault as i32), Call(self.fault), Unreachable]
     }
@@ -52,11 +119,11 @@ impl Registers {
         Construct::when(function.new_label(), self.fail(fault)).into()
     }
 
-    /// Fails if the address in `global` is under the limit. It tests the sign of
-    /// the difference, because a huge frame can wrap the address past zero.
-    pub fn check_room(self, global: u32, function: &mut Function) -> Vec<Node<'static>> {
-        let overflow = self.fail_if(Fault::StackOverflow, function);
-        code![GlobalGet(global), GlobalGet(self.limit), I32Sub, I32Const(0), I32LtS, overflow]
+    /// Fails if a service's answer, in the local `answer`, is a fault.
+    pub fn fail_if_refused(self, answer: u32, function: &mut Function) -> Vec<Node<'static>> {
+        let failure = code![LocalGet(answer), Call(self.fault), Unreachable];
+        let failure = Construct::when(function.new_label(), failure);
+        code![LocalGet(answer), I32Const(FAULTS as i32), I32LtU, failure]
     }
 }
 

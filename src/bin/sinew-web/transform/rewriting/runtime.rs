@@ -13,10 +13,11 @@ use wasm_encoder::ValType::{self, I32};
 
 use super::enter::{self, Encoding, Tag};
 use super::registers::Registers;
-use super::{exports, frames, imports};
+use super::{checks, exports, frames, imports, stacks};
+use crate::transform::protocol::Fault;
 use crate::transform::wasm::{
-    Additions, Branch, Construct, Function, Intrinsic, Module, Node, Renumbering, STACK_POINTER,
-    Signature, code, encode, zero,
+    Additions, Branch, Construct, Function, Intrinsic, Module, Node, Renumbering, Services,
+    Signature, Target, code, encode, replace_nodes, zero,
 };
 
 /// Engines are slow to compile one huge function, so `resume` is split into parts.
@@ -73,6 +74,53 @@ impl Runtime {
         self.registers
     }
 
+    /// Puts the reading of a register in the place of each call that only asks for that.
+    pub(super) fn inline_intrinsics(&self, function: &mut Function, module: &Module) {
+        replace_nodes(&mut function.body, &mut |node| {
+            if let Node::Call(call) = &node
+                && let Target::Function(callee) = call.target
+                && let Some(global) = module.intrinsic(callee).and_then(|it| self.register_of(it))
+            {
+                return code![GlobalGet(global)];
+            }
+            vec![node]
+        });
+    }
+
+    fn register_of(&self, intrinsic: Intrinsic) -> Option<u32> {
+        match intrinsic {
+            Intrinsic::RunningStack => Some(self.registers.current),
+            Intrinsic::StackPointer => Some(self.registers.fiber_stack.pointer),
+            Intrinsic::Enter | Intrinsic::Suspend => None,
+        }
+    }
+
+    /// The functions that [`Registers`] names.
+    fn helpers(
+        &self,
+        services: Services,
+        additions: &mut Additions,
+    ) -> Vec<(u32, Function<'static>)> {
+        let registers = self.registers;
+        let Registers { main_stack, fiber_stack, .. } = registers;
+        let called = |service: u32| self.renumbering.called[service as usize];
+        let grow = |stack, service| stacks::grow(stack, called(service), registers);
+        vec![
+            (main_stack.reserve, stacks::reserve(main_stack)),
+            (main_stack.grow, grow(main_stack, services.grow_main_stack)),
+            (fiber_stack.reserve, stacks::reserve(fiber_stack)),
+            (fiber_stack.grow, grow(fiber_stack, services.grow_fiber_stack)),
+            (registers.settle, stacks::settle(fiber_stack)),
+            (registers.fault, enter::fault(registers, additions)),
+            (
+                registers.refuse_wait_in_cleanup,
+                checks::refuse_wait(Fault::WaitInCleanup, registers),
+            ),
+            (registers.refuse_wait_in_panic, checks::refuse_wait(Fault::WaitInPanic, registers)),
+            (registers.push_frame, frames::push_frame(registers, called(services.grow_frames))),
+        ]
+    }
+
     /// Gives the number by which a frame names this function.
     pub(super) fn add_resumable(&mut self, function: u32) -> u32 {
         self.resumable.push(function);
@@ -84,14 +132,15 @@ impl Runtime {
         *self.reentry_tag.get_or_insert_with(|| additions.tag())
     }
 
-    /// A function that returns what the last frame returned, or throws what it threw.
+    /// A function that ends a jump to a site. It returns what the last frame returned, or throws what it threw.
     pub(super) fn take_outcome(&mut self, results: &[ValType], additions: &mut Additions) -> u32 {
         if let Some(&index) = self.take_outcome.get(results) {
             return index;
         }
         let mut function = Function::new(Signature::new(&[], results));
         let throw = Construct::when(function.new_label(), code![Call(self.throw_kept)]);
-        function.body = code![GlobalGet(self.registers.thrown), throw];
+        function.body = code![I32Const(0), GlobalSet(self.registers.frame)];
+        function.body.extend(code![GlobalGet(self.registers.thrown), throw]);
         function.body.extend(get_all(&self.carriers(results, additions)));
         let index = add("take_outcome", function, additions);
         self.take_outcome.insert(results.to_vec(), index);
@@ -99,7 +148,12 @@ impl Runtime {
     }
 
     /// Defines all that has been declared. Call it after the last function is rewritten.
-    pub fn define(mut self, module: &Module, additions: &mut Additions) -> Renumbering {
+    pub fn define(
+        mut self,
+        module: &Module,
+        services: Services,
+        additions: &mut Additions,
+    ) -> Renumbering {
         let (registers, encoding) = (self.registers, self.encoding);
         let resume = self.resume(module, additions);
         let mut tags = Vec::new();
@@ -108,11 +162,8 @@ impl Runtime {
             tags.push(Tag { globals: self.carriers(&payload, additions), payload });
         }
 
-        let mut functions = vec![
-            (registers.fault, enter::fault(registers, additions)),
-            (registers.push_frame, frames::push_frame(registers)),
-            (self.throw_kept, throw_kept(&tags, registers)),
-        ];
+        let mut functions = self.helpers(services, additions);
+        functions.push((self.throw_kept, throw_kept(&tags, registers)));
         for import in 0..module.imported_functions.len() {
             let (own, called) = (self.renumbering.own[import], self.renumbering.called[import]);
             let signature = module.signature(import as u32);
@@ -121,8 +172,8 @@ impl Runtime {
                     enter::enter(registers, resume, &tags, encoding, additions)
                 }
                 (Some(Intrinsic::Suspend), _) => enter::suspend(registers),
-                (Some(Intrinsic::StackPointer), _) => Function {
-                    body: code![GlobalGet(STACK_POINTER)],
+                (Some(intrinsic), _) => Function {
+                    body: get_all(self.register_of(intrinsic).as_slice()).collect(),
                     ..Function::new(signature.clone())
                 },
                 (None, Some(own)) if own != called => {

@@ -8,12 +8,12 @@
 //!                       block $outer
 //!                         block $after
 //!                           block $resume
-//!                             jump to $resume if `site` is 1
+//!                             if `frame` is set:  restore the locals;  br $resume
 //!   A                         A
 //!   block $outer              B
 //!     B             ─►        call f;  save if it suspended;  br $after
 //!     call f                end
-//!     C                     site = 0;  take f's result, or throw its exception
+//!     C                     frame = 0;  take f's result, or throw its exception
 //!   end                   end
 //!                         C
 //!                       end
@@ -21,8 +21,12 @@
 //!
 //! A site in an inner region takes one jump for each region on the way. Operands
 //! that lie under a site would be lost by a jump, so they move to locals.
+//!
+//! Most rewritten functions never wait, so their loops must stay fast. Each local is restored
+//! by the last jump that can do it, and a loop's head clears those that the loop uses as
+//! scratch. Otherwise the engine would carry them all round the loop, for a save to read.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use wasm_encoder::Instruction::*;
@@ -30,13 +34,13 @@ use wasm_encoder::ValType;
 
 use super::frames::Layout;
 use super::runtime::Runtime;
-use crate::transform::analysis::Liveness;
+use crate::transform::analysis::{Liveness, RegionLocals};
 use crate::transform::wasm::{
     self, Additions, Branch, Construct, Function, Handler, Intrinsic, Kind, Label, Module, Node,
-    Target, code,
+    Target, code, zero,
 };
 
-/// Afterwards the body expects [`Layout::site`] to be set, and leaves by
+/// Afterwards the body resumes from the register `frame` if that is set, and leaves by
 /// [`Layout::save`] with a site's number when that site suspends.
 pub fn open(
     function: &mut Function,
@@ -48,7 +52,8 @@ pub fn open(
     let mut body = std::mem::take(&mut function.body);
     let mut holders = HashSet::new();
     find_holders(&mut body, &live.sites, &mut holders);
-    let (site, save) = (function.new_local(ValType::I32), function.new_label());
+    let mut layout = Layout::new(function);
+    layout.add(&live.saved, function);
     let mut opener = Opener {
         function,
         module,
@@ -56,13 +61,16 @@ pub fn open(
         additions,
         sites: live.sites,
         holders,
-        layout: Layout { site, save, saved: live.saved },
+        regions: live.regions,
+        restored_first: live.restored_first.into_iter().collect(),
+        layout,
         next_site: 1,
         spare_locals: Vec::new(),
     };
     let mut region = Region::default();
     opener.sequence(body, &mut region);
-    opener.function.body = opener.finish(region);
+    let restored = Vec::from_iter(std::mem::take(&mut opener.restored_first));
+    opener.function.body = opener.finish(region, &restored);
     opener.layout
 }
 
@@ -114,6 +122,8 @@ struct Opener<'a, 'code> {
     additions: &'a mut Additions,
     sites: HashSet<usize>,
     holders: HashSet<Label>,
+    regions: HashMap<Label, RegionLocals>,
+    restored_first: BTreeSet<u32>,
     layout: Layout,
     next_site: u32,
     spare_locals: Vec<u32>,
@@ -148,20 +158,18 @@ impl<'code> Opener<'_, 'code> {
         self.next_site += 1;
         region.jump(number..self.next_site, resume);
         region.code.extend(code![call.instruction, I32Const(number as i32)]);
-        let arrive = code![I32Const(0), LocalSet(self.layout.site)];
+        let frame = self.runtime.registers().frame;
 
         if let Target::Function(callee) = call.target
             && self.module.intrinsic(callee) == Some(Intrinsic::Suspend)
         {
             region.code.push(Branch::Always(save).into());
             region.end_block(resume, &[]);
-            return region.code.extend(arrive);
+            return region.code.extend(code![I32Const(0), GlobalSet(frame)]);
         }
         let (after, results) = (self.function.new_label(), &call.signature.results);
-        let suspended = GlobalGet(self.runtime.registers().frame);
-        region.code.extend(code![suspended, Branch::If(save), Drop, Branch::Always(after)]);
+        region.code.extend(code![GlobalGet(frame), Branch::If(save), Drop, Branch::Always(after)]);
         region.end_block(resume, &[]);
-        region.code.extend(arrive);
         region.code.push(Call(self.runtime.take_outcome(results, self.additions)).into());
         region.end_block(after, results);
     }
@@ -223,7 +231,7 @@ impl<'code> Opener<'_, 'code> {
         let payload = self.borrow_locals(self.module.payload(tag));
         if throw_anew(&mut body, label, tag, &payload) {
             region.code.extend(pop_into(&payload).chain(push(&payload)));
-            self.layout.saved.extend(&payload);
+            self.save(&payload);
         }
         self.sequence(body, region);
         self.spare_locals.extend(payload);
@@ -245,7 +253,12 @@ impl<'code> Opener<'_, 'code> {
             self.catch_all(body, &mut inner);
         }
         self.sequence(construct.body, &mut inner);
-        construct.body = pop_into(&params).chain(self.finish(inner)).collect();
+        let RegionLocals { scratch, restored } =
+            self.regions.remove(&construct.label).unwrap_or_default();
+        let clear =
+            |&local: &u32| code![zero(self.function.locals[local as usize]), LocalSet(local)];
+        construct.body = pop_into(&params).chain(scratch.iter().flat_map(clear)).collect();
+        construct.body.extend(self.finish(inner, &restored));
         self.spare_locals.extend(params);
 
         region.code.push(construct.into());
@@ -258,7 +271,7 @@ impl<'code> Opener<'_, 'code> {
     fn catch_all(&mut self, handler: &mut Vec<Node<'code>>, try_body: &mut Region<'code>) {
         let (first_site, mut region) = (self.next_site, Region::default());
         self.sequence(std::mem::take(handler), &mut region);
-        *handler = self.finish(region);
+        *handler = self.finish(region, &[]);
 
         let (throw, go_on) = (self.function.new_label(), self.function.new_label());
         let start = std::mem::replace(&mut try_body.code, code![Branch::Always(go_on)]);
@@ -270,8 +283,8 @@ impl<'code> Opener<'_, 'code> {
     }
 
     /// Nests the region's blocks, with the jump innermost.
-    fn finish(&mut self, region: Region<'code>) -> Vec<Node<'code>> {
-        let mut nodes = self.jump(&region.jumps);
+    fn finish(&mut self, region: Region<'code>, restored: &[u32]) -> Vec<Node<'code>> {
+        let mut nodes = self.jump(&region.jumps, restored);
         for mut block in region.blocks {
             nodes.append(&mut block.body);
             block.body = nodes;
@@ -282,16 +295,22 @@ impl<'code> Opener<'_, 'code> {
     }
 
     /// The sites of a region have consecutive numbers.
-    fn jump(&mut self, jumps: &[(u32, Label)]) -> Vec<Node<'code>> {
-        let site = LocalGet(self.layout.site);
+    fn jump(&mut self, jumps: &[(u32, Label)], restored: &[u32]) -> Vec<Node<'code>> {
+        let frame = GlobalGet(self.runtime.registers().frame);
         let Some(&(first, target)) = jumps.first() else { return Vec::new() };
-        if jumps.iter().all(|jump| jump.1 == target) {
-            return code![site, Branch::If(target)];
+        let mut resume = self.layout.restore(restored);
+        if jumps.iter().any(|jump| jump.1 != target) {
+            let table = Branch::Table(jumps[1..].iter().map(|jump| jump.1).collect(), target);
+            // The first site's number wraps round, and so takes the default.
+            resume.extend(self.layout.site());
+            resume.extend(code![I32Const(first as i32 + 1), I32Sub, table]);
+        } else if resume.is_empty() {
+            return code![frame, Branch::If(target)];
+        } else {
+            resume.push(Branch::Always(target).into());
         }
-        let not_resuming = self.function.new_label();
-        let table = Branch::Table(jumps.iter().map(|jump| jump.1).collect(), not_resuming);
-        let jump = code![site, I32Const(first as i32), I32Sub, table];
-        code![Construct::block(not_resuming, &[], jump)]
+        let resume = Construct::when(self.function.new_label(), resume);
+        code![frame, LocalTee(self.layout.address), resume]
     }
 
     fn holds_site(&self, nodes: &[Node]) -> bool {
@@ -302,6 +321,12 @@ impl<'code> Opener<'_, 'code> {
         })
     }
 
+    /// Saves locals that were added here.
+    fn save(&mut self, locals: &[u32]) {
+        self.layout.add(locals, self.function);
+        self.restored_first.extend(locals);
+    }
+
     /// Moves the operands under `top` to saved locals.
     fn spill(&mut self, below: &[ValType], top: &[ValType], region: &mut Region) -> Vec<u32> {
         let below = self.borrow_locals(below);
@@ -309,7 +334,7 @@ impl<'code> Opener<'_, 'code> {
             let top = self.borrow_locals(top);
             region.code.extend(pop_into(&top).chain(pop_into(&below)).chain(push(&top)));
             self.spare_locals.extend(top);
-            self.layout.saved.extend(&below);
+            self.save(&below);
         }
         below
     }

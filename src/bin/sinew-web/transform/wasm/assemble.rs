@@ -10,7 +10,7 @@ use wasm_encoder::{
 use wasmparser::{CustomSectionReader, KnownCustom, Name, Parser, Payload};
 
 use super::additions::Additions;
-use super::module::{IMPORT_MODULE, Module, Renumbering};
+use super::module::{IMPORT_MODULE, Module, Renumbering, SERVICE_PREFIX};
 use super::tree::{Node, zero};
 
 /// Leaves out DWARF, whose offsets no longer hold.
@@ -63,6 +63,7 @@ pub fn assemble(
                     let export = export?;
                     match renumbering.exported.get(export.name) {
                         Some(&index) => _ = section.export(export.name, ExportKind::Func, index),
+                        None if export.name.starts_with(SERVICE_PREFIX) => {}
                         None => renumbering.parse_export(&mut section, export)?,
                     }
                 }

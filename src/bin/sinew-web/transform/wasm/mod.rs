@@ -17,10 +17,12 @@ pub use additions::Additions;
 pub use assemble::{assemble, strip_names};
 pub use encode::encode;
 pub use module::{
-    FEATURES, Intrinsic, Module, Renumbering, STACK_POINTER, has_delegates, imports_intrinsics,
+    FEATURES, Intrinsic, Module, Renumbering, STACK_POINTER, Services, has_delegates,
+    imports_intrinsics,
 };
 pub use read::Body;
 pub(crate) use tree::code;
 pub use tree::{
-    Branch, Call, Catch, Construct, Function, Handler, Kind, Label, Node, Signature, Target, zero,
+    Branch, Call, Catch, Construct, Function, Handler, Kind, Label, Node, Signature, Target,
+    replace_nodes, zero,
 };

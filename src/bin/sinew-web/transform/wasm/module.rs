@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use wasm_encoder::ValType;
 use wasm_encoder::reencode::{self, Reencode};
 use wasmparser::{
@@ -39,7 +39,19 @@ pub const STACK_POINTER: u32 = 0;
 pub enum Intrinsic {
     Enter,
     Suspend,
+    RunningStack,
     StackPointer,
+}
+
+/// How the name of each service begins. Only the added code calls them, so they stop being exports.
+pub(super) const SERVICE_PREFIX: &str = "__sinew_";
+
+/// The library's functions that make stacks grow.
+#[derive(Clone, Copy)]
+pub struct Services {
+    pub grow_fiber_stack: u32,
+    pub grow_main_stack: u32,
+    pub grow_frames: u32,
 }
 
 #[derive(Default)]
@@ -204,6 +216,20 @@ impl<'a> Module<'a> {
         self.imported_functions.get(function as usize)?.1
     }
 
+    pub fn services(&self) -> Result<Services> {
+        let find = |name| {
+            let is_it = |it: &&Export| it.name.strip_prefix(SERVICE_PREFIX) == Some(name);
+            self.exported_functions.iter().find(is_it).map(|export| export.index).with_context(|| {
+                format!("the linker did not export `{SERVICE_PREFIX}{name}`; do not hide Sinew's symbols")
+            })
+        };
+        Ok(Services {
+            grow_fiber_stack: find("grow_fiber_stack")?,
+            grow_main_stack: find("grow_main_stack")?,
+            grow_frames: find("grow_frames")?,
+        })
+    }
+
     pub fn readable_name(&self, function: u32) -> String {
         match self.symbols.get(&function) {
             Some(symbol) => format!("{:#}", rustc_demangle::demangle(symbol)),
@@ -217,9 +243,10 @@ fn intrinsic(import: &Import) -> Result<Option<Intrinsic>> {
         return Ok(None);
     }
     Ok(Some(match import.name {
-        "enter_v1" => Intrinsic::Enter,
-        "suspend_v1" => Intrinsic::Suspend,
-        "stack_pointer_v1" => Intrinsic::StackPointer,
+        "enter_v2" => Intrinsic::Enter,
+        "suspend_v2" => Intrinsic::Suspend,
+        "running_stack_v2" => Intrinsic::RunningStack,
+        "stack_pointer_v2" => Intrinsic::StackPointer,
         name => bail!(
             "this sinew-web does not know `{name}`, so it is from another release than the game's \
              Sinew; install the sinew-web of that release"

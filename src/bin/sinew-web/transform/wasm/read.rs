@@ -37,16 +37,23 @@ impl<'a> Body<'a> {
         Ok(self.code.get_operators_reader()?)
     }
 
+    /// The parameters, then the other locals.
+    pub fn locals(&self, module: &Module) -> Result<Vec<ValType>> {
+        let mut locals = module.signature(self.function()).params.clone();
+        for group in self.code.get_locals_reader()? {
+            let (count, ty) = group?;
+            locals.extend(value_types(&[ty]).repeat(count as usize));
+        }
+        Ok(locals)
+    }
+
     /// Leaves out dead code.
     pub fn read(self, module: &Module, renumbering: &Renumbering) -> Result<Function<'a>> {
         let mut function = Function::new(module.signature(self.function()).clone());
+        function.locals = self.locals(module)?;
         let operators = self.operators()?;
         let mut validator = self.validation.into_validator(Default::default());
         validator.read_locals(&mut self.code.get_binary_reader())?;
-        for group in self.code.get_locals_reader()? {
-            let (count, ty) = group?;
-            function.locals.extend(value_types(&[ty]).repeat(count as usize));
-        }
         let open = vec![Label::FUNCTION];
         let mut reader =
             Reader { module, renumbering, operators, validator, function, open, calls: 0 };

@@ -159,6 +159,21 @@ impl<'a> Construct<'a> {
     }
 }
 
+/// Puts what `replace` gives in the place of each node. A construct comes after its contents.
+pub fn replace_nodes<'a>(
+    nodes: &mut Vec<Node<'a>>,
+    replace: &mut impl FnMut(Node<'a>) -> Vec<Node<'a>>,
+) {
+    for mut node in std::mem::take(nodes) {
+        if let Node::Construct(construct) = &mut node {
+            for sequence in construct.sequences() {
+                replace_nodes(sequence, replace);
+            }
+        }
+        nodes.extend(replace(node));
+    }
+}
+
 /// Pushes a value of this type, where any will do.
 pub fn zero(ty: ValType) -> Node<'static> {
     Node::Plain(match ty {
