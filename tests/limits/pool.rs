@@ -59,7 +59,7 @@ fn warming_tops_up_one_size() {
     let mut rig = Rig::new();
     spike(&mut rig, 4);
     stacks::warm(10, DEFAULT_SIZE).unwrap();
-    stacks::warm(5, MIB).unwrap();
+    stacks::warm(5, 4 * MIB).unwrap();
     assert_eq!(pooled(&rig), 15);
 }
 

@@ -53,9 +53,12 @@ fn ten_thousand_fibers_fit_in_25_megabytes_and_the_next_take_no_more() {
     let first = memory();
     assert!(first < 25_000_000 * SLACK, "{first}");
     run_guards(&mut rig, 10_000, &Options::new());
-    stacks::trim();
-    run_guards(&mut rig, 10_000, &Options::new().stack_size(1 << 30));
     assert!(memory() - first < 1 << 20, "{first}, then {}", memory());
+    for _ in 0..10 {
+        stacks::trim();
+        run_guards(&mut rig, 10_000, &Options::new().stack_size(1 << 30));
+    }
+    assert!(memory() < 25_000_000 * SLACK, "{}", memory());
 }
 
 #[test]

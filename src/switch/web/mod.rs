@@ -95,7 +95,7 @@ impl<In, Out, Ret> Coroutine<In, Out, Ret> {
         let room = Room::new(&stack, address, root::<In, Out, Ret, Body> as *const ());
         let place = room.push(Layout::new::<Body>());
         let yielder = ptr::with_exposed_provenance_mut::<Yielder<In, Out>>(address);
-        // SAFETY: both places are aligned and do not overlap. They are in a stack that only we hold.
+        // SAFETY: both places are aligned and do not overlap. Only we hold their stack.
         let yielder = unsafe {
             ptr::with_exposed_provenance_mut::<Body>(place).write(body);
             yielder.write(Yielder { room, body: place, values: Cell::new(ptr::null_mut()) });

@@ -20,7 +20,7 @@ pub struct Liveness {
     pub sites: HashSet<usize>,
     /// The locals that are live after any of those.
     pub saved: Vec<u32>,
-    /// Those of them that must be restored at the function's start. The rest can wait for a region's.
+    /// Those of them that the function's start must restore. The rest can wait for a region's.
     pub restored_first: Vec<u32>,
     /// The loops and `try`s that hold a site.
     pub regions: HashMap<Label, RegionLocals>,

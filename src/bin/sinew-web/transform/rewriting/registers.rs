@@ -19,7 +19,7 @@ pub struct Stack {
     pub pointer: u32,
     pub start: u32,
     pub span: u32,
-    /// The function that gives the pointer, with this many bytes free under it: `(bytes) -> pointer`.
+    /// The function that gives the pointer, with room under it: `(bytes) -> pointer`.
     pub reserve: u32,
     /// The slow part of that, which asks the library: `(bytes)`.
     pub grow: u32,

@@ -132,7 +132,8 @@ impl Runtime {
         *self.reentry_tag.get_or_insert_with(|| additions.tag())
     }
 
-    /// A function that ends a jump to a site. It returns what the last frame returned, or throws what it threw.
+    /// A function that ends a jump to a site. It returns what the last frame returned,
+    /// or throws what it threw.
     pub(super) fn take_outcome(&mut self, results: &[ValType], additions: &mut Additions) -> u32 {
         if let Some(&index) = self.take_outcome.get(results) {
             return index;

@@ -219,9 +219,9 @@ impl<'a> Module<'a> {
     pub fn services(&self) -> Result<Services> {
         let find = |name| {
             let is_it = |it: &&Export| it.name.strip_prefix(SERVICE_PREFIX) == Some(name);
-            self.exported_functions.iter().find(is_it).map(|export| export.index).with_context(|| {
-                format!("the linker did not export `{SERVICE_PREFIX}{name}`; do not hide Sinew's symbols")
-            })
+            self.exported_functions.iter().find(is_it).map(|export| export.index).with_context(
+                || format!("`{SERVICE_PREFIX}{name}` is not exported; do not hide Sinew's symbols"),
+            )
         };
         Ok(Services {
             grow_fiber_stack: find("grow_fiber_stack")?,
