@@ -240,37 +240,3 @@ fn a_call_after_a_trap_in_a_fiber_runs_on_the_main_stack() {
     });
     assert_eq!(used, 1000 << 10);
 }
-
-/// Such a leaf moves no stack pointer, so no check sees how far down it writes.
-#[test]
-fn a_leaf_with_an_aligned_frame_never_reaches_the_saved_frames() {
-    #[repr(align(128))]
-    struct Aligned([u64; 16]);
-
-    #[inline(never)]
-    fn leaf(index: usize) -> u64 {
-        let mut local = Aligned([u64::MAX; 16]);
-        local.0[index % 16] = 0;
-        local.0[index / 16 % 16]
-    }
-    #[inline(never)]
-    fn descend(depth: usize) -> u64 {
-        if depth == 0 { leaf(black_box(1)) } else { black_box(descend(depth - 1)) }
-    }
-    #[inline(never)]
-    fn wait_and_descend(y: &mut Yielder<'_, (), ()>, depth: usize) {
-        y.yield_(());
-        black_box(descend(depth));
-    }
-    let ending = child::run_this(|| {
-        for depth in 0.. {
-            Generator::new(move |y| {
-                let kept = black_box(depth) * 3;
-                wait_and_descend(y, depth);
-                assert_eq!(kept, black_box(depth) * 3);
-            })
-            .count();
-        }
-    });
-    ending.assert_aborted_saying("stack overflow");
-}

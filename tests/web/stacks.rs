@@ -106,7 +106,7 @@ fn locals_stay_where_they_are_while_the_stack_grows_under_them() {
 }
 
 #[test]
-fn a_recursion_that_waits_only_at_the_bottom_goes_2000_deep() {
+fn a_recursion_that_waits_only_at_the_bottom_goes_3000_deep() {
     fn descend(cx: &mut Cx<World>, depth: u64) -> u64 {
         if depth == 0 {
             cx.next_frame();
@@ -115,9 +115,9 @@ fn a_recursion_that_waits_only_at_the_bottom_goes_2000_deep() {
         black_box(descend(cx, depth - 1)) + depth
     }
     let mut rig = Rig::new();
-    let fiber = rig.spawn(|cx| descend(cx, 2000));
+    let fiber = rig.spawn(|cx| descend(cx, 3000));
     rig.run_out();
-    assert_eq!(fiber.take(), Some(Ok(2_001_000)));
+    assert_eq!(fiber.take(), Some(Ok(4_501_500)));
 }
 
 #[test]

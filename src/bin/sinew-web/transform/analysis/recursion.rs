@@ -41,11 +41,16 @@ pub fn engine_frames(
     for nodes in kosaraju_scc(direct) {
         for &node in nodes.iter().filter(|node| on_a_circle.contains(node)) {
             let Some(frame) = frames.get(&node) else { continue };
+            if is_circle(direct, &nodes) {
+                // What else it calls is most likely no part of the recursion.
+                counted.insert(node.index() as u32, *frame);
+                continue;
+            }
             let callees = || all.neighbors(node).filter(|callee| on_a_circle.contains(callee));
             let closes_a_circle = callees().any(|callee| !frames.contains_key(&callee));
             let below = callees().filter_map(|callee| unseen.get(&callee)).max();
             let bytes = frame + if closes_a_circle { UNSEEN } else { *below.unwrap_or(&0) };
-            if bytes > UNSEEN || is_circle(direct, &nodes) {
+            if bytes > UNSEEN {
                 counted.insert(node.index() as u32, bytes);
             } else {
                 unseen.insert(node, bytes);
