@@ -44,6 +44,7 @@ fn module_with_service(
         .section(&imports)
         .section(FunctionSection::new().function(0).function(1));
     module.section(&table(1)).section(&memory()).section(&globals()).section(&exports);
+    module.section(ElementSection::new().declared(Elements::Functions([0][..].into())));
     module.section(CodeSection::new().function(&function).function(&service)).section(&names);
     module.finish()
 }
@@ -109,6 +110,16 @@ fn a_function_that_cannot_wait_may_use_alloca_and_traps_if_it_takes_too_much() {
         evaluate("alloca.wasm", &module, script)
     };
     assert_eq!([run(1 << 19), run(1 << 20)], ["returned", "unreachable"]);
+}
+
+/// Its indirect call has the signature of `suspend`, which is in the table.
+#[test]
+fn a_function_with_alloca_that_only_seems_able_to_wait_is_accepted() {
+    let module = module(&[SUSPEND], |code| {
+        alloca(code);
+        code.i32_const(0).call_indirect(0, 0);
+    });
+    assert!(transform(&module, Compiler::Faulty).unwrap().is_some());
 }
 
 #[test]

@@ -82,6 +82,16 @@ fn a_fiber_gives_back_the_stack_that_it_needed_only_for_a_while() {
 }
 
 #[test]
+fn a_large_local_costs_little_more_than_its_size() {
+    let mut rig = Rig::new();
+    for _ in 0..1000 {
+        rig.spawn(|cx| under_a_frame::<40_000>(1, || under_a_frame::<64>(2, || cx.next_frame())));
+    }
+    rig.step();
+    assert!(memory() < 60_000_000, "{}", memory());
+}
+
+#[test]
 fn locals_stay_where_they_are_while_the_stack_grows_under_them() {
     fn descend(cx: &mut Cx<World>, depth: u64, total: &mut u64) {
         let mut own = depth;

@@ -22,6 +22,8 @@ use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
 /// The stack pointer is always a multiple of this.
 const ALIGNMENT: usize = 16;
+/// What a segment has under a large frame, so that the next few calls need no other.
+const SPARE: usize = 1024;
 const PAGE: usize = 64 * 1024;
 
 /// The header of a segment.
@@ -61,7 +63,7 @@ impl Segment {
     /// The block must be unused and exposed, and outlive `'a`. Its start and its size
     /// must be multiples of 16, and it must have room for the header.
     pub(super) unsafe fn write<'a>(start: usize, size: usize) -> &'a Self {
-        let top = start + size - size_of::<Self>();
+        let top = start + (size - size_of::<Self>());
         let header = with_exposed_provenance_mut::<Self>(top);
         // SAFETY: by the caller's promise, this is aligned and in a block that is ours.
         let segment = unsafe {
@@ -163,11 +165,14 @@ impl<'a> Chain<'a> {
         self.0.next.get() != 0
     }
 
-    /// The place that `pointer` means. It is never the top of a later segment.
+    /// Only code that has switched stacks by itself can be in none.
+    pub fn segment_of(self, pointer: usize) -> Option<&'a Segment> {
+        self.0.onwards().find(|segment| (segment.start()..=segment.top()).contains(&pointer))
+    }
+
+    /// The place that a pointer in the chain means. It is never the top of a later segment.
     pub fn find(self, pointer: usize) -> Place<'a> {
-        let holds = |segment: &&Segment| (segment.start()..=segment.top()).contains(&pointer);
-        // Only code that has switched stacks by itself can be in none.
-        let Some(segment) = self.0.onwards().find(holds) else { std::process::abort() };
+        let Some(segment) = self.segment_of(pointer) else { std::process::abort() };
         if pointer == segment.top() && !std::ptr::eq(segment, self.0) {
             return self.find(segment.left_at.get());
         }
@@ -202,7 +207,10 @@ impl<'a> Chain<'a> {
             Some(segment) => segment,
             None => {
                 let last = place.segment.onwards().last().unwrap_or(place.segment);
-                let len = last.len().saturating_mul(2).min(allowance).max(bytes) + margin;
+                // Sizes double along the chain, whatever large frames have needed on the way.
+                let doublings = self.0.onwards().count().min(20);
+                let usual = self.0.len().max(SPARE / 2).saturating_mul(1 << doublings);
+                let len = usual.max(bytes + SPARE).min(allowance) + margin;
                 let segment = supply.take(len).ok_or(Refusal::OutOfMemory)?;
                 last.next.set(segment.top());
                 segment

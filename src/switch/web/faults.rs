@@ -10,8 +10,8 @@ pub(super) extern "C" fn report(context: *const Context, fault: Fault) {
     let cause = match fault {
         Fault::StackOverflow => return report_overflow(context.addr(), ""),
         Fault::DeepRecursion => {
-            let note =
-                "\nIts calls are nested almost as deep as a browser allows, so prefer a loop.";
+            let note = "\nIts calls are nested almost as deep as a browser allows, by a recursion or \
+                by the drop of a long linked list; prefer a loop.";
             return report_overflow(context.addr(), note);
         }
         Fault::OutOfMemory => {
@@ -29,6 +29,10 @@ pub(super) extern "C" fn report(context: *const Context, fault: Fault) {
         Fault::WaitInPanic => {
             "tried to wait or yield while a panic was being reported; take the wait out of the \
              panic's message, or out of the hook"
+        }
+        Fault::WaitUnderAlloca => {
+            "tried to wait or yield in a callback of a function that uses `alloca` or a stack of \
+             its own, which is at the top of the trace that follows; wait after it has returned"
         }
         Fault::ForeignException => {
             "called JavaScript that threw an exception, which cannot unwind a fiber; catch it in \

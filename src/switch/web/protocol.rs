@@ -62,6 +62,7 @@ pub enum Fault {
     WaitInCallback,
     WaitInCleanup,
     WaitInPanic,
+    WaitUnderAlloca,
     ForeignException,
     PanicInCallback,
 }

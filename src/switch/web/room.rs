@@ -30,8 +30,9 @@ unsafe extern "C" {
 struct Shared {
     main_stack: Segment,
     stand_in: Segment,
-    /// A service's answer, which its caller reads at once.
-    answer: Cell<Cursor>,
+    /// Each service's answer, which its caller reads at once. One may run inside the other.
+    main_answer: Cell<Cursor>,
+    stand_in_answer: Cell<Cursor>,
 }
 
 // SAFETY: a page has one thread. Sinew does not support wasm's threads.
@@ -40,7 +41,8 @@ unsafe impl Sync for Shared {}
 static SHARED: Shared = Shared {
     main_stack: Segment::empty(),
     stand_in: Segment::empty(),
-    answer: Cell::new(Cursor { pointer: 0, start: 0, span: 0 }),
+    main_answer: Cell::new(Cursor { pointer: 0, start: 0, span: 0 }),
+    stand_in_answer: Cell::new(Cursor { pointer: 0, start: 0, span: 0 }),
 };
 
 /// A pointer to this is one to its context.
@@ -219,7 +221,7 @@ unsafe extern "C" fn grow_fiber_stack(room: Option<&Room>, pointer: usize, bytes
         None => {
             let chain = Chain(&SHARED.stand_in);
             let place = chain.make_room(pointer, [bytes, 0], limit_outside_fibers(), Supply::Pages);
-            (place, SHARED.answer.as_ptr())
+            (place, SHARED.stand_in_answer.as_ptr())
         }
     };
     // SAFETY: nothing borrows the answer, or the context of a fiber that is running.
@@ -232,15 +234,22 @@ unsafe extern "C" fn grow_fiber_stack(room: Option<&Room>, pointer: usize, bytes
 #[unsafe(export_name = "__sinew_grow_main_stack")]
 unsafe extern "C" fn grow_main_stack(room: Option<&Room>, pointer: usize, bytes: usize) -> usize {
     let chain = main_stack();
-    let limit = match room {
-        // SAFETY: nothing borrows the context of a fiber that is running.
-        Some(room) => chain.depth(unsafe { (*room.context()).entered_at } as usize) + room.limit,
+    if chain.segment_of(pointer).is_none() {
+        // Code has switched to a stack of its own, whose size is not known here.
+        SHARED.main_answer.set(Cursor { pointer: pointer as u32, start: pointer as u32, span: 1 });
+        return SHARED.main_answer.as_ptr().expose_provenance();
+    }
+    // SAFETY: nothing borrows the context of a fiber that is running.
+    let entry = room.map(|room| (unsafe { (*room.context()).entered_at } as usize, room.limit));
+    let limit = match entry {
+        Some((entry, limit)) if chain.segment_of(entry).is_some() => chain.depth(entry) + limit,
+        Some((_, limit)) => limit,
         None => limit_outside_fibers(),
     };
     let margin = MARGIN as usize;
     let place = chain.make_room(pointer, [bytes - margin, margin], limit, Supply::Pages);
     // SAFETY: nothing borrows the answer.
-    unsafe { answer(place, SHARED.answer.as_ptr()) }
+    unsafe { answer(place, SHARED.main_answer.as_ptr()) }
 }
 
 /// Moves the saved frames to a larger block: the outer ones to its start, and those that

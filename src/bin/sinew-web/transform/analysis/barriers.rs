@@ -2,8 +2,9 @@
 //!
 //! Nearly every function can panic or run out of memory, and the standard library
 //! then formats a message and calls a hook. If a wait could pass there, nearly
-//! every function would have to be rewritten. It cannot: the thread is `panicking()`
-//! by then, so Sinew refuses the wait on every platform, or else the process ends.
+//! every function would have to be rewritten. But the thread is `panicking()` by then,
+//! or the process ends, and a fiber may not wait in its own panic on any platform.
+//! Sinew's check of that has a blind spot, so the calls in a barrier are checked too.
 //!
 //! If a later library renames one of these, more is rewritten, and nothing is missed.
 

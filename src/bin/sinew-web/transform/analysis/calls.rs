@@ -40,6 +40,7 @@ pub struct CallGraph {
 #[derive(Clone, Default)]
 struct Facts {
     suspends: bool,
+    suspends_directly: bool,
     is_barrier: bool,
 }
 
@@ -90,12 +91,21 @@ impl CallGraph {
             for node in Dfs::new(callers, suspend.into()).iter(callers) {
                 facts[node.index()].suspends = true;
             }
+            let callers = Reversed(&direct);
+            for node in Dfs::new(callers, suspend.into()).iter(callers) {
+                facts[node.index()].suspends_directly = true;
+            }
         }
         Ok(Self { facts, signatures, engine_frames, uses_try_table })
     }
 
     pub fn suspends(&self, function: u32) -> bool {
         self.facts[function as usize].suspends
+    }
+
+    /// Whether direct calls alone lead to a wait, so that no shared signature made it seem to.
+    pub fn suspends_directly(&self, function: u32) -> bool {
+        self.facts[function as usize].suspends_directly
     }
 
     pub fn reach(&self, caller: u32, target: Target) -> Reach {

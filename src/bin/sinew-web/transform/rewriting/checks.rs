@@ -10,11 +10,13 @@ use crate::transform::analysis::{CallGraph, Liveness, Reach};
 use crate::transform::protocol::Fault;
 use crate::transform::wasm::{Function, Node, code, replace_nodes};
 
+/// `refuse_wait` is the check for a call that can suspend and is not a site.
 pub fn insert(
     function: &mut Function,
     index: u32,
     calls: &CallGraph,
     live: &Liveness,
+    refuse_wait: u32,
     registers: Registers,
 ) {
     replace_nodes(&mut function.body, &mut |node| {
@@ -22,7 +24,7 @@ pub fn insert(
         match calls.reach(index, call.target) {
             Reach::Unexpected => code![node, Call(registers.refuse_wait_in_panic)],
             Reach::Suspends if !live.sites.contains(&call.number) => {
-                code![node, Call(registers.refuse_wait_in_cleanup)]
+                code![node, Call(refuse_wait)]
             }
             Reach::Suspends | Reach::Never => vec![node],
         }

@@ -104,7 +104,9 @@ pub fn enter(
         body.extend(code![GlobalGet(global), LocalSet(local)]);
     }
     let keep = |(pointer, outside)| code![GlobalGet(pointer), GlobalSet(outside)];
-    let keep_pointers = registers.pointers().flat_map(keep).collect();
+    let mut keep_pointers: Vec<_> = registers.pointers().flat_map(keep).collect();
+    let first_time = Construct::when(function.new_label(), registers.main_stack.forget_segment());
+    keep_pointers.extend(code![GlobalGet(registers.main_stack.span), I32Eqz, first_time]);
     body.extend(code![
         GlobalGet(current),
         I32Eqz,

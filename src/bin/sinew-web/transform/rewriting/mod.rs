@@ -40,9 +40,9 @@ mod runtime;
 mod sites;
 mod stacks;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::analysis::{CallGraph, Liveness, Reach, liveness};
+use super::analysis::{CallGraph, Liveness, Prologue, Reach, liveness, prologue};
 use super::wasm::{Additions, Function, Module};
 pub use runtime::Runtime;
 
@@ -56,18 +56,30 @@ pub fn rewrite(
     additions: &mut Additions,
 ) -> Result<()> {
     let registers = runtime.registers();
-    let live = if calls.suspends(index) {
+    let mut live = if calls.suspends(index) {
         liveness(function, |call| calls.reach(index, call.target) == Reach::Suspends)
     } else {
         Liveness::default()
     };
-    checks::insert(function, index, calls, &live, registers);
+    let prologue = prologue(function);
+    let mut refuse_wait = registers.refuse_wait_in_cleanup;
+    if !live.sites.is_empty() && matches!(prologue, Prologue::UnderThePointer | Prologue::Unknown) {
+        ensure!(
+            !calls.suspends_directly(index),
+            "a wait can pass through it, and it uses `alloca` or moves the stack pointer in some \
+             other way of its own; give it a fixed array or the heap instead"
+        );
+        // Most likely no wait ever comes this way, so it only gets checks.
+        live = Liveness::default();
+        refuse_wait = registers.refuse_wait_under_alloca;
+    }
+    checks::insert(function, index, calls, &live, refuse_wait, registers);
     runtime.inline_intrinsics(function, module);
     let other_stack = if live.sites.is_empty() {
-        stacks::keep_on_main_stack(function, registers);
+        stacks::keep_on_main_stack(function, prologue, registers);
         registers.fiber_stack
     } else {
-        stacks::move_to_fiber_stack(function, registers)?;
+        stacks::move_to_fiber_stack(function, prologue, registers);
         let layout = sites::open(function, module, live, runtime, additions);
         let number = runtime.add_resumable(index);
         frames::add(function, number, layout, registers)?;

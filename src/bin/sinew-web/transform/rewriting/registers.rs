@@ -64,6 +64,7 @@ pub struct Registers {
     pub fault: u32,
     pub refuse_wait_in_cleanup: u32,
     pub refuse_wait_in_panic: u32,
+    pub refuse_wait_under_alloca: u32,
     /// The function that makes room for a frame: `(site, function, size) -> address`.
     pub push_frame: u32,
 }
@@ -82,6 +83,7 @@ impl Registers {
             fault: additions.declare("fault", &Signature::new(&[I32], &[])),
             refuse_wait_in_cleanup: additions.declare("refuse_wait", &Signature::default()),
             refuse_wait_in_panic: additions.declare("refuse_wait", &Signature::default()),
+            refuse_wait_under_alloca: additions.declare("refuse_wait", &Signature::default()),
             push_frame: additions.declare("push_frame", &Signature::new(&[I32; 3], &[I32])),
         }
     }

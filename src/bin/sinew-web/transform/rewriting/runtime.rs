@@ -105,6 +105,7 @@ impl Runtime {
         let Registers { main_stack, fiber_stack, .. } = registers;
         let called = |service: u32| self.renumbering.called[service as usize];
         let grow = |stack, service| stacks::grow(stack, called(service), registers);
+        let refuse = |fault| checks::refuse_wait(fault, registers);
         vec![
             (main_stack.reserve, stacks::reserve(main_stack)),
             (main_stack.grow, grow(main_stack, services.grow_main_stack)),
@@ -112,11 +113,9 @@ impl Runtime {
             (fiber_stack.grow, grow(fiber_stack, services.grow_fiber_stack)),
             (registers.settle, stacks::settle(fiber_stack)),
             (registers.fault, enter::fault(registers, additions)),
-            (
-                registers.refuse_wait_in_cleanup,
-                checks::refuse_wait(Fault::WaitInCleanup, registers),
-            ),
-            (registers.refuse_wait_in_panic, checks::refuse_wait(Fault::WaitInPanic, registers)),
+            (registers.refuse_wait_in_cleanup, refuse(Fault::WaitInCleanup)),
+            (registers.refuse_wait_in_panic, refuse(Fault::WaitInPanic)),
+            (registers.refuse_wait_under_alloca, refuse(Fault::WaitUnderAlloca)),
             (registers.push_frame, frames::push_frame(registers, called(services.grow_frames))),
         ]
     }

@@ -14,12 +14,11 @@
 
 use std::mem::offset_of;
 
-use anyhow::{Result, bail};
 use wasm_encoder::Instruction::*;
 use wasm_encoder::ValType::I32;
 
 use super::registers::{Registers, Stack, load};
-use crate::transform::analysis::{Prologue, prologue};
+use crate::transform::analysis::Prologue;
 use crate::transform::protocol::{Cursor, Fault, MARGIN};
 use crate::transform::wasm::{
     Construct, Function, Node, STACK_POINTER, Signature, code, replace_nodes,
@@ -29,15 +28,8 @@ use crate::transform::wasm::{
 const ROOM_FOR_ALLOCA: u32 = 256 * 1024;
 
 /// For a function that can wait.
-pub fn move_to_fiber_stack(function: &mut Function, registers: Registers) -> Result<()> {
-    let size = match prologue(function) {
-        Prologue::Absent => return Ok(()),
-        Prologue::Frame(size) => size,
-        Prologue::UnderThePointer | Prologue::Unknown => bail!(
-            "a wait can pass through it, and it uses `alloca` or moves the stack pointer in some \
-             other way of its own; give it a fixed array or the heap instead"
-        ),
-    };
+pub fn move_to_fiber_stack(function: &mut Function, prologue: Prologue, registers: Registers) {
+    let Prologue::Frame(size) = prologue else { return };
     let stack = registers.fiber_stack;
     replace_nodes(&mut function.body, &mut |node| match node {
         Node::Plain(GlobalGet(STACK_POINTER)) if size == 0 => code![Call(registers.settle)],
@@ -45,12 +37,11 @@ pub fn move_to_fiber_stack(function: &mut Function, registers: Registers) -> Res
         Node::Plain(GlobalSet(STACK_POINTER)) => code![GlobalSet(stack.pointer)],
         node => vec![node],
     });
-    Ok(())
 }
 
 /// For a function that cannot wait.
-pub fn keep_on_main_stack(function: &mut Function, registers: Registers) {
-    match prologue(function) {
+pub fn keep_on_main_stack(function: &mut Function, prologue: Prologue, registers: Registers) {
+    match prologue {
         Prologue::Absent | Prologue::Frame(0) | Prologue::UnderThePointer => {}
         Prologue::Frame(size) => replace_nodes(&mut function.body, &mut |node| match node {
             Node::Plain(GlobalGet(STACK_POINTER)) => {
@@ -58,8 +49,17 @@ pub fn keep_on_main_stack(function: &mut Function, registers: Registers) {
             }
             node => vec![node],
         }),
-        Prologue::Unknown => check_each_move(function, registers),
+        Prologue::Unknown if subtracts(&mut function.body) => check_each_move(function, registers),
+        // It switches to a stack of its own, as the crate `stacker` does.
+        Prologue::Unknown => {}
     }
+}
+
+fn subtracts(nodes: &mut [Node]) -> bool {
+    nodes.iter_mut().any(|node| match node {
+        Node::Construct(construct) => construct.sequences().into_iter().any(|it| subtracts(it)),
+        node => matches!(node, Node::Plain(I32Sub | I32Const(..0))),
+    })
 }
 
 fn reserve_call(stack: Stack, bytes: u32) -> Vec<Node<'static>> {
@@ -97,7 +97,8 @@ fn check_each_move(function: &mut Function, registers: Registers) {
 }
 
 /// Pushes how far the pointer is from the segment's start, and how far it may be.
-/// Registers that are still zero so describe all of memory.
+/// Registers that are still zero so describe all of memory. The main stack's stay so until a
+/// fiber runs, since wasm-bindgen interprets some functions, and could not follow a service.
 fn offset_and_length(stack: Stack) -> Vec<Node<'static>> {
     let offset = code![GlobalGet(stack.pointer), GlobalGet(stack.start), I32Sub];
     offset.into_iter().chain(code![GlobalGet(stack.span), I32Const(1), I32Sub]).collect()
