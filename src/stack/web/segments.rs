@@ -37,6 +37,8 @@ pub(crate) struct Segment {
     left_at: Cell<usize>,
     /// How many bytes the earlier segments had in use then.
     depth_above: Cell<usize>,
+    /// Whether it was made for one large frame. A small one at its top would keep it alive.
+    is_outsize: Cell<bool>,
 }
 
 impl Segment {
@@ -48,6 +50,7 @@ impl Segment {
             next: Cell::new(0),
             left_at: Cell::new(0),
             depth_above: Cell::new(0),
+            is_outsize: Cell::new(false),
         }
     }
 
@@ -86,8 +89,17 @@ impl Segment {
         self.top() - self.start()
     }
 
+    /// How many addresses the pointer can have here without asking for room again.
+    pub fn span(&self) -> usize {
+        if self.is_outsize.get() { self.len() } else { self.len() + 1 }
+    }
+
+    fn suits(&self, bytes: usize) -> bool {
+        bytes <= self.len() && (!self.is_outsize.get() || bytes + SPARE >= self.len() / 2)
+    }
+
     fn next(&self) -> Option<&Self> {
-        // SAFETY: the field is zero, or the address of a header that `release_after` has not freed.
+        // SAFETY: the field is zero, or the address of a header that has not been freed.
         unsafe { with_exposed_provenance::<Self>(self.next.get()).as_ref() }
     }
 
@@ -203,7 +215,7 @@ impl<'a> Chain<'a> {
             return Err(Refusal::Overflow);
         }
         let mut later = place.segment.onwards().skip(1);
-        let segment = match later.find(|segment| segment.len() >= bytes + margin) {
+        let segment = match later.find(|segment| segment.suits(bytes + margin)) {
             Some(segment) => segment,
             None => {
                 let last = place.segment.onwards().last().unwrap_or(place.segment);
@@ -212,6 +224,7 @@ impl<'a> Chain<'a> {
                 let usual = self.0.len().max(SPARE / 2).saturating_mul(1 << doublings);
                 let len = usual.max(bytes + SPARE).min(allowance) + margin;
                 let segment = supply.take(len).ok_or(Refusal::OutOfMemory)?;
+                segment.is_outsize.set(matches!(supply, Supply::Heap) && bytes > usual);
                 last.next.set(segment.top());
                 segment
             }
@@ -221,25 +234,43 @@ impl<'a> Chain<'a> {
         Ok(Place { pointer: segment.top(), segment })
     }
 
-    /// Frees the segments after the one that `pointer` is in, and gives that place.
+    /// Frees the segments that have nothing in use above `pointer`, and gives that place.
     ///
     /// # Safety
     ///
     /// They must be from the heap, and nothing may use an address in them again.
-    pub unsafe fn release_after(self, pointer: usize) -> Place<'a> {
+    pub unsafe fn release_unused(self, pointer: usize) -> Place<'a> {
         let place = self.find(pointer);
-        let mut next = place.segment.next.replace(0);
-        while next != 0 {
-            // SAFETY: this header is no longer in the chain, and is read before its block is
-            // freed. `Supply::take` allocated that with the same layout.
-            unsafe {
-                let segment = with_exposed_provenance::<Segment>(next).read();
-                let size = segment.len() + size_of::<Segment>();
-                let layout = Layout::from_size_align_unchecked(size, ALIGNMENT);
-                System.dealloc(with_exposed_provenance_mut(segment.start()), layout);
-                next = segment.next.get();
+        let mut kept = place.segment;
+        let mut next_kept = 0;
+        loop {
+            // SAFETY: the pointer came to `next_kept` straight from here, so those between
+            // hold nothing. The rest is the caller's promise.
+            unsafe { free(kept.next.replace(next_kept), next_kept) };
+            if std::ptr::eq(kept, self.0) {
+                return place;
             }
+            next_kept = kept.top();
+            kept = self.find(kept.left_at.get()).segment;
         }
-        place
+    }
+}
+
+/// Frees the segments from the header at `next` up to that at `end`, which may be zero.
+///
+/// # Safety
+///
+/// They must be from the heap, and no longer in a chain.
+unsafe fn free(mut next: usize, end: usize) {
+    while next != end {
+        // SAFETY: the header is read before its block is freed. `Supply::take` allocated
+        // that with the same layout.
+        unsafe {
+            let segment = with_exposed_provenance::<Segment>(next).read();
+            let size = segment.len() + size_of::<Segment>();
+            let layout = Layout::from_size_align_unchecked(size, ALIGNMENT);
+            System.dealloc(with_exposed_provenance_mut(segment.start()), layout);
+            next = segment.next.get();
+        }
     }
 }

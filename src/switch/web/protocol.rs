@@ -23,7 +23,7 @@ pub struct Cursor {
     pub pointer: u32,
     /// The segment's lowest address.
     pub start: u32,
-    /// How many addresses the pointer can have there: one more than the segment's length.
+    /// How many addresses, from the start, the pointer can have without asking again.
     pub span: u32,
 }
 

@@ -138,7 +138,7 @@ impl Room {
         // pointer, nor the top of an empty segment: `sinew-web` sees to that.
         unsafe {
             let stack = &mut (*self.context()).stack;
-            *stack = cursor(self.chain().release_after(stack.pointer as usize));
+            *stack = cursor(self.chain().release_unused(stack.pointer as usize));
         }
         self.has_grown.set(self.chain().has_grown());
     }
@@ -153,7 +153,7 @@ impl Room {
         // SAFETY: the fiber will use neither its stack nor its frames again.
         unsafe {
             if self.has_grown.get() {
-                self.chain().release_after(self.top);
+                self.chain().release_unused(self.top);
             }
             self.release_frames();
         }
@@ -176,11 +176,7 @@ impl Room {
 }
 
 fn cursor(Place { pointer, segment }: Place) -> Cursor {
-    Cursor {
-        pointer: pointer as u32,
-        start: segment.start() as u32,
-        span: segment.len() as u32 + 1,
-    }
+    Cursor { pointer: pointer as u32, start: segment.start() as u32, span: segment.span() as u32 }
 }
 
 /// Puts a place in `into` and gives that address, or gives a fault.
