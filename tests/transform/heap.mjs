@@ -8,12 +8,14 @@ import assert from "node:assert/strict";
 // The fields of a context, by word.
 const [POINTER, START, SPAN, FRAMES_START, OUTER_FRAMES_END, FRAMES_END] = [0, 1, 2, 3, 4, 5];
 const SEGMENT = 32;
+const MAIN_STACK = 1 << 20;
+/** It is in the main stack's margin. */
+const ANSWER = 64;
 
 export class Heap {
     /** All of linear memory. */
     words;
-    /** The main stack has the first megabyte. */
-    #next = 1 << 20;
+    #next = MAIN_STACK;
     /** The segments of each fiber, by its context. */
     #chains = new Map();
 
@@ -30,7 +32,11 @@ export class Heap {
             this.#setCursor(context, place, segment);
             return context;
         },
-        __sinew_grow_main_stack: () => assert.fail("the main stack is large enough"),
+        __sinew_grow_main_stack: (_, pointer, bytes) => {
+            assert.ok(bytes <= pointer, "the main stack is large enough");
+            this.#setCursor(ANSWER, pointer, { start: 0, top: MAIN_STACK });
+            return ANSWER;
+        },
         __sinew_grow_frames: (context, newest, bytes) => {
             const fields = this.words.subarray(context / 4);
             const outer = this.words.slice(fields[FRAMES_START] / 4, fields[OUTER_FRAMES_END] / 4);
