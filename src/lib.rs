@@ -52,8 +52,9 @@ pub use wait::items::{Either, Interval, Wait, Waiting};
 ///
 /// Each thread has a pool of stacks, and every stack has a guard. A size is
 /// rounded up to a power of two, from 64 KiB (16 KiB on the web) to 1 GiB; a
-/// larger one is refused with [`Error::Limit`]. A stack does not grow: a fiber
-/// that overflows it aborts the process, with a message that names the fiber.
+/// larger one is refused with [`Error::Limit`]. On the web a stack begins small, and grows
+/// to that size. A fiber that overflows its stack aborts the process, with a message that names
+/// the fiber.
 pub mod stacks {
     pub use crate::stack::controls::{
         DEFAULT_SIZE, disable_overflow_report, force_mprotect, trim, warm,

@@ -57,7 +57,8 @@ impl Chunk {
         while stacks != 0 {
             let first = stacks.trailing_zeros();
             let count = if DISCARD_KEEPS_GUARDS { (stacks >> first).trailing_ones() } else { 1 };
-            let (start, len) = (first as usize * self.stride, count as usize * self.stride);
+            let start = first as usize * self.stride;
+            let len = count as usize * self.stride;
             self.mapping.discard(start + guard_size(), len - guard_size());
             stacks &= u64::MAX.unbounded_shl(first + count);
         }
@@ -101,7 +102,8 @@ impl Source {
             None => Rc::new(Chunk::new(size).map_err(refused)?),
         };
         let index = chunk.free.get().trailing_zeros() as usize;
-        let (bit, offset) = (1 << index, index * chunk.stride);
+        let bit = 1 << index;
+        let offset = index * chunk.stride;
 
         let guard = match chunk.guarded.get() & bit {
             0 => chunk.mapping.guard(offset, guard_size()),

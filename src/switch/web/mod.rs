@@ -154,9 +154,10 @@ impl<In, Out, Ret> Coroutine<In, Out, Ret> {
             suspended
         };
         self.done = !suspended;
-        match suspended {
-            true => CoroutineResult::Yield(exchange.values.output.expect("a yield has a value")),
-            false => CoroutineResult::Return(exchange.ending.expect("a root leaves its result")),
+        if suspended {
+            CoroutineResult::Yield(exchange.values.output.expect("a yield has a value"))
+        } else {
+            CoroutineResult::Return(exchange.ending.expect("a root leaves its result"))
         }
     }
 }

@@ -15,7 +15,8 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn read(arguments: &[OsString]) -> Result<Self> {
-        let (mut words, mut file) = (Vec::new(), None);
+        let mut words = Vec::new();
+        let mut file = None;
         for argument in arguments {
             let word = argument.to_str().ok_or_else(|| anyhow!("{argument:?} is not UTF-8"))?;
             match word.strip_prefix('@') {
@@ -71,7 +72,8 @@ impl Invocation {
 
     /// The file that rustc writes for this crate, given its extension.
     pub fn output(&self, extension: &str) -> Option<PathBuf> {
-        let (folder, name) = (self.value("--out-dir")?, self.value("--crate-name")?);
+        let folder = self.value("--out-dir")?;
+        let name = self.value("--crate-name")?;
         let suffix = self.codegen("extra-filename").unwrap_or_default();
         Some(PathBuf::from(folder).join(format!("{name}{suffix}.{extension}")))
     }

@@ -34,7 +34,8 @@ pub enum Request {
 
 impl Request {
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self> {
-        let (mut words, mut options) = (words.into_iter().peekable(), Options::default());
+        let mut words = words.into_iter().peekable();
+        let mut options = Options::default();
         while let Some(option) = words.next_if(|word| word.as_encoded_bytes().starts_with(b"-")) {
             match &*option.to_string_lossy() {
                 "--help" | "-h" => return Ok(Self::Print(USAGE)),

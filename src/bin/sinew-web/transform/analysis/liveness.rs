@@ -159,7 +159,8 @@ impl<Suspends: Fn(&Call) -> bool> Walk<'_, Suspends> {
 
     fn construct(&mut self, construct: &Construct, live: &mut FixedBitSet) {
         let Construct { label, kind, body, below, .. } = construct;
-        let (after, outer_handlers) = (live.clone(), self.at_handlers.clone());
+        let after = live.clone();
+        let outer_handlers = self.at_handlers.clone();
         self.operands.extend(below);
         if !matches!(kind, Kind::Loop) {
             self.at_label[label.0].clone_from(&after);
@@ -168,7 +169,8 @@ impl<Suspends: Fn(&Call) -> bool> Walk<'_, Suspends> {
             Kind::Try { handlers, .. } => {
                 let mut at_handlers = outer_handlers.clone();
                 for handler in handlers {
-                    let (mut live, outer_cleanups) = (after.clone(), self.cleanups.len());
+                    let mut live = after.clone();
+                    let outer_cleanups = self.cleanups.len();
                     self.cleanups.extend(handler.tag.is_none().then_some(label));
                     self.sequence(&handler.body, &mut live);
                     self.cleanups.truncate(outer_cleanups);

@@ -43,9 +43,10 @@ impl Encoding {
     ) -> Node<'static> {
         let catch = |&(tag, target)| Catch { tag, with_reference: false, target };
         let handler = |&(tag, target)| Handler { tag, body: code![Branch::Always(target)] };
-        let kind = match self.uses_try_table {
-            true => Kind::TryTable { catches: targets.iter().map(catch).collect() },
-            false => Kind::Try { handlers: targets.iter().map(handler).collect(), delegate: None },
+        let kind = if self.uses_try_table {
+            Kind::TryTable { catches: targets.iter().map(catch).collect() }
+        } else {
+            Kind::Try { handlers: targets.iter().map(handler).collect(), delegate: None }
         };
         Construct::new(function.new_label(), kind, &[], body).into()
     }
@@ -161,7 +162,8 @@ fn catch_exceptions(
     encoding: Encoding,
     registers: Registers,
 ) -> Node<'static> {
-    let (done, foreign) = (function.new_label(), function.new_label());
+    let done = function.new_label();
+    let foreign = function.new_label();
     let mut targets: Vec<_> =
         (0..tags.len() as u32).map(|tag| (Some(tag), function.new_label())).collect();
     targets.push((None, foreign));
@@ -220,7 +222,8 @@ pub fn suspend(registers: Registers) -> Function<'static> {
 /// Leaves the fiber's stack for good, and lets the library say what went wrong.
 pub fn fault(registers: Registers, additions: &mut Additions) -> Function<'static> {
     let mut function = Function::new(Signature::new(&[I32], &[]));
-    let (fault, context) = (0, function.new_local(I32));
+    let fault = 0;
+    let context = function.new_local(I32);
     let mut body = registers.context();
     body.extend(code![LocalTee(context), I32Eqz, Branch::If(Label::FUNCTION)]);
     body.extend(registers.abandon_fibers());

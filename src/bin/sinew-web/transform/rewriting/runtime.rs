@@ -154,7 +154,8 @@ impl Runtime {
         services: Services,
         additions: &mut Additions,
     ) -> Renumbering {
-        let (registers, encoding) = (self.registers, self.encoding);
+        let registers = self.registers;
+        let encoding = self.encoding;
         let resume = self.resume(module, additions);
         let mut tags = Vec::new();
         for tag in 0..module.tag_types.len() as u32 {
@@ -165,7 +166,8 @@ impl Runtime {
         let mut functions = self.helpers(services, additions);
         functions.push((self.throw_kept, throw_kept(&tags, registers)));
         for import in 0..module.imported_functions.len() {
-            let (own, called) = (self.renumbering.own[import], self.renumbering.called[import]);
+            let own = self.renumbering.own[import];
+            let called = self.renumbering.called[import];
             let signature = module.signature(import as u32);
             let function = match (module.intrinsic(import as u32), own) {
                 (Some(Intrinsic::Enter), _) => {

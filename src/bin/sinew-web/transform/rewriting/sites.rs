@@ -154,7 +154,9 @@ impl<'code> Opener<'_, 'code> {
     }
 
     fn site(&mut self, call: wasm::Call<'code>, region: &mut Region<'code>) {
-        let (number, resume, save) = (self.next_site, self.function.new_label(), self.layout.save);
+        let number = self.next_site;
+        let resume = self.function.new_label();
+        let save = self.layout.save;
         self.next_site += 1;
         region.jump(number..self.next_site, resume);
         region.code.extend(code![call.instruction, I32Const(number as i32)]);
@@ -167,7 +169,8 @@ impl<'code> Opener<'_, 'code> {
             region.end_block(resume, &[]);
             return region.code.extend(code![I32Const(0), GlobalSet(frame)]);
         }
-        let (after, results) = (self.function.new_label(), &call.signature.results);
+        let after = self.function.new_label();
+        let results = &call.signature.results;
         region.code.extend(code![GlobalGet(frame), Branch::If(save), Drop, Branch::Always(after)]);
         region.end_block(resume, &[]);
         region.code.push(Call(self.runtime.take_outcome(results, self.additions)).into());
@@ -175,7 +178,8 @@ impl<'code> Opener<'_, 'code> {
     }
 
     fn construct(&mut self, mut construct: Construct<'code>, region: &mut Region<'code>) {
-        let (label, signature) = (construct.label, construct.signature.clone());
+        let label = construct.label;
+        let signature = construct.signature.clone();
         match construct.kind {
             Kind::Block => self.sequence(construct.body, region),
             Kind::If { otherwise } => {
@@ -239,7 +243,8 @@ impl<'code> Opener<'_, 'code> {
 
     /// A loop or a `try` stays where it is. A jump goes to its start, and on from there.
     fn inner_region(&mut self, mut construct: Construct<'code>, region: &mut Region<'code>) {
-        let (first_site, start) = (self.next_site, self.function.new_label());
+        let first_site = self.next_site;
+        let start = self.function.new_label();
         let params = self.borrow_locals(&construct.signature.params);
         region.code.extend(pop_into(&params));
         region.end_block(start, &[]);
@@ -269,11 +274,13 @@ impl<'code> Opener<'_, 'code> {
     /// the exception again. A site in it is past that point, so any exception
     /// will do to get back in. Throwing is slow, but such sites are rare.
     fn catch_all(&mut self, handler: &mut Vec<Node<'code>>, try_body: &mut Region<'code>) {
-        let (first_site, mut region) = (self.next_site, Region::default());
+        let first_site = self.next_site;
+        let mut region = Region::default();
         self.sequence(std::mem::take(handler), &mut region);
         *handler = self.finish(region, &[]);
 
-        let (throw, go_on) = (self.function.new_label(), self.function.new_label());
+        let throw = self.function.new_label();
+        let go_on = self.function.new_label();
         let start = std::mem::replace(&mut try_body.code, code![Branch::Always(go_on)]);
         try_body.end_block(throw, &[]);
         try_body.code.push(Throw(self.runtime.reentry_tag(self.additions)).into());

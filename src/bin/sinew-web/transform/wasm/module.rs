@@ -118,7 +118,8 @@ impl<'a> Module<'a> {
             Payload::TypeSection(section) => {
                 for ty in section.into_iter_err_on_gc_types() {
                     let ty = ty?;
-                    let (params, results) = (value_types(ty.params()), value_types(ty.results()));
+                    let params = value_types(ty.params());
+                    let results = value_types(ty.results());
                     self.types.push(Signature { params, results });
                 }
             }

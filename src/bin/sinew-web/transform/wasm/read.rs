@@ -145,7 +145,8 @@ impl<'a> Reader<'a, '_> {
         mut below: Vec<ValType>,
     ) -> Result<Node<'a>> {
         below.truncate(below.len().saturating_sub(signature.params.len()));
-        let (number, instruction) = (self.calls, self.renumbering.instruction(operator)?);
+        let number = self.calls;
+        let instruction = self.renumbering.instruction(operator)?;
         self.calls += 1;
         Ok(Node::Call(Box::new(Call { number, instruction, target, signature, below })))
     }
