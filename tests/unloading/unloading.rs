@@ -57,7 +57,8 @@ fn a_job_that_outlives_its_scheduler_keeps_its_code() {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
 
     let ending = child::run_this(|| {
-        with_function("start_a_job", |start: fn(fn(Job), fn())| {
+        type Start = fn(fn(Job), fn());
+        with_function("start_a_job", |start: Start| {
             start(|job| QUEUE.lock().unwrap().push(job), || IS_DONE.store(true, Relaxed));
         });
         QUEUE.lock().unwrap().pop().unwrap()();
