@@ -245,7 +245,10 @@ fn a_speed_below_one_is_refused() {
 fn beside_an_unskippable_arm_a_task_and_a_timeout_come_on_time() {
     let scene: Script = |cx| {
         let (task, completer) = Task::pending();
-        cx.spawn(|cx| completer.complete(after(cx, 10, ())));
+        cx.spawn(|cx| {
+            cx.wait_frames(10);
+            completer.complete(());
+        });
         cx.arm(|cx| cx.unskippable(|cx| note_after(cx, 60, "unskippable")))
             .arm(|cx| {
                 cx.wait_for(task).unwrap();
