@@ -20,6 +20,8 @@ use feed::Feed;
 pub use latch::Latch;
 pub use registry::ListenerId;
 use registry::{Owner, Registry};
+#[cfg(feature = "save")]
+pub(crate) use subscription::Buffered;
 pub use subscription::Subscription;
 
 /// An event that fibers wait for and listeners hear. Clones are one emitter.

@@ -165,6 +165,25 @@ impl<T, Item> Buffered<T, Item> {
     }
 }
 
+/// Saves.
+#[cfg(feature = "save")]
+impl<T, Item> Buffered<T, Item> {
+    /// Maps each item that has not been read. `copy` runs under the buffer's lock.
+    pub(crate) fn map_items<R>(&self, copy: impl Fn(&Item) -> R) -> Vec<R> {
+        self.buffer.with(|buffer| buffer.items.iter().map(copy).collect())
+    }
+
+    /// Replaces the items. Readers are on their way for `spoken_for` of them.
+    pub(crate) fn replace_items(&self, items: VecDeque<Item>, spoken_for: usize) {
+        let calls = items.len().saturating_sub(spoken_for);
+        drop(self.buffer.with(|buffer| std::mem::replace(&mut buffer.items, items)));
+        for _ in 0..calls {
+            let Some(reader) = self.buffer.with(|buffer| buffer.line.call_next()) else { break };
+            reader.wake();
+        }
+    }
+}
+
 impl<T> Subscription<T> {
     /// The oldest firing that has not been read, without waiting.
     pub fn take(&self) -> Option<T> {

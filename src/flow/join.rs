@@ -13,12 +13,12 @@ use crate::wait::items::Wait;
 pub(crate) const ARM_REFUSED: &str = "cannot start an arm";
 
 /// What an arm's return means for the others.
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     GoOn,
     Decided,
 }
 
-pub(super) struct Join<'fiber> {
+pub(crate) struct Join<'fiber> {
     caller: FiberRef<'fiber>,
     running: Cell<usize>,
     decided: Cell<bool>,
@@ -29,7 +29,7 @@ pub(super) struct Join<'fiber> {
 }
 
 /// Starts the arms of a join, and waits for them.
-pub(super) struct Starter<'a, 'fiber, 'env, W> {
+pub(crate) struct Starter<'a, 'fiber, 'env, W> {
     pub cx: &'a mut Cx<'fiber, W>,
     nursery: &'a Nursery<'fiber, 'env>,
     join: &'env Join<'fiber>,

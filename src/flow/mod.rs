@@ -5,7 +5,7 @@ mod arms;
 mod budget;
 mod cleanup;
 mod interrupt;
-mod join;
+pub(crate) mod join;
 mod membership;
 mod race;
 mod selector;
@@ -17,6 +17,4 @@ pub(crate) mod tween;
 pub use arms::Arms;
 pub use cleanup::Defer;
 pub use interrupt::Reaction;
-#[cfg(feature = "save")]
-pub(crate) use join::ARM_REFUSED;
 pub use selector::Selector;

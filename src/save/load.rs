@@ -17,7 +17,7 @@ use super::registry::Registry;
 use super::roster::{Live, ScriptId, Sheet, Stage};
 use super::value::Bytes;
 use crate::error::Error;
-use crate::flow::ARM_REFUSED;
+use crate::flow::join::ARM_REFUSED;
 use crate::label::{Excerpt, Site};
 use crate::scheduler::place::{Loader, Survey};
 use crate::scheduler::{Group, Handle, Options, Scheduler};

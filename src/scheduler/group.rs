@@ -429,6 +429,11 @@ impl Group {
         WeakGroup(Arc::downgrade(&self.0))
     }
 
+    /// How many handles it has. Each inner group holds one.
+    pub(super) fn handles(&self) -> usize {
+        Arc::strong_count(&self.0)
+    }
+
     pub(crate) fn is_unscaled(&self) -> bool {
         self.controls().is_unscaled
     }
