@@ -4,54 +4,79 @@
 //! `cargo run --example quest --features save -- FILE`
 
 use std::io::{ErrorKind, Write};
-use std::ops::ControlFlow::Continue;
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 use sinew::save::{Save, Script};
-use sinew::{Cx, Either, Fallible, Scheduler};
+use sinew::{Emitter, Fallible, Scheduler};
 
-const TOWN: f32 = 0.0;
 const ABBEY: f32 = 300.0;
 
 fn delivery(s: &mut Script<Game>, client: String) {
-    if !s.step("offer", |cx| ask(cx, &client, "Will you take this to the abbey?")) {
+    // From here on no reply is missed, even one that comes before the script waits for it.
+    let replies = s.inbox("replies", |game| &game.replied);
+    s.act("offer", |game| game.ask(&client, "Will you take this to the abbey?"));
+    s.wait_seconds(2.0);
+    if !s.receive("reply", &replies) {
         return;
     }
     s.act("take parcel", |game| game.tell("You take the parcel, and wait for the ferry."));
-    s.wait_seconds(600.0);
+    cross_the_water(s);
 
-    s.act("set out", |game| game.tell("The ferry lands. The abbey's gate shuts in five minutes."));
-    let race = s.race(|s| s.step("walk", |cx| walk_to(cx, ABBEY)), |s| s.wait_seconds(300.0));
-    let fee = if race == Either::Left(()) { 50 } else { 5 };
+    s.act("set out", |game| game.tell("You go ashore. The abbey's gate shuts in five minutes."));
+    let is_in_time = s.timeout("gate", 300.0, |s| walk_to(s, ABBEY)).is_ok();
+    let fee = if is_in_time { 50 } else { 5 };
     s.act("pay", |game| {
         game.gold += fee;
         game.tell(format!("{client}'s sister pays you {fee} gold."));
     });
 }
 
-fn bells(s: &mut Script<Game>, (): ()) {
-    s.repeat("bells", 1, |s, count: u32| {
-        s.wait_seconds(240.0);
-        s.act("ring", |game| game.tell(format!("The bell rings {count}.")));
-        Continue::<(), _>(count + 1)
+fn cross_the_water(s: &mut Script<Game>) {
+    s.wait_until("board", |game| game.is_ferry_in);
+    s.wait_for_event("land", |game| &game.ferry_landed);
+}
+
+/// Its progress is in the world, so it can be saved anywhere.
+fn walk_to(s: &mut Script<Game>, goal: f32) {
+    s.each_frame("walk", |game, dt| {
+        game.place = goal.min(game.place + 1.5 * dt);
+        (game.place == goal).then_some(())
     });
 }
 
-/// This player takes every job.
-fn ask(cx: &mut Cx<Game>, who: &str, question: &str) -> bool {
-    cx.world().tell(format!("{who}: {question}"));
-    cx.wait_seconds(2.0);
-    cx.peek().place == TOWN
+#[derive(Serialize, Deserialize)]
+enum Ferry {
+    Away,
+    Boarding,
+    Crossing,
 }
 
-/// It takes its progress from the world, so it can start again anywhere.
-fn walk_to(cx: &mut Cx<Game>, goal: f32) {
-    cx.each_frame(|game, dt| {
-        game.place = goal.min(game.place + 1.5 * dt);
-        (game.place == goal).then_some(())
+fn ferry(s: &mut Script<Game>, (): ()) {
+    s.machine("ferry", Ferry::Away, |s, state| match state {
+        Ferry::Away => {
+            s.wait_seconds(240.0);
+            Ferry::Boarding
+        }
+        Ferry::Boarding => {
+            s.act("moor", |game| {
+                game.is_ferry_in = true;
+                game.tell("The ferry is in.");
+            });
+            s.wait_seconds(60.0);
+            s.act("cast off", |game| game.is_ferry_in = false);
+            Ferry::Crossing
+        }
+        Ferry::Crossing => {
+            s.wait_seconds(300.0);
+            s.act("land", |game| {
+                game.tell("The ferry lands on the far side.");
+                game.ferry_landed.fire(());
+            });
+            Ferry::Away
+        }
     });
 }
 
@@ -60,6 +85,11 @@ struct Game {
     frame: u32,
     place: f32,
     gold: u32,
+    is_ferry_in: bool,
+    #[serde(skip)]
+    replied: Emitter<bool>,
+    #[serde(skip)]
+    ferry_landed: Emitter,
     #[serde(skip)]
     story: Vec<String>,
 }
@@ -67,6 +97,12 @@ struct Game {
 const FRAMES_A_SECOND: u32 = 50;
 
 impl Game {
+    /// This player takes every job, at once.
+    fn ask(&mut self, who: &str, question: &str) {
+        self.tell(format!("{who}: {question}"));
+        self.replied.fire(true);
+    }
+
     fn tell(&mut self, line: impl std::fmt::Display) {
         let seconds = self.frame / FRAMES_A_SECOND;
         self.story.push(format!("{:>2}:{:02} {line}", seconds / 60, seconds % 60));
@@ -75,9 +111,10 @@ impl Game {
 
 /// Plays six minutes, and returns what happened in them.
 pub(crate) fn play(file: &Path) -> Fallible<Vec<String>> {
-    let (mut game, mut scheduler) = (Game::default(), Scheduler::new());
+    let mut game = Game::default();
+    let mut scheduler = Scheduler::new();
     scheduler.register_script("delivery", delivery);
-    scheduler.register_script("bells", bells);
+    scheduler.register_script("ferry", ferry);
     match fs::read(file) {
         Ok(bytes) => {
             let (saved, scripts): (Game, Save) = postcard::from_bytes(&bytes)
@@ -87,7 +124,7 @@ pub(crate) fn play(file: &Path) -> Fallible<Vec<String>> {
         }
         Err(error) if error.kind() == ErrorKind::NotFound => {
             scheduler.start_script("delivery", "Marta")?;
-            scheduler.start_script("bells", ())?;
+            scheduler.start_script("ferry", ())?;
         }
         Err(error) => return Err(error.into()),
     }

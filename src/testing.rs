@@ -20,6 +20,8 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
+#[cfg(feature = "save")]
+use crate::save::{self, LoadReport, Save};
 use crate::time::frame_length;
 use crate::{Failure, Handle, Scheduler, Seconds};
 
@@ -40,7 +42,10 @@ pub struct Rig<W: 'static> {
 impl<W: 'static> Rig<W> {
     /// A rig with no fibers, before its first frame.
     pub fn new(world: W) -> Self {
-        let (scheduler, failures) = (Scheduler::new(), Rc::<RefCell<Vec<_>>>::default());
+        let scheduler = Scheduler::new();
+        #[cfg(feature = "save")]
+        save::check_names(&scheduler);
+        let failures = Rc::<RefCell<Vec<_>>>::default();
         let sink = failures.clone();
         scheduler.on_error(move |failure| sink.borrow_mut().push(failure.clone()));
         Self { scheduler, world, dt: Duration::from_secs_f64(1.0 / 60.0), failures }
@@ -120,6 +125,97 @@ impl<W: 'static> Rig<W> {
     #[track_caller]
     fn fail(&self, cause: impl fmt::Display) -> ! {
         panic!("in frame {}, {cause}\n\n{}", self.scheduler.frame(), self.scheduler.snapshot())
+    }
+}
+
+/// Scripts that can be [saved](crate::save). In any build, the rig fails one that uses a name twice.
+#[cfg(feature = "save")]
+impl<W: 'static> Rig<W> {
+    /// [Loads](Scheduler::load_scripts) a save, and panics if it is refused.
+    #[track_caller]
+    pub fn load(&mut self, save: &Save) -> LoadReport {
+        let loaded = self.scheduler.load_scripts(&mut self.world, save);
+        loaded.unwrap_or_else(|refusal| self.fail(refusal))
+    }
+
+    /// Plays a game twice: once straight through, and once with a save and a load before every
+    /// frame. That catches what the compiler cannot, such as a step that pays and then waits.
+    ///
+    /// `new_game` makes a rig whose scripts have been started. `between_frames` is called before
+    /// each frame and after the last, with the number of frames so far. It plays the player's part,
+    /// and gives what must be the same in both games.
+    ///
+    /// ```
+    /// # use sinew::{save::Script, testing::Rig};
+    /// fn reward(s: &mut Script<u32>, (): ()) {
+    ///     s.act("pay", |gold| *gold += 50);
+    ///     s.wait_seconds(1.0);
+    /// }
+    ///
+    /// let new_game = || {
+    ///     let rig = Rig::new(0);
+    ///     rig.scheduler().register_script("reward", reward);
+    ///     rig.scheduler().start_script("reward", ()).unwrap();
+    ///     rig
+    /// };
+    /// Rig::check_saves(100, new_game, |gold, _frame| *gold);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// At the first frame after which the games differ, with the parts that may be to blame; or if
+    /// a save or a load is refused.
+    #[track_caller]
+    pub fn check_saves<Seen: PartialEq + fmt::Debug>(
+        frames: u64,
+        new_game: impl Fn() -> Self,
+        between_frames: impl Fn(&mut W, u64) -> Seen,
+    ) {
+        let mut straight = new_game();
+        let mut loaded = new_game();
+        let mut last_save = None;
+        for frame in 0..=frames {
+            let expected = between_frames(&mut straight.world, frame);
+            let found = between_frames(&mut loaded.world, frame);
+            let parts = [&straight, &loaded].map(|rig| save::trace(&rig.scheduler));
+            if found != expected {
+                let Some(save) = last_save else {
+                    panic!("the games differ before any save; `new_game` must always make the same")
+                };
+                panic!(
+                    "in frame {frame}, a save and a load changed the game, at {}\n\n\
+                     without them: {expected:?}\n   with them: {found:?}\n\n\
+                     The save before that frame:\n{save}",
+                    suspects(parts)
+                );
+            }
+            if frame < frames {
+                let save = loaded.scheduler.save_scripts().unwrap_or_else(|why| loaded.fail(why));
+                loaded.load(last_save.insert(save));
+                save::trace(&loaded.scheduler);
+                straight.step(1);
+                loaded.step(1);
+            }
+        }
+    }
+}
+
+/// The parts that ran in one game and not in the other, or else all that ran.
+#[cfg(feature = "save")]
+fn suspects([straight, loaded]: [Vec<String>; 2]) -> String {
+    let mut surplus = std::collections::BTreeMap::<&str, i64>::new();
+    for (parts, count) in [(&straight, -1), (&loaded, 1)] {
+        parts.iter().for_each(|part| *surplus.entry(part).or_default() += count);
+    }
+    if surplus.values().any(|&count| count != 0) {
+        surplus.retain(|_, count| *count != 0);
+    }
+    let names: Vec<_> =
+        surplus.keys().map(|it| format!("`{}`", crate::label::Excerpt(it))).collect();
+    match &names[..] {
+        [] => "one of the parts that the save was in".into(),
+        [only] => format!("part {only}"),
+        _ => format!("one of the parts {}", names.join(", ")),
     }
 }
 

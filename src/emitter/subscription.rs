@@ -173,10 +173,13 @@ impl<T, Item> Buffered<T, Item> {
         self.buffer.with(|buffer| buffer.items.iter().map(copy).collect())
     }
 
-    /// Replaces the items. Readers are on their way for `spoken_for` of them.
-    pub(crate) fn replace_items(&self, items: VecDeque<Item>, spoken_for: usize) {
+    /// Puts `items` before any that have come. Readers are on their way for `spoken_for` of them.
+    pub(crate) fn put_back(&self, mut items: VecDeque<Item>, spoken_for: usize) {
         let calls = items.len().saturating_sub(spoken_for);
-        drop(self.buffer.with(|buffer| std::mem::replace(&mut buffer.items, items)));
+        self.buffer.with(|buffer| {
+            items.append(&mut buffer.items);
+            buffer.items = items;
+        });
         for _ in 0..calls {
             let Some(reader) = self.buffer.with(|buffer| buffer.line.call_next()) else { break };
             reader.wake();

@@ -1,19 +1,24 @@
 //! Where scripts are registered, started, found, saved and loaded.
 
 use std::borrow::Cow;
-use std::panic::Location;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::envelope::Save;
+use super::format::{Save, write};
+use super::groups::AllGroups;
+use super::journal::Journal;
+use super::load::load;
 use super::registry::Registry;
-use super::roster::ScriptId;
+use super::replay::{Cursor, Run};
+use super::report::LoadReport;
+use super::running::ScriptId;
 use super::script::Script;
 use super::value::encode;
-use super::{load, store};
 use crate::error::Error;
-use crate::scheduler::place::Survey;
+use crate::scheduler::place::{GroupId, View};
 use crate::scheduler::{Cx, Options, Scheduler, Spawner, Watch};
 
 /// Scripts that can be [saved](crate::save).
@@ -32,14 +37,32 @@ impl<W: 'static> Scheduler<W> {
         Registry::of(self.runtime()).register(name.into(), script);
     }
 
+    /// Says that a patch has removed the script of this name. A load drops its runs, without their
+    /// cleanup, and lists them in its report. Whoever waits for one goes on.
+    ///
+    /// # Panics
+    ///
+    /// If that name has a script, or is retired already.
+    #[track_caller]
+    pub fn retire_script(&self, name: impl Into<Cow<'static, str>>) {
+        Registry::of(self.runtime()).retire(name.into());
+    }
+
     /// Saves every script, between ticks. They go on undisturbed.
     ///
     /// # Errors
     ///
-    /// [`Error::Script`] if serde could not write a part's result, and [`Error::Limit`] if
-    /// the save would be too large.
+    /// [`Error::Script`] if serde cannot write a part's result and read it back, and
+    /// [`Error::Limit`] if the save would be [too large](crate::save#limits).
     pub fn save_scripts(&self) -> Result<Save, Error> {
-        store::save(Survey::of(self.runtime().kernel()), &Registry::of(self.runtime()).roster)
+        let view = View::of(self.runtime().kernel());
+        let scripts = &Registry::of(self.runtime()).scripts;
+        let all = scripts.all();
+        let ids = all.values().map(|(_, fiber)| fiber.fiber().group_id());
+        let used: BTreeSet<_> = ids.filter(|&id| id != GroupId::default()).collect();
+        let groups =
+            if used.is_empty() { AllGroups::default() } else { AllGroups::new(view, &all) };
+        write(view, scripts, &groups.table(used))
     }
 
     /// Replaces every script with those of a save. Put the saved world in place first, and
@@ -48,19 +71,21 @@ impl<W: 'static> Scheduler<W> {
     /// Nothing in the world changes. The old scripts are unwound without it, so their
     /// destructors run and their cleanups do not. Fibers that are not scripts go on.
     ///
+    /// The report says what the load did about any [patches](crate::save#patches).
+    ///
     /// # Errors
     ///
     /// [`Error::Script`] if the save is damaged, is from a newer version, or does not fit the
     /// registered scripts; [`Error::Limit`] if there is no room for its fibers beside the old
     /// ones. The scheduler is then as it was.
     #[track_caller]
-    pub fn load_scripts(&mut self, world: &mut W, save: &Save) -> Result<(), Error> {
-        load::load(self, world, save)
+    pub fn load_scripts(&mut self, world: &mut W, save: &Save) -> Result<LoadReport, Error> {
+        load(self, world, save)
     }
 }
 
 macro_rules! starts_and_finds_scripts {
-    ($host:ty) => {
+    ($host:ty, $own_group:expr) => {
         /// Scripts that can be [saved](crate::save).
         impl<W: 'static> $host {
             /// Spawns a registered script, as [`spawn`](crate::SchedulerRef::spawn) does a fiber.
@@ -68,7 +93,8 @@ macro_rules! starts_and_finds_scripts {
             /// # Errors
             ///
             /// [`Error::Script`] if there is no such script, or it takes another type of
-            /// argument; [`Error::Limit`] if there is no room for a fiber.
+            /// argument; [`Error::Limit`] if there is no room for a fiber. A debug build also
+            /// refuses a [group](crate::save#groups) that a load could mistake for another.
             #[track_caller]
             pub fn start_script(
                 &self,
@@ -87,11 +113,19 @@ macro_rules! starts_and_finds_scripts {
                 name: impl AsRef<str>,
                 argument: impl Serialize,
             ) -> Result<ScriptId, Error> {
-                let (options, registry) = (options.into(), Registry::of(self.runtime()));
-                let (sheet, body) =
-                    registry.prepare(name.as_ref(), encode(&argument), options.stack_size)?;
-                let id = sheet.id;
-                match registry.spawn(self.launch(options), sheet, body, None).take() {
+                let options = options.into();
+                let registry = Registry::of(self.runtime());
+                let group = options.group.clone().or_else(|| $own_group(self));
+                let argument = encode(&argument);
+                let (script, body) = registry.prepare(
+                    self.runtime(),
+                    name.as_ref(),
+                    argument,
+                    group.as_ref(),
+                    options.stack_size,
+                )?;
+                let id = script.id;
+                match registry.spawn(self.launch(options), Rc::new(script), body, None).take() {
                     Some(Err(limit @ Error::Limit(_))) => Err(limit),
                     _ => Ok(id),
                 }
@@ -100,21 +134,21 @@ macro_rules! starts_and_finds_scripts {
             /// The fiber of a script, to wait for or to cancel, unless it has ended. A load
             /// gives each script a new fiber, so ask again after one.
             pub fn script(&self, id: ScriptId) -> Option<Watch> {
-                Registry::of(self.runtime()).roster.find(id)
+                Registry::of(self.runtime()).scripts.find(id)
             }
 
             /// The runs of the script with this name that have not ended, oldest first.
             pub fn scripts_named(&self, name: &str) -> Vec<ScriptId> {
                 let registry = Registry::of(self.runtime());
-                let live = registry.roster.live();
-                live.values().filter(|it| it.0.name == name).map(|it| it.0.id).collect()
+                let all = registry.scripts.all();
+                all.values().filter(|it| it.0.name == name).map(|it| it.0.id).collect()
             }
         }
     };
 }
 
-starts_and_finds_scripts!(Scheduler<W>);
-starts_and_finds_scripts!(Cx<'_, W>);
+starts_and_finds_scripts!(Scheduler<W>, |_| None);
+starts_and_finds_scripts!(Cx<'_, W>, |cx: &Cx<'_, W>| Some(cx.group()));
 
 /// Scripts that can be [saved](crate::save).
 impl<W: 'static> Spawner<W> {
@@ -132,29 +166,49 @@ impl<W: 'static> Spawner<W> {
         name: impl Into<String>,
         argument: impl Serialize,
     ) {
-        let (options, name, argument) = (options.into(), name.into(), encode(&argument));
+        let options = options.into();
+        let name = name.into();
+        let argument = encode(&argument);
+        let group = options.group.clone();
         let stack_size = options.stack_size;
         self.request(options, move |launch| {
             let registry = Registry::of(launch.runtime());
-            match registry.prepare(&name, argument, stack_size) {
-                Ok((sheet, body)) => drop(registry.spawn(launch, sheet, body, None)),
+            match registry.prepare(launch.runtime(), &name, argument, group.as_ref(), stack_size) {
+                Ok((script, body)) => drop(registry.spawn(launch, Rc::new(script), body, None)),
                 Err(refusal) => drop(launch.with_stack(|_| Err::<(), _>(refusal))),
             }
         });
     }
 }
 
-/// Other scripts.
-impl<W: 'static> Script<'_, '_, W> {
-    /// Starts another script, in this one's group and phase, that may outlive it. This is an
-    /// [`act`](Self::act) with that script's name. If it cannot be started, this one fails.
-    #[track_caller]
-    pub fn start_script(&mut self, name: impl AsRef<str>, argument: impl Serialize) -> ScriptId {
-        let (name, options) = (name.as_ref(), Options::new().spawn_site(Location::caller()));
-        self.at_once(name, |script| {
-            let (cx, cursor) = script.parts();
-            cx.start_script_with(options, name, argument)
-                .unwrap_or_else(|why| cursor.fail(name, why))
-        })
+impl<W: 'static> Cx<'_, W> {
+    /// Runs code that was written for a script, on this fiber. Nothing of it is saved, and its names
+    /// are not checked. So a helper is written once, for scripts and plain fibers alike.
+    ///
+    /// ```
+    /// fn toll(s: &mut sinew::save::Script<u32>, fee: u32) {
+    ///     s.wait_seconds(1.0);
+    ///     s.act("pay", |gold| *gold -= fee);
+    /// }
+    ///
+    /// fn bridge(cx: &mut sinew::Cx<u32>) {
+    ///     cx.run_unsaved(|s| toll(s, 5));
+    /// }
+    /// ```
+    pub fn run_unsaved<T>(&mut self, body: impl FnOnce(&mut Script<'_, '_, W>) -> T) -> T {
+        let run = Run::new(None);
+        let journal = Journal::forgetful();
+        let path = Cow::Borrowed("");
+        body(&mut Script { cx: self, cursor: Cursor::new(&run, &journal, &path, 0) })
     }
+}
+
+/// Has the scheduler check names as a debug build does.
+pub(crate) fn check_names<W: 'static>(scheduler: &Scheduler<W>) {
+    Registry::of(scheduler.runtime()).scripts.are_tested.set(true);
+}
+
+/// The parts that have run since the last call. The scheduler must check names.
+pub(crate) fn trace<W: 'static>(scheduler: &Scheduler<W>) -> Vec<String> {
+    Registry::of(scheduler.runtime()).scripts.trace.replace(Some(Vec::new())).unwrap_or_default()
 }

@@ -1,36 +1,29 @@
 #![doc = include_str!("guide.md")]
 //
-// Each file imports only from those listed before it.
+// Each part imports only from the rows above it.
 //
-// | `value`, `record`, `past`, `journal`, `roster` | what is remembered of scripts |
-// | `turn`, `cursor`, `waits`, `fork`, `script`, `registry` | running one, afresh or from its past |
-// | `envelope`, `format`, `groups`, `store`, `parse`, `load` | the way to bytes and back |
-// | `hosts` | the methods that users call |
+// | `value`, `journal`, `running`, `report` | what is remembered of scripts |
+// | `format`, `groups` | the way to bytes and back |
+// | `replay` | where a script is in its past, and the rules for patches |
+// | `script`, `registry` | what scripts call, and how one becomes a fiber |
+// | `load`, `hosts`, `others` | a load; the methods that start, save and load scripts |
 
-mod cursor;
-mod envelope;
-mod fork;
 mod format;
 mod groups;
 mod hosts;
 mod journal;
 mod load;
-mod parse;
-mod past;
-mod record;
+mod others;
 mod registry;
-mod roster;
+mod replay;
+mod report;
+mod running;
 mod script;
-mod store;
-mod turn;
 mod value;
-mod waits;
 
-pub use envelope::Save;
-pub use roster::ScriptId;
-pub use script::Script;
+pub use format::Save;
+pub use report::LoadReport;
+pub use running::ScriptId;
+pub use script::{ChangesNoLocal, Inbox, Script, SharesNoLocal};
 
-/// How deep sections may nest.
-const MAX_DEPTH: u32 = 64;
-/// How many finished waits a save may hold. A load replays each.
-const MAX_WAITS: u64 = 1 << 30;
+pub(crate) use hosts::{check_names, trace};

@@ -7,32 +7,53 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use super::cursor::{Cursor, Mismatch};
-use super::journal::Journal;
-use super::record::Encoded;
-use super::roster::{Roster, Sheet};
+use super::groups::GroupNames;
+use super::journal::{Journal, Past};
+use super::replay::{Cursor, Failed, Replay, Run, wait_for_turn};
+use super::running::{RunningScript, RunningScripts};
 use super::script::Script;
-use super::turn::{Turns, wait_for_turn};
-use super::value::{Misfit, decode};
+use super::value::{Encoded, Misfit, decode, decode_new};
 use crate::error::{Error, catch};
 use crate::label::{Excerpt, Name};
-use crate::scheduler::place::{Place, Runtime};
-use crate::scheduler::{Cx, Handle, Launch, Reason};
+use crate::scheduler::place::{NextTurn, Runtime, View};
+use crate::scheduler::{Cx, Group, Handle, Launch, Reason};
 
 /// A script's function, with its argument.
 pub(super) type Body<W> = Box<dyn FnOnce(&mut Script<'_, '_, W>)>;
 
-type Binder<W> = Rc<dyn Fn(&[u8]) -> Result<Body<W>, Misfit>>;
+/// Where an argument comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Caller,
+    Save,
+}
+
+type Binder<W> = Rc<dyn Fn(&[u8], Source) -> Result<Body<W>, Misfit>>;
 
 pub(super) struct Registry<W> {
-    functions: RefCell<BTreeMap<Name, Binder<W>>>,
-    pub roster: Rc<Roster>,
+    /// `None` for one that is retired.
+    functions: RefCell<BTreeMap<Name, Option<Binder<W>>>>,
+    group_names: GroupNames,
+    pub scripts: Rc<RunningScripts>,
 }
 
 impl<W> Default for Registry<W> {
     fn default() -> Self {
-        Self { functions: RefCell::default(), roster: Rc::default() }
+        Self {
+            functions: RefCell::default(),
+            group_names: GroupNames::default(),
+            scripts: Rc::default(),
+        }
     }
+}
+
+/// What a script that is loaded begins with.
+pub(super) struct Beginning {
+    pub replay: Rc<Replay>,
+    pub past: Rc<Past>,
+    pub skips: u64,
+    /// If it was saved before its first turn.
+    pub first_turn: Option<NextTurn>,
 }
 
 impl<W: 'static> Registry<W> {
@@ -46,99 +67,149 @@ impl<W: 'static> Registry<W> {
         name: Name,
         function: impl Fn(&mut Script<'_, '_, W>, A) + 'static,
     ) {
-        assert!(
-            !self.functions.borrow().contains_key(&name),
-            "cannot register script {name:?}: there is one already; give each its own name"
-        );
         let function = Rc::new(function);
-        let bind = move |argument: &[u8]| {
-            let (function, argument) = (function.clone(), decode(argument)?);
+        let bind = move |argument: &[u8], source| {
+            let function = function.clone();
+            let argument = match source {
+                Source::Caller => decode_new(argument)?,
+                Source::Save => decode(argument)?,
+            };
             Ok(Box::new(move |s: &mut Script<'_, '_, W>| function(s, argument)) as Body<W>)
         };
-        self.functions.borrow_mut().insert(name, Rc::new(bind));
+        self.insert("register", name, Some(Rc::new(bind)));
     }
 
-    /// Gives the name as it was registered, too.
-    pub fn bind(&self, name: &str, argument: &[u8]) -> Result<(Name, Body<W>), String> {
+    #[track_caller]
+    pub fn retire(&self, name: Name) {
+        self.insert("retire", name, None);
+    }
+
+    #[track_caller]
+    fn insert(&self, verb: &str, name: Name, binder: Option<Binder<W>>) {
+        assert!(
+            !self.functions.borrow().contains_key(&name),
+            "cannot {verb} script {name:?}: there is one already; give each its own name, and \
+             either register it or retire it"
+        );
+        self.functions.borrow_mut().insert(name, binder);
+    }
+
+    /// Gives the name as it was registered, too. `None` if the script is retired.
+    pub fn bind(
+        &self,
+        name: &str,
+        argument: &[u8],
+        source: Source,
+    ) -> Result<Option<(Name, Body<W>)>, String> {
         let shown = Excerpt(name);
         let found =
             self.functions.borrow().get_key_value(name).map(|it| (it.0.clone(), it.1.clone()));
         let Some((name, bind)) = found else {
+            let remedy = match source {
+                Source::Caller => "",
+                Source::Save => ", or `retire_script` if a patch has removed it",
+            };
             return Err(format!(
-                "there is no script `{shown}`; call `register_script` for it first"
+                "there is no script `{shown}`; call `register_script` for it first{remedy}"
             ));
         };
-        let misfit = |why| format!("script `{shown}` takes another type of argument: {why}");
-        Ok((name, bind(argument).map_err(misfit)?))
+        let misfit = |why| match why {
+            Misfit::Unordered(_) => format!("the argument of `{shown}` cannot be saved: {why}"),
+            Misfit::Other(_) => format!("script `{shown}` takes another type of argument: {why}"),
+        };
+        bind.map(|bind| Ok((name, bind(argument, source).map_err(misfit)?))).transpose()
     }
 
-    /// What a new run needs to be spawned.
+    /// What a new run needs to be spawned, in `group` if that is not the root.
     pub fn prepare(
         &self,
+        runtime: &Runtime<W>,
         name: &str,
         argument: Encoded,
+        group: Option<&Group>,
         stack_size: Option<usize>,
-    ) -> Result<(Sheet, Body<W>), Error> {
+    ) -> Result<(RunningScript, Body<W>), Error> {
         let refuse = |cause| Error::Script(format!("cannot start a script: {cause}"));
         let unsavable = |why| format!("the argument of `{}` cannot be saved: {why}", Excerpt(name));
         let argument = argument.map_err(unsavable).map_err(refuse)?;
-        let (name, body) = self.bind(name, &argument).map_err(refuse)?;
-        let (id, journal, has_started) = (self.roster.new_id(), Journal::new(), Cell::new(false));
-        Ok((Sheet { id, name, argument, stack_size, journal, has_started }, body))
+        let bound = self.bind(name, &argument, Source::Caller).map_err(refuse)?;
+        let retired = || refuse(format!("`{}` is retired; remove this call", Excerpt(name)));
+        let (name, body) = bound.ok_or_else(retired)?;
+        if let Some(group) = group.filter(|_| self.scripts.are_checked()) {
+            self.group_names.check(View::of(runtime.kernel()), group).map_err(refuse)?;
+        }
+        let script = RunningScript {
+            id: self.scripts.new_id(),
+            name,
+            argument,
+            stack_size,
+            journal: Journal::default(),
+            has_started: Cell::new(false),
+            must_catch_up: Cell::new(false),
+        };
+        Ok((script, body))
     }
 
-    /// `start` is the place of a script that was saved before its first turn.
     pub fn spawn(
         &self,
         launch: Launch<'_, W>,
-        sheet: Sheet,
+        script: Rc<RunningScript>,
         body: Body<W>,
-        start: Option<Place>,
+        beginning: Option<Beginning>,
     ) -> Handle<()> {
-        let sheet = Rc::new(sheet);
-        let listed = Listed { roster: self.roster.clone(), sheet: sheet.clone() };
-        let handle =
-            launch.named(sheet.name.clone()).with_stack(move |cx| play(cx, &listed, body, start));
+        let listed = Listed { scripts: self.scripts.clone(), script: script.clone() };
+        let handle = launch.named(script.name.clone()).with_stack(move |cx| {
+            let Listed { scripts, script } = &listed;
+            play(cx, scripts, script, body, beginning)
+        });
         if !handle.is_finished() {
-            self.roster.add(sheet, handle.watch());
+            self.scripts.add(script, handle.watch());
         }
         handle
     }
 }
 
-/// Takes a script off the roster when its fiber ends.
+/// Takes a script off the list when its fiber ends.
 struct Listed {
-    roster: Rc<Roster>,
-    sheet: Rc<Sheet>,
+    scripts: Rc<RunningScripts>,
+    script: Rc<RunningScript>,
 }
 
 impl Drop for Listed {
     fn drop(&mut self) {
-        self.roster.remove(&self.sheet);
+        self.scripts.remove(&self.script);
     }
 }
 
-fn play<W: 'static>(
+pub(super) fn play<W: 'static>(
     cx: &mut Cx<'_, W>,
-    Listed { roster, sheet }: &Listed,
+    scripts: &Rc<RunningScripts>,
+    script: &RunningScript,
     body: Body<W>,
-    start: Option<Place>,
+    beginning: Option<Beginning>,
 ) -> Result<(), Error> {
-    let turns = Turns::new(roster);
-    if let Some(place) = start {
-        turns.pass_gate(cx, start);
-        wait_for_turn(cx, place, Reason::Start);
+    let mut run = Run::new(Some(scripts.clone()));
+    if let Some(beginning) = &beginning {
+        run.replay = Some(beginning.replay.clone());
+        run.skips_left.set(beginning.skips);
     }
-    sheet.has_started.set(true);
-    let cursor = Cursor::new(&turns, &sheet.journal, &sheet.name, 0);
-    catch(|| body(&mut Script::new(cx, cursor))).map_err(|payload| match payload.downcast() {
-        Ok(mismatch) => {
-            let Mismatch(cause) = *mismatch;
-            Error::Script(cause)
+    let mut cursor = Cursor::new(&run, &script.journal, &script.name, 0);
+    match &beginning {
+        Some(Beginning { first_turn: Some(turn), .. }) => {
+            run.pass_gate(cx, Some(*turn));
+            wait_for_turn(cx, *turn, Reason::Start);
         }
+        Some(beginning) => cursor = cursor.seeking(&beginning.past, 0),
+        None => {}
+    }
+    script.has_started.set(true);
+    let result = catch(|| {
+        let mut s = Script { cx, cursor };
+        body(&mut s);
+        s.cursor.come_to_end(s.cx);
+    });
+    result.map_err(|payload| match payload.downcast::<Failed>() {
+        Ok(failed) => Error::Script(failed.0),
         Err(payload) => resume_unwind(payload),
-    })?;
-    // A patch may have taken its last wait away. Whoever waits for it hears in a tick.
-    cursor.go_live(cx);
-    Ok(())
+    })
 }

@@ -20,7 +20,10 @@ pub(super) struct Lead {
 impl Lead {
     /// For a timeline that is just where the real one is.
     pub fn none(kernel: &Kernel) -> Self {
-        let (phase, is_open) = kernel.last_real_phase().unwrap_or((Phase::Fixed, false));
+        // Before the first tick, as after any other, no phase of the frame is left to run.
+        let has_ticked = kernel.real_clocks().now(Clock::Frames) > 0;
+        let first = if has_ticked { Phase::Fixed } else { Phase::EndOfFrame };
+        let (phase, is_open) = kernel.last_real_phase().unwrap_or((first, false));
         Self { frames: Cell::new(0), phase: Cell::new(phase), is_open: Cell::new(is_open) }
     }
 

@@ -17,12 +17,17 @@
 //! | `lead`, `burst` | where a timeline is, and how much it may hurry |
 //! | `scene` | when one timeline hurries |
 //! | `skips` | which fibers are on which timeline |
+//! | `saved` | what a save keeps of a region |
 
 mod burst;
 mod lead;
 mod region;
+#[cfg(feature = "save")]
+mod saved;
 mod scene;
 mod skips;
 
+#[cfg(feature = "save")]
+pub(crate) use saved::{RegionHandle, SavedMode, SavedRegion, SavedScene};
 pub(crate) use scene::Speed;
 pub(crate) use skips::{OpenRegion, SkipWatcher, Skips};

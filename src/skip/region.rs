@@ -44,6 +44,8 @@ pub(super) enum Mode {
 
 pub(super) struct Region {
     pub id: RegionId,
+    /// Scenes are served in the order of this. It is the id, unless a load has said otherwise.
+    pub rank: Cell<u64>,
     pub owner: FiberKey,
     pub outer: Option<Rc<Region>>,
     /// The fibers inside it that are not the owner's descendants. Some may have ended.
@@ -59,6 +61,7 @@ impl Region {
         let skip_state = outer.as_ref().map_or(SkipState::Watched, |outer| outer.skip_state());
         Rc::new(Self {
             id,
+            rank: Cell::new(id),
             owner,
             outer,
             guests: RefCell::default(),

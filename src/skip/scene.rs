@@ -46,7 +46,7 @@ pub(super) struct Scene {
     /// How often it has hurried in this run.
     hurries: Cell<u32>,
     /// For a held skip: the real frame, and how many more imagined ones may pass in it.
-    allowance: Cell<(u64, f64)>,
+    pub(super) allowance: Cell<(u64, f64)>,
 }
 
 /// Regions.

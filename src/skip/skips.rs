@@ -11,9 +11,10 @@ use crate::scheduler::{Cx, Driver, FiberKey, FiberRef, FirstBatch, Kernel, Run, 
 
 #[derive(Default)]
 pub(crate) struct Skips {
-    kernel: OnceCell<Weak<Kernel>>,
+    pub(super) kernel: OnceCell<Weak<Kernel>>,
     open_regions: RefCell<BTreeMap<RegionId, Rc<Region>>>,
-    scenes: RefCell<BTreeMap<RegionId, Rc<Scene>>>,
+    /// By the ranks of their regions.
+    scenes: RefCell<BTreeMap<u64, Rc<Scene>>>,
     /// The fibers that wait to be skipped.
     watchers: RefCell<BTreeMap<FiberKey, Waker>>,
     speed: Cell<Speed>,
@@ -54,7 +55,7 @@ impl Skips {
         self.open_region(fiber.tag())
     }
 
-    fn open_region(&self, id: RegionId) -> Option<Rc<Region>> {
+    pub(super) fn open_region(&self, id: RegionId) -> Option<Rc<Region>> {
         self.open_regions.borrow().get(&id).cloned()
     }
 
@@ -62,12 +63,12 @@ impl Skips {
         self.region_of(fiber).map_or(SkipState::Watched, |region| region.skip_state())
     }
 
-    fn scene(&self, id: RegionId) -> Option<Rc<Scene>> {
-        self.scenes.borrow().get(&id).cloned()
+    pub(super) fn scene(&self, id: RegionId) -> Option<Rc<Scene>> {
+        self.scenes.borrow().get(&self.open_region(id)?.rank.get()).cloned()
     }
 
     /// Changes an open region's mode, and moves the fibers whose skip state that changes.
-    fn set_mode(&self, region: &Rc<Region>, mode: Mode, kernel: &Kernel) {
+    pub(super) fn set_mode(&self, region: &Rc<Region>, mode: Mode, kernel: &Kernel) {
         if region.mode() == mode {
             return;
         }
@@ -96,13 +97,14 @@ impl Skips {
     fn enter_scene(&self, id: RegionId, kernel: &Kernel) {
         let Some(region) = self.open_region(id) else { return };
         let scene = region.skip_state().scene();
-        let mut scenes = self.scenes.borrow_mut();
+        let rank = region.rank.get();
         if scene == Some(id) {
-            scenes.entry(id).or_insert_with(|| Rc::new(Scene::new(region.clone(), kernel)));
+            let new = || Rc::new(Scene::new(region.clone(), kernel));
+            self.scenes.borrow_mut().entry(rank).or_insert_with(new);
         } else {
-            scenes.remove(&id);
+            self.scenes.borrow_mut().remove(&rank);
         }
-        scene.and_then(|id| scenes.get(&id)).inspect(|scene| scene.note_mode(&region));
+        scene.and_then(|id| self.scene(id)).inspect(|scene| scene.note_mode(&region));
     }
 
     /// Oldest first, in a walk during which scenes may begin and end.
@@ -110,8 +112,8 @@ impl Skips {
         let mut from = 0;
         std::iter::from_fn(move || {
             let scenes = self.scenes.borrow();
-            let (id, scene) = scenes.range(from..).next()?;
-            from = id + 1;
+            let (rank, scene) = scenes.range(from..).next()?;
+            from = rank + 1;
             Some(scene.clone())
         })
     }
@@ -147,8 +149,8 @@ impl Driver for Skips {
 /// Keeps the running fiber in a region until dropped.
 pub(crate) struct OpenRegion<'fiber> {
     owner: FiberRef<'fiber>,
-    skips: Rc<Skips>,
-    region: Rc<Region>,
+    pub(super) skips: Rc<Skips>,
+    pub(super) region: Rc<Region>,
 }
 
 impl<'fiber> OpenRegion<'fiber> {

@@ -171,7 +171,7 @@ impl Clocks {
     }
 }
 
-/// Where in a fixed step the game is.
+/// What a save keeps: where in a fixed step the game is, and how long its frames are.
 #[cfg(feature = "save")]
 impl Clocks {
     pub fn step_position(&self) -> [Nanos; 2] {
@@ -181,6 +181,10 @@ impl Clocks {
     pub fn set_step_position(&self, [time, stepped]: [Nanos; 2]) {
         self.step_time.set(time);
         self.stepped.set(stepped);
+    }
+
+    pub fn set_recent_frames(&self, frames: [FrameLength; 2]) {
+        self.frames.set(frames);
     }
 }
 

@@ -72,14 +72,14 @@ fn damage_under_a_good_checksum_loads_whole_or_not_at_all() {
         for _ in 0..40 {
             let mut game = midway(&program);
             let (log, snapshot) = (game.world.log.clone(), game.scheduler.snapshot().to_string());
-            let loaded = game.load(&sealed(1, damage(rng, original.clone())));
+            let loaded = game.load(&sealed(2, damage(rng, original.clone())));
             assert_eq!(game.world.log, log);
             outcomes[usize::from(loaded.is_ok())] += 1;
             match loaded {
                 Err(_) => assert_eq!(game.scheduler.snapshot().to_string(), snapshot),
-                Ok(()) => {
+                Ok(_) => {
                     game.play(5);
-                    let _ = game.scheduler.save_scripts();
+                    let _ = game.scheduler.save_scripts().map(|save| save.to_string());
                     let is_the_scripts_own =
                         |it: &String| it.starts_with("script") || it.contains("index out of");
                     let failures = game.failures();
@@ -104,7 +104,7 @@ fn a_newer_version_is_named() {
 fn with_records(records: &[u8]) -> Save {
     let mut data = contents(&Game::playing(NAP, 0).save());
     data.splice(data.len() - 1..data.len() - 1, records.iter().copied());
-    sealed(1, data)
+    sealed(2, data)
 }
 
 #[test]
@@ -116,15 +116,15 @@ fn depth_and_size_are_refused_at_their_limits() {
 
     let endless_waits = [1, 0, 4, 0, 9, 0xff, 0xff, 0xff, 0xff, 0x7f, 0];
     let refusal = Game::knowing(NAP).load(&with_records(&endless_waits)).unwrap_err();
-    assert!(refusal.contains("2^30 finished waits"), "{refusal}");
+    assert!(refusal.contains("finished pauses"), "{refusal}");
 }
 
 #[test]
 #[cfg(not(target_family = "wasm"))]
 fn data_over_the_size_limit_is_refused_before_it_is_copied() {
     // Its pages are never touched.
-    let mut file = vec![0; (256 << 20) + 7];
-    file[..6].copy_from_slice(&[1, 0x81, 0x80, 0x80, 0x80, 0x01]);
+    let mut file = vec![0; (32 << 20) + 7];
+    file[..5].copy_from_slice(&[1, 0x81, 0x80, 0x80, 0x10]);
     assert_eq!(postcard::from_bytes::<Save>(&file), Err(postcard::Error::SerdeDeCustom));
 }
 
@@ -134,4 +134,51 @@ fn a_name_from_a_save_stays_text() {
     game.scheduler.register_script("\x1b[2J\n", |_, ()| ());
     game.scheduler.start_script("\x1b[2J\n", ()).unwrap();
     assert!(Game::new().load(&game.save()).unwrap_err().contains(r"`\u{1b}[2J\n`"));
+}
+
+/// A save of version 1 with one script, `quest`.
+fn edited(next_id: u64, records: &[u8]) -> Save {
+    let header = (next_id, [0_u8; 16], 0_u64, 1_u64);
+    let script = (0_u64, "quest", &[0_u8][..], 0_u64, 1_u8, [0_u8; 4]);
+    sealed(1, [&postcard::to_allocvec(&(header, script)).unwrap(), records, &[0]].concat())
+}
+
+#[test]
+fn an_edited_next_id_is_refused_or_does_no_harm() {
+    let mut game = Game::knowing(NAP);
+    assert!(game.load(&edited(u64::MAX, &[])).unwrap_err().contains("damaged"));
+    game.load(&edited((1 << 62) - 1, &[])).unwrap();
+    for _ in 0..3 {
+        game.scheduler.start_script("quest", ()).unwrap();
+    }
+    assert_eq!(game.reloaded_as(NAP).unwrap().scheduler.scripts_named("quest").len(), 4);
+}
+
+#[test]
+fn a_few_bytes_that_claim_too_much_are_refused() {
+    let frames = [1, 0, 4, 0, 1, 0x80, 0x80, 0x80, 0x40, 0];
+    let conditions = [1, 0, 4, 4, 0, 0x80, 0x80, 0x80, 0x40, 0];
+    let payloads = [1, 0, 8, 0, 0xff, 0xff, 0xff, 0xff, 0x0f, 0];
+    let claims: [(&[u8], _); 3] =
+        [(&frames, "finished pauses"), (&conditions, "parts"), (&payloads, "unread events")];
+    for (record, limit) in claims {
+        let refusal = Game::knowing(NAP).load(&edited(1, record)).unwrap_err();
+        assert!(refusal.contains("a save holds at most") && refusal.contains(limit), "{refusal}");
+    }
+    for (counts, limit) in [([1_u64 << 20, 0], "groups"), ([0, 1 << 20], "scripts")] {
+        let header = postcard::to_allocvec(&(0_u64, [0_u8; 16], counts)).unwrap();
+        let refusal = Game::knowing(NAP).load(&sealed(1, header)).unwrap_err();
+        assert!(refusal.contains(&format!("at most 131072 {limit}")), "{refusal}");
+    }
+}
+
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn a_save_that_could_not_be_loaded_is_not_made() {
+    let hoard: Quest = |s| {
+        s.act("hoard", |_| "x".repeat(32 << 20));
+        s.wait_frames(9);
+    };
+    let refusal = Game::playing(hoard, 1).scheduler.save_scripts().unwrap_err();
+    assert!(matches!(&refusal, sinew::Error::Limit(why) if why.contains("32 MiB")), "{refusal}");
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use sinew::save::{Save, Script};
+use sinew::save::{LoadReport, Save, Script};
 use sinew::{Emitter, Group, Pause, Scheduler};
 
 pub struct World {
@@ -34,12 +34,19 @@ pub fn say(s: &mut Script<World>, name: &str) {
     s.act(name, |world| world.say(name));
 }
 
+/// Waits for the first flag.
+pub fn wait(s: &mut Script<World>, name: &str) {
+    s.wait_until(name, |world| world.flags[0]);
+}
+
 pub type Quest = fn(&mut Script<World>);
 
 /// It fails its test on any failure that is not looked at.
 pub struct Game {
     pub world: World,
     pub scheduler: Scheduler<World>,
+    /// Of the load that made it.
+    pub report: LoadReport,
     failures: Rc<RefCell<Vec<String>>>,
 }
 
@@ -52,7 +59,7 @@ impl Game {
         let groups = [outer.clone(), outer.child("inner")];
         let (frame, log, flags, places, events, skip, pauses) = Default::default();
         let world = World { frame, log, flags, places, events, skip, groups, pauses };
-        Self { world, scheduler, failures }
+        Self { world, scheduler, report: LoadReport::default(), failures }
     }
 
     /// A game that knows `quest`, by that name.
@@ -86,7 +93,7 @@ impl Game {
         self.scheduler.save_scripts().unwrap()
     }
 
-    pub fn load(&mut self, save: &Save) -> Result<(), String> {
+    pub fn load(&mut self, save: &Save) -> Result<LoadReport, String> {
         self.scheduler.load_scripts(&mut self.world, save).map_err(|error| error.to_string())
     }
 
@@ -94,7 +101,10 @@ impl Game {
     pub fn reloaded_as(&self, quest: Quest) -> Result<Self, String> {
         let mut game = Self::knowing(quest);
         game.copy_world(self);
-        game.load(&self.save()).map(|()| game)
+        game.load(&self.save()).map(|report| {
+            game.report = report;
+            game
+        })
     }
 
     pub fn tick(&mut self, dt: f64) {

@@ -78,7 +78,7 @@ fn a_failure_is_reported_though_another_script_waits_for_its_script() {
 fn the_inspector_shows_the_part_before_and_after_a_load() {
     let quest: Quest = |s| {
         s.section("north", |s| {
-            s.all(|s| s.step("walk", |cx| cx.wait_seconds(9.0)), |s| s.wait_seconds(5.0));
+            s.all("both", |s| s.step("walk", |cx| cx.wait_seconds(9.0)), |s| s.wait_seconds(5.0));
         });
     };
     let game = Game::playing(quest, 1);
@@ -90,4 +90,52 @@ fn the_inspector_shows_the_part_before_and_after_a_load() {
             "{snapshot}"
         );
     }
+}
+
+#[test]
+fn a_script_starts_others_with_options_and_cancels_one() {
+    fn game() -> Game {
+        let game = Game::knowing(NAP);
+        game.scheduler.register_script("outer", |s, ()| {
+            let paused = |world: &crate::game::World| (&world.groups[1]).into();
+            let ids = [s.start_script_with(paused, "quest", ()), s.start_script("quest", ())];
+            s.start_script("quest", ());
+            s.wait_frames(2);
+            s.cancel_script(ids[1]);
+            s.wait_for_script(ids[0]);
+            s.cancel_script(ids[1]);
+            say(s, "outer");
+        });
+        game
+    }
+    let mut old = game();
+    old.world.toggle_pause(1);
+    old.scheduler.start_script("outer", ()).unwrap();
+    old.play(1);
+    let mut new = game();
+    new.copy_world(&old);
+    new.load(&old.save()).unwrap();
+    assert_eq!(new.play(4), "woke@4");
+    new.world.toggle_pause(1);
+    assert_eq!(new.play(4), "woke@9 outer@9");
+}
+
+#[test]
+fn a_retired_scripts_runs_are_dropped_and_whoever_waits_for_one_goes_on() {
+    let outer: Quest = |s| {
+        let id = s.start_script("old", ());
+        s.wait_for_script(id);
+        say(s, "outer");
+    };
+    let mut old = Game::knowing(outer);
+    old.scheduler.register_script("old", |s, ()| NAP(s));
+    old.scheduler.start_script("quest", ()).unwrap();
+    old.play(1);
+    assert!(old.reloaded_as(outer).err().unwrap().contains("or `retire_script`"));
+
+    let mut new = Game::knowing(outer);
+    new.scheduler.retire_script("old");
+    assert_eq!(new.load(&old.save()).unwrap().retired, ["old"]);
+    assert_eq!([new.play(0), new.play(9)], ["", "outer@1"]);
+    assert!(new.scheduler.start_script("old", ()).unwrap_err().to_string().contains("is retired"));
 }

@@ -18,32 +18,37 @@ fn log(program: &Program, mut meddle: impl FnMut(usize, &mut Game)) -> Vec<Strin
     std::mem::take(&mut game.world.log)
 }
 
+/// How the program plays differently when it is saved and loaded, if it does.
+fn difference(program: &Program) -> Option<String> {
+    let restart = |game: &mut Game| {
+        let mut new = program.game();
+        new.copy_world(game);
+        assert_eq!(new.load(&game.save()), Ok(Default::default()), "{program}");
+        *game = new;
+    };
+    let alone = log(program, |_, _| ());
+    let ways: [(&str, &dyn Fn(usize, &mut Game)); 3] = [
+        ("restarted at every step", &|_, game| restart(game)),
+        ("restarted now and then", &|at, game| _ = (at % 7 == 6).then(|| restart(game))),
+        ("quick-loaded", &|_, game| _ = game.load(&game.save()).unwrap()),
+    ];
+    ways.into_iter().find_map(|(way, meddle)| {
+        let log = log(program, meddle);
+        let same = alone.iter().zip(&log).take_while(|(left, right)| left == right).count();
+        let around = |log: &[String]| log[same.saturating_sub(3)..log.len().min(same + 4)].to_vec();
+        (log != alone).then(|| format!("{way}:\n{:?}\nand not\n{:?}", around(&log), around(&alone)))
+    })
+}
+
 fn compare(seeds: std::ops::Range<u64>) {
     let mut lines = 0;
     for seed in seeds.clone() {
         let program = Program::new(seed);
-        let restart = |game: &mut Game| {
-            let mut new = program.game();
-            new.copy_world(game);
-            new.load(&game.save()).unwrap();
-            *game = new;
-        };
-        let alone = log(&program, |_, _| ());
-        let ways = [
-            ("restarted at every step", log(&program, |_, game| restart(game))),
-            (
-                "restarted now and then",
-                log(&program, |at, game| _ = (at % 7 == 6).then(|| restart(game))),
-            ),
-            ("quick-loaded", log(&program, |_, game| game.load(&game.save()).unwrap())),
-        ];
-        for (way, log) in ways {
-            let same = alone.iter().zip(&log).take_while(|(left, right)| left == right).count();
-            let around =
-                |log: &[String]| log[same.saturating_sub(3)..log.len().min(same + 4)].to_vec();
-            assert_eq!(around(&log), around(&alone), "seed {seed}, {way}: {program:?}");
+        if difference(&program).is_some() {
+            let small = program.shrunk(|program| difference(program).is_some());
+            panic!("seed {seed}, {}{small}", difference(&small).unwrap());
         }
-        lines += alone.len();
+        lines += log(&program, |_, _| ()).len();
     }
     assert!(lines > 20 * seeds.count(), "the programs did too little: {lines} lines");
 }
@@ -60,7 +65,7 @@ fn heavy_random_scripts_leave_the_same_trace() {
 }
 
 /// The log of `frames` frames, which must be the same with a restart before each.
-fn either_way(
+pub fn either_way(
     quest: Quest,
     start: impl Fn(&Game),
     frames: u32,
@@ -83,7 +88,7 @@ fn either_way(
     alone
 }
 
-fn start(game: &Game) {
+pub fn start(game: &Game) {
     game.scheduler.start_script("quest", ()).unwrap();
 }
 
@@ -119,15 +124,16 @@ fn an_event_is_heard_on_either_side_of_a_save() {
 
 #[test]
 fn a_loop_on_an_event_hears_every_firing_on_either_side_of_a_save() {
-    fn knock(s: &mut Script<World>) -> u32 {
-        s.wait_for_event("knock", |world| &world.events[0])
+    fn knock(s: &mut Script<World>, n: u32) -> u32 {
+        s.wait_for_event(format!("knock {n}"), |world| &world.events[0])
     }
     let plain: Quest = |s| {
-        let total: u32 = (0..4).map(|_| knock(s)).sum();
+        let total: u32 = (0..4).map(|n| knock(s, n)).sum();
         say(s, &total.to_string());
     };
     let in_timeouts: Quest = |s| {
-        let total: u32 = (0..4).map(|_| s.timeout(9.0, knock).unwrap()).sum();
+        let lap = |n| s.timeout(format!("limit {n}"), 9.0, |s| knock(s, n)).unwrap();
+        let total: u32 = (0..4).map(lap).sum();
         say(s, &total.to_string());
     };
     for quest in [plain, in_timeouts] {
@@ -188,7 +194,7 @@ fn a_loops_save_does_not_grow() {
     let quest: Quest = |s| {
         s.repeat("laps", (), |s, ()| {
             s.act("count", |world| world.flags[0] ^= true);
-            s.race(|s| s.next_frame(), |_| ());
+            s.race("race", |s| s.next_frame(), |_| ());
             s.next_frame();
             Continue::<(), _>(())
         })

@@ -45,6 +45,7 @@ fn an_old_scripts_destructor_cannot_reach_a_loaded_one() {
     let mut game = Game::playing(
         |s| {
             s.race(
+                "race",
                 |s| s.wait_for_event("knock", |world| &world.events[0]),
                 |s| {
                     s.step("hold", |cx| {
@@ -109,27 +110,6 @@ fn a_script_that_was_cancelled_just_before_the_save_has_its_cleanup_after_the_lo
 }
 
 #[test]
-fn a_group_is_found_by_its_names_and_age_or_else_made() {
-    let quest: Quest = |s| {
-        s.wait_seconds(1.0);
-        say(s, "end");
-    };
-    let orcs = |game: &Game| [(); 2].map(|()| game.world.groups[1].child("orc"));
-    let mut game = Game::knowing(quest);
-    let [_first, second] = orcs(&game);
-    second.set_time_scale(2.0);
-    game.scheduler.start_script_with(&second, "quest", ()).unwrap();
-    game.play(1);
-    assert_eq!(game.reloaded_as(quest).unwrap().play(20), "end@6");
-
-    let mut own = Game::knowing(quest);
-    let [_first, second] = orcs(&own);
-    second.set_time_scale(0.5);
-    own.load(&game.save()).unwrap();
-    assert_eq!(own.play(30), "end@20");
-}
-
-#[test]
 fn a_result_that_serde_refuses_keeps_the_script_from_being_saved_until_its_section_ends() {
     let mut game = Game::playing(
         |s| {
@@ -164,7 +144,8 @@ fn sections_that_nest_too_deep_fail_by_name() {
 
 #[test]
 fn no_room_for_an_arm_is_a_limit_too() {
-    let mut game = Game::playing(|s| _ = s.all(|s| s.wait_frames(9), |s| s.wait_frames(9)), 1);
+    let mut game =
+        Game::playing(|s| _ = s.all("both", |s| s.wait_frames(9), |s| s.wait_frames(9)), 1);
     game.scheduler.set_fiber_limit(5);
     let save = game.save();
     assert!(matches!(game.scheduler.load_scripts(&mut game.world, &save), Err(Error::Limit(_))));

@@ -22,21 +22,20 @@ fn each_run_goes_on_from_the_last_and_the_quest_pays_once() {
         &[
             " 0:00 Marta: Will you take this to the abbey?",
             " 0:02 You take the parcel, and wait for the ferry.",
-            " 4:00 The bell rings 1.",
+            " 4:00 The ferry is in.",
             " 6:00 Saved, with 0 gold.",
         ][..],
         &[
-            " 8:00 The bell rings 2.",
-            "10:02 The ferry lands. The abbey's gate shuts in five minutes.",
+            "10:00 The ferry lands on the far side.",
+            "10:00 You go ashore. The abbey's gate shuts in five minutes.",
             "12:00 Saved, with 0 gold.",
         ],
         &[
-            "12:00 The bell rings 3.",
-            "13:22 Marta's sister pays you 50 gold.",
-            "16:00 The bell rings 4.",
+            "13:20 Marta's sister pays you 50 gold.",
+            "14:00 The ferry is in.",
             "18:00 Saved, with 50 gold.",
         ],
-        &["20:00 The bell rings 5.", "24:00 Saved, with 50 gold."],
+        &["20:00 The ferry lands on the far side.", "24:00 Saved, with 50 gold."],
     ];
     assert_eq!(runs, expected);
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1);

@@ -4,10 +4,13 @@
 #[path = "../child/mod.rs"]
 mod child;
 
+mod behaviours;
 mod damage;
 #[cfg(not(target_family = "wasm"))]
 mod endings;
+mod events;
 mod game;
+mod groups;
 mod hosts;
 mod invisible;
 mod loading;
@@ -15,5 +18,8 @@ mod patches;
 #[cfg(not(target_family = "wasm"))]
 mod quest;
 mod random;
+mod random_patches;
+mod tools;
 mod values;
 mod version_1;
+mod version_2;

@@ -1,5 +1,6 @@
 //! A save in version 1 of the format, with every kind of record and of place. Every release
-//! must load it. Never write the file again, nor change what these scripts have finished.
+//! must load it. Never write the file again, nor change what these scripts have finished. Their
+//! conditions and forks had no names when it was written.
 
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -10,14 +11,14 @@ use crate::values::awkward;
 
 fn tour(s: &mut Script<World>, (name, wait): (String, u8)) {
     let value = s.act("value", |_| awkward());
-    s.race(|s| (say(s, "lost"), s.wait_seconds(9.0)), |s| s.all(|_| (), |_| ()));
+    s.race("race", |s| (say(s, "lost"), s.wait_seconds(9.0)), |s| s.all("all", |_| (), |_| ()));
     s.section("outer", |s| {
         s.repeat("laps", 0, |s, lap: u8| {
             if lap == 0 {
                 s.next_frame();
                 return Continue(1);
             }
-            let _ = s.timeout(60.0, |s| wait_as(s, wait));
+            let _ = s.timeout("limit", 60.0, |s| wait_as(s, wait));
             Break(())
         })
     });
@@ -31,7 +32,7 @@ fn wait_as(s: &mut Script<World>, wait: u8) {
         1 => s.wait_seconds(1.0),
         2 => s.wait_realtime(0.8),
         3 => s.tween(0.4, |world, t| world.say(t)),
-        4 => s.wait_until(|world| world.frame == 9),
+        4 => s.wait_until("ninth", |world| world.frame == 9),
         5 => s.step("step", |cx| cx.wait_frames(2)),
         6 | 7 => {
             let payload = s.wait_for_event("event", |world| &world.events[usize::from(wait - 6)]);
@@ -43,7 +44,7 @@ fn wait_as(s: &mut Script<World>, wait: u8) {
         }
         9 => s.skippable(
             |world| &world.skip,
-            |s| (s.wait_until(|it| it.frame == 6), s.wait_seconds(30.0)).1,
+            |s| (s.wait_until("sixth", |it| it.frame == 6), s.wait_seconds(30.0)).1,
         ),
         _ => s.with_cleanup("tidy", |world| world.say("tidied"), |s| s.wait_seconds(30.0)),
     }
@@ -58,7 +59,8 @@ fn it_loads_and_plays_on() {
     game.scheduler.register_script("tour", tour);
     game.world.frame = 3;
     game.world.toggle_pause(1);
-    game.load(&serde_json::from_str(include_str!("version_1.json")).unwrap()).unwrap();
+    let report = game.load(&serde_json::from_str(include_str!("version_1.json")).unwrap());
+    assert_eq!(report, Ok(Default::default()));
     game.world.events[1].fire(71);
     game.world.toggle_pause(1);
     let expected = "tidied@4 0.525@4 70@4 lost@4 71@4 wait6@4 wait7@4 0.775@5 1@6 wait5@6 \

@@ -5,7 +5,9 @@
 //! tag and what follows it. A struct is a map from its fields' names; an enum's variant is
 //! its name, or a map from that to its contents.
 
+mod outcomes;
 mod read;
+mod stand_in;
 mod write;
 
 use std::fmt;
@@ -13,9 +15,13 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallvec::SmallVec;
+pub(super) use stand_in::StandIn;
 
 /// Most names and values are short.
 pub(super) type Bytes = SmallVec<[u8; 24]>;
+
+/// A value. One that could not be loaded again keeps its script from being saved.
+pub(super) type Encoded = Result<Bytes, Misfit>;
 
 /// How deep a value may nest. Each level takes some of a fiber's stack.
 const MAX_DEPTH: u32 = 64;
@@ -55,20 +61,69 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Misfit> {
     T::deserialize(&mut read::Reader::new(bytes))
 }
 
+/// Decodes a value that has not been in a save yet, and refuses one whose order a load would change.
+pub(super) fn decode_new<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Misfit> {
+    T::deserialize(&mut read::Reader::refusing_hashes(bytes))
+}
+
+/// Encodes a value, and checks that a load would give it back.
+#[inline]
+pub(super) fn encode_checked<T: Serialize + DeserializeOwned>(value: &T) -> Encoded {
+    let bytes = encode(value)?;
+    let copy: T = decode_new(&bytes).map_err(Misfit::in_reading_back)?;
+    // Serde reads a flattened or tagged type through a buffer, where no hash table shows.
+    if bytes.first() >= Some(&tag::SOME) && encode(&copy)? != bytes {
+        return Err(Misfit::Unordered("it".into()));
+    }
+    Ok(bytes)
+}
+
+pub(super) fn unit() -> Bytes {
+    Bytes::from_slice(&[tag::UNIT])
+}
+
+/// The one value of a type that says nothing, such as `()`.
+pub(super) fn only_value<T: DeserializeOwned>() -> Option<T> {
+    (size_of::<T>() == 0).then(|| decode(&[tag::UNIT]).ok()).flatten()
+}
+
 /// Why a value cannot be written, or read as the type that is asked for.
 #[derive(Clone, Debug)]
-pub(super) struct Misfit(Box<str>);
+pub(super) enum Misfit {
+    /// This type would come back from a load in another order, or otherwise changed.
+    Unordered(Box<str>),
+    Other(Box<str>),
+}
 
 impl Misfit {
     fn too_deep() -> Self {
-        Self(format!("it nests more than {MAX_DEPTH} deep; keep it in the world instead").into())
+        let cause = format!("it nests more than {MAX_DEPTH} deep; keep it in the world instead");
+        Self::Other(cause.into())
+    }
+
+    #[cold]
+    fn in_reading_back(self) -> Self {
+        let Self::Other(why) = self else { return self };
+        let cause = format!(
+            "serde cannot read back what it writes of the value ({why}); give a skipped field \
+             `#[serde(default)]`, and keep 128-bit numbers out of tagged and flattened types"
+        );
+        Self::Other(cause.into())
     }
 }
 
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // It may quote a save.
-        crate::label::Excerpt(&self.0).fmt(f)
+        match self {
+            Self::Unordered(what) => write!(
+                f,
+                "{what} would not come back the same from a load, so a loop over it could repeat \
+                 an effect; in place of a hash table, use a `BTreeMap`, a `BTreeSet` or a sorted \
+                 `Vec`"
+            ),
+            // It may quote a save.
+            Self::Other(cause) => crate::label::Excerpt(cause).fmt(f),
+        }
     }
 }
 
@@ -76,12 +131,12 @@ impl std::error::Error for Misfit {}
 
 impl serde::ser::Error for Misfit {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self(message.to_string().into())
+        Self::Other(message.to_string().into())
     }
 }
 
 impl serde::de::Error for Misfit {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self(message.to_string().into())
+        Self::Other(message.to_string().into())
     }
 }

@@ -8,6 +8,7 @@ use super::{MAX_DEPTH, Misfit, tag};
 pub(super) struct Reader<'de> {
     rest: &'de [u8],
     depth: u32,
+    refuses_hashes: bool,
 }
 
 fn damaged() -> Misfit {
@@ -16,7 +17,23 @@ fn damaged() -> Misfit {
 
 impl<'de> Reader<'de> {
     pub fn new(bytes: &'de [u8]) -> Self {
-        Self { rest: bytes, depth: 0 }
+        Self { rest: bytes, depth: 0, refuses_hashes: false }
+    }
+
+    pub fn refusing_hashes(bytes: &'de [u8]) -> Self {
+        Self { refuses_hashes: true, ..Self::new(bytes) }
+    }
+
+    /// Only its name tells a hash table, whose order can match by chance.
+    fn check_order<Collection>(&self) -> Result<(), Misfit> {
+        if !self.refuses_hashes {
+            return Ok(());
+        }
+        let path = std::any::type_name::<Collection>().split('<').next().unwrap_or_default();
+        match ["HashMap", "HashSet"].into_iter().find(|name| path.ends_with(name)) {
+            Some(name) => Err(Misfit::Unordered(format!("a `{name}` in it").into())),
+            None => Ok(()),
+        }
     }
 
     fn array<const N: usize>(&mut self) -> Result<[u8; N], Misfit> {
@@ -137,9 +154,18 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
         }
     }
 
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        self.check_order::<V::Value>()?;
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        self.deserialize_seq(visitor)
+    }
+
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
-        unit_struct seq tuple tuple_struct map struct identifier ignored_any
+        unit_struct tuple tuple_struct struct identifier ignored_any
     }
 }
 

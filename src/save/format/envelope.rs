@@ -9,15 +9,23 @@ use base64::prelude::BASE64_STANDARD;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::limits::{MAX_BYTES, too_many_bytes};
 use crate::error::Error;
 
 const VERSION: u32 = 2;
-pub(super) const MAX_BYTES: usize = 256 << 20;
 
 /// Every script of a scheduler, as it was between two ticks.
 ///
 /// Put it in the game's own save file, in any format that serde has. It is checked when it
 /// is [loaded](crate::Scheduler::load_scripts). Every later release of Sinew can load it.
+///
+/// It prints as text: each script, its bookmarks, and what each waits for.
+///
+/// ```text
+/// script `hunt` (id 0)
+///   at `wolf 2`: waits for an event in an inbox
+///   inbox `kills`: 0 unread
+/// ```
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Save {
     version: u32,
@@ -29,14 +37,15 @@ impl Save {
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         match bytes.len() {
             ..=MAX_BYTES => Ok(Self { version: VERSION, data: Data(bytes) }),
-            _ => Err(Error::Limit(format!("cannot save the scripts: {}", too_large()))),
+            _ => Err(Error::Limit(format!("cannot save the scripts: {}", too_many_bytes()))),
         }
     }
 
-    pub(super) fn open(&self) -> Result<&[u8], String> {
+    /// Gives the version too.
+    pub(super) fn open(&self) -> Result<(u32, &[u8]), String> {
         match (self.version, self.data.0.split_last_chunk()) {
             (1..=VERSION, Some((bytes, &sum))) if crc32fast::hash(bytes).to_le_bytes() == sum => {
-                Ok(bytes)
+                Ok((self.version, bytes))
             }
             (..=VERSION, _) => Err(DAMAGED.into()),
             (version, _) => Err(format!(
@@ -48,14 +57,6 @@ impl Save {
 }
 
 pub(super) const DAMAGED: &str = "it is damaged or cut short; load an earlier save";
-
-pub(super) fn too_large() -> String {
-    format!(
-        "a save holds at most {} MiB and 2^30 finished waits; put long loops in `repeat`, and \
-         keep large values in the world",
-        MAX_BYTES >> 20
-    )
-}
 
 impl fmt::Debug for Save {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -69,18 +70,20 @@ struct Data(Vec<u8>);
 
 impl Serialize for Data {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match serializer.is_human_readable() {
-            true => serializer.serialize_str(&BASE64_STANDARD.encode(&self.0)),
-            false => serializer.serialize_bytes(&self.0),
+        if serializer.is_human_readable() {
+            serializer.serialize_str(&BASE64_STANDARD.encode(&self.0))
+        } else {
+            serializer.serialize_bytes(&self.0)
         }
     }
 }
 
 impl<'de> Deserialize<'de> for Data {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match deserializer.is_human_readable() {
-            true => deserializer.deserialize_str(DataVisitor),
-            false => deserializer.deserialize_byte_buf(DataVisitor),
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_str(DataVisitor)
+        } else {
+            deserializer.deserialize_byte_buf(DataVisitor)
         }
     }
 }
@@ -88,7 +91,7 @@ impl<'de> Deserialize<'de> for Data {
 struct DataVisitor;
 
 fn check_size<E: de::Error>(bytes: usize) -> Result<(), E> {
-    if bytes > MAX_BYTES { Err(E::custom(too_large())) } else { Ok(()) }
+    if bytes > MAX_BYTES { Err(E::custom(too_many_bytes())) } else { Ok(()) }
 }
 
 impl Visitor<'_> for DataVisitor {

@@ -1,0 +1,295 @@
+//! Makes a save.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::envelope::Save;
+use super::items::{self, Header, Item, RecentFrames, Wait};
+use super::limits::{MAX_BYTES, Totals, too_many_bytes};
+use crate::error::Error;
+use crate::label::Excerpt;
+use crate::save::journal::{
+    Activity, Arm, Fork, Journal, NO_ARM, Part, Pause, PauseKind, Pending, Record, Saved,
+    SavedPart, Suspension,
+};
+use crate::save::running::{RunningScript, RunningScripts};
+use crate::save::value::Encoded;
+use crate::scheduler::FiberRef;
+use crate::scheduler::place::{GroupId, Sleeping, View};
+use crate::time::{Clock, difference, slack};
+
+/// The groups that scripts are in, and the number of each.
+#[derive(Default)]
+pub(in crate::save) struct GroupTable<'a> {
+    pub groups: Vec<items::Group<'a>>,
+    pub numbers: BTreeMap<GroupId, u64>,
+}
+
+pub(in crate::save) fn write(
+    view: View<'_>,
+    scripts: &RunningScripts,
+    table: &GroupTable<'_>,
+) -> Result<Save, Error> {
+    let all = scripts.all();
+    let cancelled: BTreeMap<_, _> = view.cancelled().into_iter().zip(0..).collect();
+    let totals =
+        Totals { fibers: all.len() as u64, groups: table.groups.len() as u64, ..Totals::default() };
+    let mut writer = Writer { view, bytes: Vec::new(), totals, must_catch_up: false };
+    writer.put(&Header {
+        next_id: scripts.next_id.get(),
+        step_position: view.clocks().step_position().map(u64::to_le_bytes),
+        groups: writer.totals.groups,
+        scripts: writer.totals.fibers,
+    });
+    let frames = view.clocks().recent_frames();
+    writer.put(&RecentFrames(frames.map(|it| [it.real, it.game].map(u64::to_le_bytes))));
+    table.groups.iter().for_each(|group| writer.put(group));
+
+    for (script, watch) in all.values() {
+        let fiber = watch.fiber();
+        // A cancelled group has no number, and its scripts will only unwind.
+        let group = table.numbers.get(&fiber.group_id()).copied().unwrap_or(0);
+        writer.put_script(script, fiber, group, cancelled.get(&fiber.key()).copied());
+        writer.put_section(&script.journal).map_err(|why| {
+            Error::Script(format!("cannot save script `{}`{why}", Excerpt(&script.name)))
+        })?;
+        writer.check().map_err(|why| Error::Limit(format!("cannot save the scripts: {why}")))?;
+    }
+    Save::seal(writer.bytes)
+}
+
+struct Writer<'a> {
+    view: View<'a>,
+    bytes: Vec<u8>,
+    totals: Totals,
+    /// Of the script that is being written.
+    must_catch_up: bool,
+}
+
+/// Lets postcard append to a vector that it does not own.
+struct Append<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Append<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}
+
+impl Writer<'_> {
+    fn check(&self) -> Result<(), String> {
+        if self.bytes.len() > MAX_BYTES { Err(too_many_bytes()) } else { self.totals.check() }
+    }
+
+    fn put(&mut self, item: &impl Serialize) {
+        postcard::serialize_with_flavor(item, Append(&mut self.bytes))
+            .expect("a vector takes any item");
+    }
+
+    fn put_script(
+        &mut self,
+        script: &RunningScript,
+        fiber: FiberRef<'_>,
+        group: u64,
+        cancelled: Option<u64>,
+    ) {
+        self.must_catch_up = script.must_catch_up.get();
+        let start = (!script.has_started.get()).then(|| self.view.next_turn(fiber.wait_start()));
+        self.put(&items::Script {
+            id: script.id.0,
+            name: &script.name,
+            argument: &script.argument,
+            group,
+            home: fiber.home().into(),
+            stack_size: script.stack_size.map(|size| size as u64),
+            carried_clocks: fiber.carries_time().then(|| Clock::ALL.map(|it| fiber.now(it))),
+            start: start.flatten().map(Into::into),
+            cancelled,
+        });
+    }
+
+    fn put_section(&mut self, journal: &Journal) -> Result<(), String> {
+        let contents = journal.read();
+        for record in &contents.records {
+            self.put_record(record)?;
+        }
+        if let Some(past) = &contents.past {
+            for record in past.records().iter().filter(|record| !record.is_spent()) {
+                self.put_leftover(record);
+            }
+        }
+        self.put(&Item::End);
+        Ok(())
+    }
+
+    fn put_part(&mut self, arm: Arm, part: items::Part<'_>, suspension: Option<Suspension>) {
+        self.totals.records += 1;
+        self.put(&Item::Record {
+            arm,
+            part,
+            pending: suspension.map(|it| (it.turn.into(), it.left)),
+        });
+    }
+
+    fn put_record(&mut self, record: &Record) -> Result<(), String> {
+        let Record { arm, name, .. } = record;
+        let suspension = self.suspension(record);
+        match &record.part {
+            Part::Owed(_) if self.must_catch_up => {}
+            Part::Finished(value) | Part::Owed(value) => {
+                self.put_part(
+                    *arm,
+                    items::Part::Finished { name, value: bytes(name, value)? },
+                    None,
+                );
+            }
+            &Part::Unfinished(activity) => {
+                let part = items::Part::Unfinished { name, activity: activity.into(), payloads: 0 };
+                self.put_part(*arm, part, suspension);
+            }
+            Part::Listening(unheard) => {
+                let unheard = unheard();
+                let activity = Activity::Event.into();
+                let payloads = unheard.len() as u32;
+                self.put_part(
+                    *arm,
+                    items::Part::Unfinished { name, activity, payloads },
+                    suspension,
+                );
+                self.put_payloads(name, &unheard)?;
+            }
+            Part::Inbox(unread) => {
+                let now = self.view.last_number();
+                let (unread, subscribed) = unread().unwrap_or((Vec::new(), now));
+                let age = now - subscribed;
+                self.put_part(
+                    *arm,
+                    items::Part::Inbox { name, age, payloads: unread.len() as u32 },
+                    None,
+                );
+                self.put_payloads(name, &unread)?;
+            }
+            Part::Section { inner, state } => {
+                let state = state.as_ref().map(|state| bytes(name, state)).transpose()?;
+                self.put_part(*arm, items::Part::Open { name, state }, None);
+                self.put_section(inner)?;
+            }
+            Part::Fork(fork) => self.put_fork(*arm, name, fork, suspension),
+            &Part::Pauses { pause, mut finished } => {
+                if let Some(Pending::Row { finished: counted, .. }) = &record.pending {
+                    finished += counted.get();
+                }
+                if finished > 0 || suspension.is_some() {
+                    self.totals.pauses = self.totals.pauses.saturating_add(finished);
+                    let kind = wait_of(pause.kind);
+                    let part = items::Part::Waits { kind, length: pause.length, finished };
+                    self.put_part(*arm, part, suspension);
+                }
+            }
+            Part::Region(region) => {
+                if let Some(saved) = region.save() {
+                    let scene = saved.scene.map(|it| (it.step_position, it.allowance));
+                    let part =
+                        items::Part::Region { age: saved.age, mode: saved.mode.into(), scene };
+                    self.put_part(*arm, part, None);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn put_leftover(&mut self, Saved { name, part, .. }: &Saved) {
+        match part {
+            SavedPart::Finished(value) => {
+                self.put_part(NO_ARM, items::Part::Finished { name, value }, None);
+            }
+            SavedPart::Fork(fork, _) => self.put_fork(NO_ARM, name, fork, None),
+            SavedPart::Inbox { unread, .. } => {
+                self.put_part(
+                    NO_ARM,
+                    items::Part::Inbox { name, age: 0, payloads: unread.len() as u32 },
+                    None,
+                );
+                self.totals.records += unread.len() as u64;
+                unread.iter().for_each(|payload| self.put(&&payload[..]));
+            }
+            _ => unreachable!("only parts that are over are left over"),
+        }
+    }
+
+    fn put_fork(&mut self, arm: Arm, name: &[u8], fork: &Fork, suspension: Option<Suspension>) {
+        let finished: Vec<u8> = fork.finished.iter().map(|&it| it.into()).collect();
+        self.totals.records += finished.len() as u64;
+        if suspension.is_some() {
+            self.totals.fibers += fork.running() as u64;
+        }
+        let part = items::Part::NamedFork { name, kind: fork.kind.into(), finished: &finished };
+        self.put_part(arm, part, suspension);
+    }
+
+    fn put_payloads(&mut self, name: &[u8], payloads: &[Encoded]) -> Result<(), String> {
+        self.totals.records += payloads.len() as u64;
+        for payload in payloads {
+            self.put(&bytes(name, payload)?);
+        }
+        Ok(())
+    }
+
+    /// How the fiber that is in the record stands.
+    #[inline]
+    fn suspension(&self, record: &Record) -> Option<Suspension> {
+        let (start, due) = match (record.pending.as_ref()?, &record.part) {
+            (&Pending::Row { start, .. }, &Part::Pauses { pause, .. }) => {
+                let Sleeping { turn, left } = self.view.sleeping(start)?;
+                return Some(Suspension { turn, left: left_by_alarm(pause, left) });
+            }
+            (Pending::Row { .. }, _) => unreachable!("only pauses are in rows"),
+            (&Pending::Once { start, due }, _) => (start, due),
+        };
+        let turn = match record.part {
+            Part::Unfinished(Activity::Step) => self.view.first_turn(start)?,
+            _ => self.view.next_turn(start)?,
+        };
+        let left = match due {
+            Some(due) => difference(due.at, self.view.now(start, due.clock)?),
+            None => 0,
+        };
+        Some(Suspension { turn, left })
+    }
+}
+
+fn wait_of(kind: PauseKind) -> Wait {
+    match kind {
+        PauseKind::Frames => Wait::Frames,
+        PauseKind::Seconds => Wait::Seconds,
+        PauseKind::RealSeconds => Wait::RealSeconds,
+        PauseKind::Tween => Wait::Tween,
+    }
+}
+
+fn left_by_alarm(Pause { kind, length }: Pause, alarm: Option<(Clock, u64)>) -> i64 {
+    match alarm {
+        Some((clock, left)) if clock.counts() => difference(left, 0),
+        Some((_, left)) => difference(left.saturating_add(slack(length)), 0),
+        None => i64::from(length == 0 || (kind, length) == (PauseKind::Frames, 1)),
+    }
+}
+
+fn bytes<'a>(part: &[u8], value: &'a Encoded) -> Result<&'a [u8], String> {
+    let name = || String::from_utf8_lossy(part);
+    value.as_deref().map_err(|why| format!(", part `{}`: {why}", Excerpt(&name())))
+}

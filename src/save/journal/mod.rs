@@ -1,0 +1,108 @@
+//! What has happened in one section of a script.
+//!
+//! ```text
+//!  a load ─► past ── replay comes to the part ──► journal ◄── new parts
+//!              │                                     │
+//!              └── finished, and left over ─► a save ◄┘
+//! ```
+//!
+//! A finished record that no part asks for stays in every later save, in case a patch has moved
+//! its part ahead.
+
+mod bookmark;
+mod past;
+mod record;
+
+use std::cell::{Ref, RefCell, RefMut};
+use std::collections::HashSet;
+use std::rc::Rc;
+
+pub(super) use past::{Past, PastBuilder, Saved, SavedPart, Use, nameless};
+pub(super) use record::{
+    Activity, Arm, Fork, ForkKind, NO_ARM, Pause, PauseKind, Pending, Suspension,
+};
+
+use super::value::Bytes;
+
+pub(super) type Record = record::Record<Journal>;
+pub(super) type Part = record::Part<Journal>;
+
+/// Clones are one journal.
+#[derive(Clone, Default)]
+pub(super) struct Journal(Rc<RefCell<Contents>>);
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub records: Vec<Record>,
+    pub past: Option<Rc<Past>>,
+    last_arm: Arm,
+    /// Those that have been used, if they are checked.
+    names: Option<HashSet<Bytes>>,
+    /// Whether it keeps only its newest record, for a script that is never saved.
+    is_forgetful: bool,
+}
+
+impl Journal {
+    pub fn with_past(past: Option<Rc<Past>>) -> Self {
+        Self(Rc::new(RefCell::new(Contents { past, ..Contents::default() })))
+    }
+
+    /// A journal in which every record has the same position, and so means nothing.
+    pub fn forgetful() -> Self {
+        Self(Rc::new(RefCell::new(Contents { is_forgetful: true, ..Contents::default() })))
+    }
+
+    pub fn read(&self) -> Ref<'_, Contents> {
+        self.0.borrow()
+    }
+
+    #[inline]
+    pub fn at(&self, position: usize) -> RefMut<'_, Record> {
+        RefMut::map(self.0.borrow_mut(), |contents| &mut contents.records[position])
+    }
+
+    /// Gives its position.
+    #[inline]
+    pub fn add(&self, arm: Arm, name: &str, part: Part) -> usize {
+        let record = Record { arm, name: Bytes::from_slice(name.as_bytes()), part, pending: None };
+        let contents = &mut *self.0.borrow_mut();
+        if contents.is_forgetful {
+            contents.records.clear();
+        }
+        contents.records.push(record);
+        contents.records.len() - 1
+    }
+
+    /// Replaces what a record says, now that no fiber is in it.
+    #[inline]
+    pub fn set(&self, position: usize, part: Part) {
+        let mut record = self.at(position);
+        record.pending = None;
+        let old = std::mem::replace(&mut record.part, part);
+        drop(record);
+        drop(old);
+    }
+
+    /// Says whether the name is new.
+    pub fn note_name(&self, name: &str) -> bool {
+        let names = &mut self.0.borrow_mut().names;
+        names.get_or_insert_default().insert(Bytes::from_slice(name.as_bytes()))
+    }
+
+    /// Numbers the arms of the fork that has just been added, and gives the first.
+    pub fn add_arms(&self, count: usize) -> Arm {
+        let last = &mut self.0.borrow_mut().last_arm;
+        let first = last.wrapping_add(1);
+        *last = last.wrapping_add(count as Arm);
+        first
+    }
+
+    /// Forgets everything, for a new lap.
+    pub fn clear(&self) {
+        let contents = &mut *self.0.borrow_mut();
+        contents.records.clear();
+        contents.past = None;
+        contents.last_arm = 0;
+        contents.names.iter_mut().for_each(HashSet::clear);
+    }
+}

@@ -1,0 +1,173 @@
+//! Replays one script until a plan fits it.
+//!
+//! ```text
+//!  an attempt ── every arm stopped at a gate ──► the records that are left must allow it
+//!      ▲   │
+//!      │   ├──── a new fork is around a bookmark ──► note which arm has it ──┐
+//!      │   └──── a bookmark was missed ──► is it beyond a missing result?    │
+//!      │                                      │ yes: refuse      │ no        │
+//!      └────────────────────── look less strictly, or give it up ┴───────────┘
+//! ```
+//!
+//! Each round adds to the plan, which is finite.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::catch_up::CatchUp;
+use super::{Load, refusal};
+use crate::error::Error;
+use crate::label::Excerpt;
+use crate::save::format::{SavedScript, Section};
+use crate::save::journal::{Journal, Past};
+use crate::save::registry::{Beginning, Source};
+use crate::save::replay::{Findings, Plan, settle};
+use crate::save::running::{RunningScript, ScriptId};
+use crate::save::value::{Bytes, StandIn};
+use crate::scheduler::{Handle, Options};
+
+/// How many parts and pauses replay may skip in a script with this many records and pauses.
+pub(super) fn skips_for(size: u64) -> u64 {
+    (1 << 16) + 4 * size
+}
+
+/// A script whose fibers have all stopped.
+struct Attempt {
+    script: Rc<RunningScript>,
+    fiber: Handle<()>,
+    past: Rc<Past>,
+    findings: Findings,
+}
+
+impl<W: 'static> Load<'_, W> {
+    pub(super) fn replay_script(
+        &mut self,
+        saved: &SavedScript<'_>,
+        section: Section<'_>,
+        past: Rc<Past>,
+    ) -> Result<(), Error> {
+        let Some(mut attempt) = self.attempt(saved, section, past)? else {
+            self.report.retired.push(saved.name.into());
+            return Ok(());
+        };
+        while attempt.findings.has_new_holder || !attempt.findings.missed.is_empty() {
+            let findings = self.give_up(attempt);
+            if !findings.has_new_holder {
+                self.loosen_plan(saved, section, findings)?;
+            }
+            attempt = self.attempt_again(saved, section)?;
+        }
+
+        let Attempt { script, fiber, past, findings: Findings { mut report, .. } } = attempt;
+        settle(&past, &script.name, &mut report).map_err(refusal)?;
+        let plan: Plan = self.replay.plan.take();
+        if !report.caught_up.is_empty() && saved.cancelled.is_none() {
+            script.must_catch_up.set(true);
+            self.catch_ups.push(CatchUp::new(&script, saved.home.into(), section, plan));
+        }
+        self.report.append(report);
+        self.cancelled.extend(saved.cancelled.map(|rank| (rank, fiber)));
+        Ok(())
+    }
+
+    /// For an attempt that has missed some bookmarks. Where it stopped for want of a result, the
+    /// bookmark may lie further on, so trials with made-up results look for it there.
+    fn loosen_plan(
+        &mut self,
+        saved: &SavedScript<'_>,
+        section: Section<'_>,
+        Findings { missed, mut missing_results, .. }: Findings,
+    ) -> Result<(), Error> {
+        missing_results.retain(|goal, _| missed.contains_key(goal));
+        for stand_in in [StandIn::Yes, StandIn::No] {
+            let Some(first_cause) = missing_results.values().next() else { break };
+            self.replay.plan.borrow_mut().stand_in = Some(stand_in);
+            let trial = self.attempt_again(saved, section);
+            self.replay.plan.borrow_mut().stand_in = None;
+            let trial = match trial {
+                Ok(trial) => self.give_up(trial),
+                Err(limit @ Error::Limit(_)) => return Err(limit),
+                Err(_) => return Err(refusal(first_cause)),
+            };
+            if trial.has_new_holder {
+                return Ok(());
+            }
+            let mut causes = missing_results.iter();
+            if let Some((_, cause)) = causes.find(|(goal, _)| !trial.missed.contains_key(goal)) {
+                return Err(refusal(cause));
+            }
+        }
+        self.replay.plan.borrow_mut().searches.extend(missed);
+        Ok(())
+    }
+
+    fn give_up(&mut self, attempt: Attempt) -> Findings {
+        self.loader.discard([attempt.fiber.fiber().key()].into_iter());
+        attempt.findings
+    }
+
+    fn attempt_again(
+        &mut self,
+        saved: &SavedScript<'_>,
+        section: Section<'_>,
+    ) -> Result<Attempt, Error> {
+        Ok(self.attempt(saved, section, section.read())?.expect("it was not retired before"))
+    }
+
+    /// `None` if the script is retired.
+    fn attempt(
+        &mut self,
+        saved: &SavedScript<'_>,
+        section: Section<'_>,
+        past: Rc<Past>,
+    ) -> Result<Option<Attempt>, Error> {
+        let bound = self.registry.bind(saved.name, saved.argument, Source::Save);
+        let Some((name, body)) = bound.map_err(refusal)? else { return Ok(None) };
+        let script = Rc::new(RunningScript {
+            id: ScriptId(saved.id),
+            name,
+            argument: Bytes::from_slice(saved.argument),
+            stack_size: saved.stack_size.map(|size| size.try_into().unwrap_or(usize::MAX)),
+            journal: Journal::with_past(Some(past.clone())),
+            has_started: Cell::new(false),
+            must_catch_up: Cell::new(false),
+        });
+        let beginning = Beginning {
+            replay: self.replay.clone(),
+            past: past.clone(),
+            skips: skips_for(section.size),
+            first_turn: saved.start.map(Into::into),
+        };
+
+        let mut options = Options::new().phase(saved.home.into()).spawn_site(self.site);
+        options.group = self.groups.get(saved.group as usize).map(|(group, _)| group.clone());
+        options.stack_size = script.stack_size;
+        if saved.carried_clocks.is_some() {
+            options = options.carry_time();
+        }
+        let launch = self.loader.scheduler().launch(options);
+        let fiber = self.registry.spawn(launch, script.clone(), body, Some(beginning));
+        if let Some(readings) = saved.carried_clocks.filter(|_| !fiber.is_finished()) {
+            fiber.fiber().set_readings(readings);
+        }
+        self.loader.start(self.world, fiber.fiber());
+
+        let findings = self.replay.findings.take();
+        let limit = |cause: &str| Error::Limit(refusal(cause).to_string());
+        match fiber.take() {
+            None => Ok(Some(Attempt { script, fiber, past, findings })),
+            Some(Err(Error::Script(cause))) => Err(refusal(cause)),
+            Some(Err(Error::Limit(cause))) => Err(limit(&cause)),
+            Some(Err(Error::Panicked(panic))) if findings.has_no_room => {
+                Err(limit(panic.message()))
+            }
+            Some(ending) => {
+                let cause = ending.err().unwrap_or(Error::Cancelled);
+                Err(refusal(format_args!(
+                    "script `{}` did not replay: {cause}",
+                    Excerpt(saved.name)
+                )))
+            }
+        }
+    }
+}

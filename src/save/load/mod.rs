@@ -1,0 +1,139 @@
+//! Loads a save, whole or not at all.
+//!
+//! 1. Each script is read, and replays up to its gates (`attempts`). The old scripts are still
+//!    there, and nothing has been done. If one does not fit, the new fibers are discarded.
+//! 2. The old scripts are discarded.
+//! 3. The gates open in the saved order.
+//! 4. In the next tick, the parts that ask to catch up do so (`catch_up`).
+
+mod attempts;
+mod catch_up;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::panic::Location;
+use std::rc::Rc;
+
+use catch_up::CatchUp;
+
+use super::format::{Reader, Save};
+use super::groups::AllGroups;
+use super::registry::Registry;
+use super::replay::{Replay, Stage};
+use super::report::LoadReport;
+use super::running::ById;
+use crate::error::Error;
+use crate::label::Site;
+use crate::scheduler::place::{GroupId, Loader, NextTurn, View};
+use crate::scheduler::{FiberKey, Group, Handle, Scheduler};
+
+fn refusal(cause: impl std::fmt::Display) -> Error {
+    Error::Script(format!("cannot load the save: {cause}"))
+}
+
+/// A load that is under way.
+struct Load<'a, W> {
+    loader: Loader<'a, W>,
+    world: &'a mut W,
+    registry: Rc<Registry<W>>,
+    replay: Rc<Replay>,
+    site: Site,
+    /// By their numbers in the save, each with its id if it is the game's.
+    groups: Vec<(Group, Option<GroupId>)>,
+    /// The scripts that had been cancelled, with their ranks.
+    cancelled: Vec<(u64, Handle<()>)>,
+    catch_ups: Vec<CatchUp>,
+    report: LoadReport,
+}
+
+#[track_caller]
+pub(super) fn load<W: 'static>(
+    scheduler: &mut Scheduler<W>,
+    world: &mut W,
+    save: &Save,
+) -> Result<LoadReport, Error> {
+    let mut reader = Reader::new(save).map_err(refusal)?;
+    let registry = Registry::of(scheduler.runtime());
+    let scripts = registry.scripts.clone();
+    let view = View::of(scheduler.runtime().kernel());
+    let mut groups = Vec::new();
+    if !reader.groups.is_empty() {
+        groups = AllGroups::new(view, &scripts.all()).resolve(scheduler.root(), &reader.groups);
+    }
+
+    let old_scripts = scripts.replace_all(ById::new());
+    let mut load = Load {
+        loader: Loader::new(scheduler),
+        world,
+        registry,
+        replay: Rc::default(),
+        site: Location::caller(),
+        groups,
+        cancelled: Vec::new(),
+        catch_ups: Vec::new(),
+        report: LoadReport::default(),
+    };
+    if let Err(refusal) = load.replay_all(&mut reader) {
+        load.loader.discard(fibers_of(scripts.replace_all(old_scripts)));
+        return Err(refusal);
+    }
+    scripts.next_id.set(reader.header.next_id);
+    load.loader.discard(fibers_of(old_scripts));
+    Ok(load.commit(&reader))
+}
+
+fn fibers_of(scripts: ById) -> impl Iterator<Item = FiberKey> {
+    scripts.into_values().map(|(_, fiber)| fiber.fiber().key())
+}
+
+impl<W: 'static> Load<'_, W> {
+    fn view(&self) -> View<'_> {
+        View::of(self.loader.scheduler().runtime().kernel())
+    }
+
+    fn replay_all(&mut self, reader: &mut Reader<'_>) -> Result<(), Error> {
+        while let Some((script, section, past)) = reader.next_script().map_err(refusal)? {
+            self.replay_script(&script, section, past)?;
+        }
+        Ok(())
+    }
+
+    /// Nothing can go wrong from here on.
+    fn commit(mut self, reader: &Reader<'_>) -> LoadReport {
+        let clocks = self.view().clocks();
+        clocks.set_step_position(reader.header.step_position.map(u64::from_le_bytes));
+        reader.recent_frames.inspect(|&frames| clocks.set_recent_frames(frames));
+        self.restore_groups(reader);
+
+        let kernel = self.loader.scheduler().runtime().kernel().clone();
+        let mut restores = self.replay.before_gates.take();
+        restores.sort_by_key(|&(age, _)| Reverse(age));
+        restores.into_iter().for_each(|(_, restore)| restore(&kernel));
+
+        for catch_up in std::mem::take(&mut self.catch_ups) {
+            self.queue_catch_up(catch_up);
+        }
+
+        // Those that had no turn in the save go last.
+        let mut gates = self.replay.gates.take();
+        gates.sort_by_key(|(turn, _)| (turn.is_none(), turn.map(NextTurn::rank)));
+        let gates: Vec<_> = gates.into_iter().map(|(_, fiber)| fiber).collect();
+        self.replay.stage.set(Stage::Queueing);
+        self.loader.resume_all(self.world, &gates);
+        self.replay.after_gates.take().into_iter().for_each(|restore| restore(&kernel));
+
+        self.cancelled.sort_by_key(|&(rank, _)| rank);
+        self.cancelled.iter().for_each(|(_, script)| script.cancel());
+        self.replay.stage.set(Stage::Playing);
+        self.report
+    }
+
+    fn restore_groups(&mut self, reader: &Reader<'_>) {
+        let ids = std::mem::take(&mut self.groups).into_iter().skip(1).map(|(_, id)| id);
+        let own: BTreeMap<_, _> =
+            ids.zip(&reader.groups).filter_map(|(id, saved)| Some((id?, saved))).collect();
+        if !own.is_empty() {
+            AllGroups::new(self.view(), &self.registry.scripts.all()).restore_orphans(&own);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Running a script again from its past, with no effect, up to its bookmarks.
+//!
+//! Whether a patch has removed a bookmark shows only when replay has gone right past it. So a
+//! script may be replayed several times. Each *attempt* follows a [`Plan`] and leaves
+//! [`Findings`], from which the loader makes the next plan. With no patch, the first attempt fits.
+
+mod cursor;
+mod leftovers;
+mod parts;
+mod pauses;
+mod run;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+pub(super) use cursor::{Cursor, Mode};
+pub(super) use leftovers::settle;
+pub(super) use parts::{CHANGED_KIND, Lookup, Naming, NoRecord};
+pub(super) use pauses::OpenPause;
+pub(super) use run::{Failed, Run, wait_for_turn};
+
+use super::journal::Arm;
+use super::report::LoadReport;
+use super::value::StandIn;
+use crate::scheduler::place::NextTurn;
+use crate::scheduler::{FiberKey, Kernel};
+
+/// The bookmark of one arm: the number of its section, and its own.
+pub(super) type Goal = (u32, Arm);
+
+/// How a bookmark is looked for. Each is tried when the one before it has failed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Search {
+    #[default]
+    Exact,
+    /// For a pause: the parts just before it may have been removed, moved or renamed.
+    Loose,
+    /// The arm goes on after its last finished part.
+    GivenUp,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Plan {
+    pub searches: BTreeMap<Goal, Search>,
+    /// For each fork that a patch has put around a bookmark, by name: which arm has that.
+    pub holders: BTreeMap<(Goal, String), usize>,
+    /// In a trial, what a part gives that has a result and no record.
+    pub stand_in: Option<StandIn>,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// The bookmarks that were not reached, and the search to try next.
+    pub missed: BTreeMap<Goal, Search>,
+    /// For a bookmark, why to refuse the load if it lies beyond a part whose result is missing.
+    pub missing_results: BTreeMap<Goal, String>,
+    /// Whether the plan has gained a holder, so that this attempt does not count.
+    pub has_new_holder: bool,
+    pub has_no_room: bool,
+    pub report: LoadReport,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Stage {
+    /// Each fiber runs as far as its records go, and stops at a *gate*.
+    #[default]
+    Replaying,
+    /// The gates open in the saved order, and each fiber queues as it was queued.
+    Queueing,
+    Playing,
+}
+
+/// Something to put back once the load is certain.
+pub(super) type Restore = Box<dyn FnOnce(&Kernel)>;
+
+/// One load, as its scripts see it.
+#[derive(Default)]
+pub(super) struct Replay {
+    pub stage: Cell<Stage>,
+    /// Whether this is no load, but the second replay of a script that has parts to catch up on.
+    /// It runs those, and its gates never open.
+    pub is_catching_up: bool,
+    pub plan: RefCell<Plan>,
+    pub findings: RefCell<Findings>,
+    pub gates: RefCell<Vec<(Option<NextTurn>, FiberKey)>>,
+    /// With their ages.
+    pub before_gates: RefCell<Vec<(u64, Restore)>>,
+    pub after_gates: RefCell<Vec<Restore>>,
+}

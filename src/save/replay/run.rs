@@ -1,0 +1,123 @@
+//! How a fiber of a script gets from a load back into the game's frames.
+//!
+//! Replay happens during the load, and must do nothing. So a fiber that comes to anything
+//! unfinished stops at a *gate*. Once every script has replayed, the gates open in the saved
+//! order, and each fiber queues as it was queued.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::{Replay, Stage};
+use crate::save::running::RunningScripts;
+use crate::scheduler::place::{NextTurn, Queued, suspend_as};
+use crate::scheduler::{Cx, Kernel, Reason};
+
+/// The payload of the unwind that ends a script which cannot go on. It says why.
+pub(in crate::save) struct Failed(pub String);
+
+/// What the fibers of one script share.
+pub(in crate::save) struct Run {
+    /// `None` if a plain fiber runs it, so that it is never saved.
+    pub scripts: Option<Rc<RunningScripts>>,
+    /// The load that it came from.
+    pub replay: Option<Rc<Replay>>,
+    /// How many more parts and pauses replay may skip, so that an endless loop cannot hang it.
+    pub skips_left: Cell<u64>,
+}
+
+impl Run {
+    pub fn new(scripts: Option<Rc<RunningScripts>>) -> Self {
+        Self { scripts, replay: None, skips_left: Cell::new(0) }
+    }
+
+    #[inline]
+    pub fn is_saved(&self) -> bool {
+        self.scripts.is_some()
+    }
+
+    /// Whether names are checked.
+    #[inline]
+    pub fn is_checked(&self) -> bool {
+        self.scripts.as_ref().is_some_and(|scripts| scripts.are_checked())
+    }
+
+    #[inline]
+    pub fn stage(&self) -> Stage {
+        self.replay.as_ref().map_or(Stage::Playing, |replay| replay.stage.get())
+    }
+
+    /// For a script that has a past.
+    pub fn replay(&self) -> &Replay {
+        self.replay.as_ref().expect("only a load gives a script a past")
+    }
+
+    /// Returns in a tick, where things may happen.
+    #[inline]
+    #[track_caller]
+    pub fn go_live<W>(&self, cx: &mut Cx<'_, W>) {
+        if self.stage() != Stage::Playing {
+            self.wait_for_first_frame(cx);
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn wait_for_first_frame<W>(&self, cx: &mut Cx<'_, W>) {
+        self.pass_gate(cx, None);
+        cx.next_frame();
+    }
+
+    /// Calls `restore` now; or during a load, once that is certain, the oldest first.
+    pub fn before_gates<W>(
+        &self,
+        cx: &Cx<'_, W>,
+        age: u64,
+        restore: impl FnOnce(&Kernel) + 'static,
+    ) {
+        if self.stage() == Stage::Replaying {
+            self.replay().before_gates.borrow_mut().push((age, Box::new(restore)));
+        } else {
+            restore(cx.fiber().kernel());
+        }
+    }
+
+    /// Calls `restore` now; or during a load, once every fiber has queued.
+    pub fn after_gates<W>(&self, cx: &Cx<'_, W>, restore: impl FnOnce(&Kernel) + 'static) {
+        if self.stage() == Stage::Playing {
+            restore(cx.fiber().kernel());
+        } else {
+            self.replay().after_gates.borrow_mut().push(Box::new(restore));
+        }
+    }
+
+    /// Returns when it is the fiber's turn to queue.
+    #[track_caller]
+    pub fn pass_gate<W>(&self, cx: &mut Cx<'_, W>, turn: Option<NextTurn>) {
+        if self.stage() == Stage::Replaying {
+            self.replay().gates.borrow_mut().push((turn, cx.fiber().key()));
+            suspend_as(&mut cx.current, Queued::No, Reason::Ever);
+        }
+        if let Some(turn) = turn {
+            cx.fiber().restore(turn);
+        }
+    }
+}
+
+/// For a fiber whose replay is over, and that is to be unwound.
+#[cold]
+#[track_caller]
+pub(super) fn stop_here<W>(cx: &mut Cx<'_, W>) -> ! {
+    loop {
+        suspend_as(&mut cx.current, Queued::No, Reason::Ever);
+    }
+}
+
+/// For a fiber whose gate has opened, and that looks at its wait once a frame: waits for its turn.
+#[track_caller]
+pub(in crate::save) fn wait_for_turn<W>(cx: &mut Cx<'_, W>, turn: NextTurn, reason: Reason) {
+    let queued = match turn.queued {
+        Queued::No => Queued::NextFrame(turn.home),
+        queued => queued,
+    };
+    suspend_as(&mut cx.current, queued, reason);
+}

@@ -1,0 +1,173 @@
+//! Endless loops, state machines, selectors and interrupts. Each is a loop and a race.
+//!
+//! The names of their inner parts are in saves, so they belong to the format.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::fork::Shape;
+use super::{Script, SharesNoLocal};
+use crate::emitter::Emitter;
+use crate::flow::Reaction;
+use crate::save::journal::ForkKind;
+use crate::save::replay::{Lookup, Mode, Naming};
+use crate::wait::items::Either;
+
+/// Behaviours. After a load, each goes on where it was.
+impl<W: 'static> Script<'_, '_, W> {
+    /// Runs `lap` again and again, as [`repeat`](Self::repeat) does, until the script is cancelled
+    /// or a race around it ends.
+    ///
+    /// ```
+    /// # fn bells(s: &mut sinew::save::Script<u32>) {
+    /// s.forever("bells", |s| {
+    ///     s.wait_seconds(240.0);
+    ///     s.act("ring", |rings| *rings += 1);
+    /// });
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn forever(&mut self, name: impl AsRef<str>, lap: impl Fn(&mut Script<'_, '_, W>)) {
+        self.machine(name, (), |s, ()| lap(s));
+    }
+
+    /// A state machine: runs `visit` for a state, and then for the state that it gives, for ever.
+    /// Each visit is a [section](Self::section). For a machine that ends, use
+    /// [`repeat`](Self::repeat).
+    ///
+    /// ```
+    /// # use sinew::save::Script;
+    /// # struct Game { sees_player: bool }
+    /// # fn patrol(_: &mut Script<Game>) {}
+    /// # fn chase(_: &mut Script<Game>) {}
+    /// #[derive(serde::Serialize, serde::Deserialize)]
+    /// enum Guard {
+    ///     Patrolling,
+    ///     Chasing,
+    /// }
+    ///
+    /// fn guard(s: &mut Script<Game>) {
+    ///     s.machine("guard", Guard::Patrolling, |s, state| match state {
+    ///         Guard::Patrolling => {
+    ///             let rounds = |s: &mut Script<Game>| s.forever("rounds", patrol);
+    ///             s.race("watch", |s| s.wait_until("seen", |game| game.sees_player), rounds);
+    ///             Guard::Chasing
+    ///         }
+    ///         Guard::Chasing => {
+    ///             let _ = s.timeout("give up", 10.0, chase);
+    ///             Guard::Patrolling
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn machine<State: Serialize + DeserializeOwned>(
+        &mut self,
+        name: impl AsRef<str>,
+        first: State,
+        visit: impl Fn(&mut Script<'_, '_, W>, State) -> State,
+    ) {
+        let name = name.as_ref();
+        let lookup = self.cursor.look_up(self.cx, name, Naming::Unique);
+        if matches!(lookup, Lookup::Behind) && self.cursor.mode() == Mode::Seeking {
+            // No bookmark lies beyond an endless loop.
+            self.cursor.miss_bookmark(self.cx);
+        }
+        self.repeat_after(lookup, name, first, |s, state| Continue(visit(s, state)))
+    }
+
+    /// A [selector](crate::Selector): runs `behaviour` for what `choose` gives, and unwinds it as
+    /// soon as that changes.
+    ///
+    /// `choose` is called once a frame, before the behaviour has its turn. When that returns, the
+    /// choice is made again: at once, or in the next frame if it took none.
+    ///
+    /// ```
+    /// # use sinew::save::Script;
+    /// # struct Deer { sees_wolf: bool }
+    /// # fn flee(_: &mut Script<Deer>) {}
+    /// # fn graze(_: &mut Script<Deer>) {}
+    /// #[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    /// enum Urge {
+    ///     Flee,
+    ///     Graze,
+    /// }
+    ///
+    /// fn brain(s: &mut Script<Deer>) {
+    ///     let choose = |deer: &Deer| if deer.sees_wolf { Urge::Flee } else { Urge::Graze };
+    ///     s.select("brain", choose, |s, urge| match urge {
+    ///         Urge::Flee => flee(s),
+    ///         Urge::Graze => graze(s),
+    ///     });
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn select<Choice: Serialize + DeserializeOwned + Clone + PartialEq>(
+        &mut self,
+        name: impl AsRef<str>,
+        choose: impl Fn(&W) -> Choice,
+        behaviour: impl Fn(&mut Script<'_, '_, W>, Choice),
+    ) {
+        self.machine(name, None, |s, next: Option<Choice>| {
+            let choice = next.unwrap_or_else(|| s.act("(choice)", |world| choose(world)));
+            let watch = |s: &mut Script<'_, '_, W>| {
+                s.next_frame();
+                let change = |world: &W| Some(choose(world)).filter(|now| *now != choice);
+                s.look("(change)", Naming::Unique, change)
+            };
+            let behave = |s: &mut Script<'_, '_, W>| {
+                s.both("(behaviour)", |s| behaviour(s, choice.clone()), |s| s.next_frame())
+            };
+            match s.race_shaped("(selection)", Shape::new(ForkKind::Race, 2), watch, behave) {
+                Either::Left(next) => Some(next),
+                Either::Right(_) => None,
+            }
+        });
+    }
+
+    /// See [`Cx::interruptible`](crate::Cx::interruptible). A body that is frozen at a save is
+    /// frozen after the load, and the firings that are queued are kept. Each run of `handler` is a
+    /// [section](Self::section).
+    ///
+    /// ```
+    /// # use sinew::{Emitter, Reaction, save::Script};
+    /// # struct Game { hit: Emitter<u32> }
+    /// # fn attack(_: &mut Script<Game>) {}
+    /// # fn fight(s: &mut Script<Game>) {
+    /// s.interruptible("stagger", |game| &game.hit, attack, |s, damage| {
+    ///     s.wait_seconds(0.5);
+    ///     if damage > 20 { Reaction::Abandon } else { Reaction::Resume }
+    /// });
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn interruptible<Payload: Serialize + DeserializeOwned + Clone + Send + 'static, T>(
+        &mut self,
+        name: impl AsRef<str>,
+        emitter: impl FnOnce(&W) -> &Emitter<Payload>,
+        body: impl FnOnce(&mut Script<'_, '_, W>) -> T + SharesNoLocal,
+        handler: impl Fn(&mut Script<'_, '_, W>, Payload) -> Reaction + SharesNoLocal,
+    ) -> Option<T> {
+        let name = name.as_ref();
+        let freezer = self.cx.fiber().own_group().hidden_child("interruptible");
+        let firings = self.open_inbox(&format!("{name} (firings)"), emitter, Some(&freezer));
+        let handle = |s: &mut Script<'_, '_, W>| {
+            s.repeat(format!("{name} (handler)"), (), |s, ()| {
+                let (payload, pause) = s.receive_firing("(firing)", &firings);
+                let _pause = pause.unwrap_or_else(|| freezer.pause());
+                match handler(s, payload) {
+                    Reaction::Resume => Continue(()),
+                    Reaction::Abandon => Break(()),
+                }
+            })
+        };
+        let race = Shape::new(ForkKind::Race, 2);
+        let shape = Shape { helper: Some(1), first_group: Some(&freezer), ..race };
+        match self.race_shaped(name, shape, body, handle) {
+            Either::Left(value) => Some(value),
+            Either::Right(()) => None,
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Events: the next firing of an emitter, and a queue of all of them.
+
+use std::fmt;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Script;
+use crate::emitter::{Buffered, Emitter};
+use crate::save::journal::{Activity, Journal, Part, SavedPart};
+use crate::save::replay::{CHANGED_KIND, Lookup, Naming, wait_for_turn};
+use crate::save::value::encode_checked;
+use crate::scheduler::place::Queued;
+use crate::scheduler::{Group, Kernel, Pause, Reason};
+use crate::wait::forever;
+
+/// The firings of an emitter that a script has yet to [receive](Script::receive). They are saved
+/// with it. [`Script::inbox`] makes one, and dropping it stops it.
+pub struct Inbox<T>(Arc<Queue<T>>);
+
+/// An interrupt's firing brings a pause, so that its body freezes as it fires.
+type Firing<T> = (T, Option<Pause>);
+
+struct Queue<T> {
+    /// With when it subscribed, in the scheduler's sequence. A load subscribes inboxes in their
+    /// old order once it is certain, since a firing wakes their readers in that order.
+    subscription: OnceLock<(Buffered<T, Firing<T>>, u64)>,
+    /// During a load: how many arms had been woken for a firing, and had not had their turn.
+    spoken_for: AtomicUsize,
+}
+
+impl<T> Queue<T> {
+    fn firings(&self) -> &Buffered<T, Firing<T>> {
+        &self.subscription.get().expect("nothing is read before a load is certain").0
+    }
+}
+
+impl<T> fmt::Debug for Inbox<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inbox").finish_non_exhaustive()
+    }
+}
+
+/// Events.
+impl<W: 'static> Script<'_, '_, W> {
+    /// Keeps every firing of an emitter in the world, from this line on, until the script
+    /// [receives](Self::receive) it. None is lost or counted twice, whatever the script is doing
+    /// meanwhile, and whenever the game is saved.
+    ///
+    /// ```
+    /// # struct Game { replied: sinew::Emitter<bool>, question: String }
+    /// # fn offer(s: &mut sinew::save::Script<Game>) {
+    /// let replies = s.inbox("replies", |game| &game.replied);
+    /// s.act("ask", |game| game.question = "Will you hunt?".into());
+    /// s.wait_seconds(1.0);
+    /// let has_agreed = s.receive("reply", &replies);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn inbox<T: Serialize + DeserializeOwned + Clone + Send + 'static>(
+        &mut self,
+        name: impl AsRef<str>,
+        emitter: impl FnOnce(&W) -> &Emitter<T>,
+    ) -> Inbox<T> {
+        self.open_inbox(name.as_ref(), emitter, None)
+    }
+
+    /// Gives the oldest firing in the inbox, and waits for one if it is empty. If the emitter is
+    /// gone, that is for ever.
+    #[track_caller]
+    pub fn receive<T: Serialize + DeserializeOwned>(
+        &mut self,
+        name: impl AsRef<str>,
+        inbox: &Inbox<T>,
+    ) -> T {
+        self.receive_firing(name.as_ref(), inbox).0
+    }
+
+    /// Waits for the next firing of an emitter in the world, and gives its payload.
+    ///
+    /// A loop of these hears every firing, as [a fiber's](Emitter) does. It does not hear what is
+    /// fired while the script waits for something else; an [`inbox`](Self::inbox) does.
+    ///
+    /// ```
+    /// # struct Game { opened: sinew::Emitter<u32> }
+    /// # fn loot(s: &mut sinew::save::Script<Game>) {
+    /// let chest = s.wait_for_event("chest", |game| &game.opened);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_event<T: Serialize + DeserializeOwned + 'static>(
+        &mut self,
+        name: impl AsRef<str>,
+        emitter: impl FnOnce(&W) -> &Emitter<T>,
+    ) -> T {
+        let name = name.as_ref();
+        let site = std::panic::Location::caller();
+        self.leaf(name, Naming::Unique, Some(Activity::Event), |Script { cx, cursor }, leaf| {
+            // Before the gate, so that a failure here refuses the load.
+            let payloads: Vec<T> = leaf.unheard.iter().map(|it| cursor.decode(name, it)).collect();
+            let emitter = emitter(cx.peek()).clone();
+            cursor.run.pass_gate(cx, leaf.turn);
+
+            let turn = leaf.turn.filter(|turn| turn.queued != Queued::No || !payloads.is_empty());
+            let waiter = emitter.waiter_with(cx.fiber(), payloads);
+            let source = emitter.clone();
+            let cursors = cx.fiber().cursors();
+            let unheard = Rc::new(move || source.map_unheard(&cursors, encode_checked));
+            cursor.journal.set(leaf.position, Part::Listening(unheard));
+            let _stop_listening = StopListening(cursor.journal, leaf.position);
+            cursor.suspend_in(cx, leaf.position, None);
+            if let Some(turn) = turn {
+                wait_for_turn(cx, turn, Reason::Frame);
+            }
+            cx.wait_at(site, waiter)
+        })
+    }
+
+    /// Each firing pauses `freezer` until it has been received.
+    #[track_caller]
+    pub(super) fn open_inbox<T: Serialize + DeserializeOwned + Clone + Send + 'static>(
+        &mut self,
+        name: &str,
+        emitter: impl FnOnce(&W) -> &Emitter<T>,
+        freezer: Option<&Group>,
+    ) -> Inbox<T> {
+        let Self { cx, cursor } = self;
+        let (saved, age) = match cursor.look_up(cx, name, Naming::Unique) {
+            Lookup::Ahead | Lookup::Behind => (Vec::new(), 0),
+            Lookup::Found(SavedPart::Inbox { unread, age }, _) => (unread, age),
+            Lookup::Found(..) => cursor.fail(name, CHANGED_KIND),
+        };
+        let restored = saved.iter().map(|it| (cursor.decode(name, it), freezer.map(Group::pause)));
+        let restored = restored.collect();
+        let queue =
+            Arc::new(Queue { subscription: OnceLock::new(), spoken_for: AtomicUsize::new(0) });
+
+        let weak = Arc::downgrade(&queue);
+        let emitter = emitter(cx.peek()).clone();
+        let freezer = freezer.map(|group| (group.clone(), cx.fiber().address().clone()));
+        let subscribe = move |kernel: &Kernel| {
+            let Some(queue) = weak.upgrade() else { return };
+            let firings = emitter.buffer(move |payload, inlet| {
+                let payload = payload.clone();
+                let Some((group, address)) = &freezer else { return inlet.push((payload, None)) };
+                let inlet = inlet.clone();
+                let group = group.clone();
+                address.call(move |_| inlet.push((payload, Some(group.pause()))));
+            });
+            queue.subscription.get_or_init(|| (firings, kernel.next_number()));
+        };
+
+        let weak = Arc::downgrade(&queue);
+        let fill = move |_: &Kernel| {
+            let Some(queue) = weak.upgrade() else { return };
+            queue.firings().put_back(restored, queue.spoken_for.load(Relaxed));
+        };
+        cursor.run.before_gates(cx, age, subscribe);
+        cursor.run.after_gates(cx, fill);
+
+        let weak = Arc::downgrade(&queue);
+        let unread = move || {
+            let queue = weak.upgrade()?;
+            let (firings, subscribed) = queue.subscription.get()?;
+            let copies = firings.map_items(|firing| firing.0.clone());
+            Some((copies.iter().map(encode_checked).collect(), *subscribed))
+        };
+        cursor.add(name, Part::Inbox(Rc::new(unread)));
+        Inbox(queue)
+    }
+
+    /// A firing that is replayed has no pause.
+    #[track_caller]
+    pub(super) fn receive_firing<T: Serialize + DeserializeOwned>(
+        &mut self,
+        name: &str,
+        Inbox(queue): &Inbox<T>,
+    ) -> Firing<T> {
+        let site = std::panic::Location::caller();
+        let mut pause = None;
+        let payload = self.leaf(name, Naming::Unique, Some(Activity::Inbox), |s, leaf| {
+            if leaf.turn.is_some_and(|turn| turn.queued != Queued::No) {
+                queue.spoken_for.fetch_add(1, Relaxed);
+            }
+            s.begin_sleeping(&leaf);
+            loop {
+                match s.cx.wait_at(site, queue.firings().next()) {
+                    Ok((payload, its_pause)) => {
+                        pause = its_pause;
+                        return payload;
+                    }
+                    Err(_) => s.cx.wait_at(site, forever()),
+                }
+            }
+        });
+        (payload, pause)
+    }
+}
+
+/// Keeps a wait that is cut short from holding its emitter.
+struct StopListening<'a>(&'a Journal, usize);
+
+impl Drop for StopListening<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.1, Part::Unfinished(Activity::Event));
+    }
+}

@@ -1,0 +1,88 @@
+//! What a save keeps of a skippable region, between ticks.
+
+use std::rc::{Rc, Weak};
+
+use super::region::{Mode, Region, RegionId};
+use super::skips::{OpenRegion, Skips};
+use crate::scheduler::Kernel;
+use crate::time::Nanos;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SavedRegion {
+    /// How long ago it opened, in the scheduler's sequence.
+    pub age: u64,
+    pub mode: SavedMode,
+    /// If it has a timeline of its own.
+    pub scene: Option<SavedScene>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) enum SavedMode {
+    #[default]
+    Watched,
+    Skipped,
+    Held,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct SavedScene {
+    pub step_position: [Nanos; 2],
+    /// The fraction of a frame that a held skip has in hand.
+    pub allowance: f64,
+}
+
+/// Refers to a region without keeping it open. Once that has closed, it does nothing.
+pub(crate) struct RegionHandle(Weak<Skips>, RegionId);
+
+impl OpenRegion<'_> {
+    pub fn handle(&self) -> RegionHandle {
+        RegionHandle(Rc::downgrade(&self.skips), self.region.id)
+    }
+}
+
+impl RegionHandle {
+    fn open(&self) -> Option<(Rc<Skips>, Rc<Region>, Rc<Kernel>)> {
+        let skips = self.0.upgrade()?;
+        let region = skips.open_region(self.1)?;
+        let kernel = skips.kernel.get()?.upgrade()?;
+        Some((skips, region, kernel))
+    }
+
+    pub fn set_held(&self, is_held: bool) {
+        if let Some((skips, region, kernel)) = self.open() {
+            skips.set_mode(&region, if is_held { Mode::Held } else { Mode::Inherit }, &kernel);
+        }
+    }
+
+    pub fn save(&self) -> Option<SavedRegion> {
+        let (skips, region, kernel) = self.open()?;
+        let mode = match region.mode() {
+            Mode::Inherit | Mode::Unskippable => SavedMode::Watched,
+            Mode::Skipped => SavedMode::Skipped,
+            Mode::Held => SavedMode::Held,
+        };
+        let scene = skips.scene(region.id).map(|scene| SavedScene {
+            step_position: scene.timeline().clocks().step_position(),
+            allowance: scene.allowance.get().1.fract(),
+        });
+        Some(SavedRegion { age: kernel.last_number() - region.rank.get(), mode, scene })
+    }
+
+    /// Regions must be restored oldest first.
+    pub fn restore(&self, saved: SavedRegion) {
+        let Some((skips, region, kernel)) = self.open() else { return };
+        // Its rank may change only while it has no scene.
+        skips.set_mode(&region, Mode::Inherit, &kernel);
+        region.rank.set(kernel.next_number());
+        let mode = match saved.mode {
+            SavedMode::Watched => Mode::Inherit,
+            SavedMode::Skipped => Mode::Skipped,
+            SavedMode::Held => Mode::Held,
+        };
+        skips.set_mode(&region, mode, &kernel);
+        if let Some((scene, saved)) = skips.scene(region.id).zip(saved.scene) {
+            scene.timeline().clocks().set_step_position(saved.step_position);
+            scene.allowance.set((0, saved.allowance));
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Random scripts, saved at a random frame, and loaded after one or two random patches.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::random::{Action, Block, Generator, Line, Op, Program, Witness, each_body, pick};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Patch {
+    Add,
+    Remove,
+    Rename,
+    Wrap,
+    Unwrap,
+    MoveAhead,
+    ChangeLength,
+    SwapArms,
+}
+
+fn has_a_pause(line: &Line) -> bool {
+    match &line.op {
+        Op::Seconds(_) | Op::Realtime(_) | Op::Tween(_) | Op::Start(..) => true,
+        Op::Block(_, bodies) => bodies.iter().flatten().any(has_a_pause),
+        _ => false,
+    }
+}
+
+struct Patcher {
+    generator: Generator,
+    applied: Vec<Patch>,
+    /// Whether a pause may be taken for another, which changes only a pause.
+    has_removed_a_pause: bool,
+}
+
+impl Patcher {
+    fn new_line(&mut self, op: Op) -> Line {
+        Line { is_patched: true, ..self.generator.line(op) }
+    }
+
+    /// Patches the line with this id, if the patch suits it.
+    fn try_patch(&mut self, program: &mut Program, id: u32, patch: Patch) {
+        for script in &mut program.scripts {
+            each_body(script, &mut |lines| {
+                let position = lines.iter().position(|line| line.id == id && !line.is_patched);
+                if position.is_some_and(|position| self.apply(lines, position, patch)) {
+                    self.applied.push(patch);
+                }
+            });
+        }
+    }
+
+    fn apply(&mut self, lines: &mut Vec<Line>, at: usize, patch: Patch) -> bool {
+        let says_so = self.generator.rng.bool();
+        let later = self.generator.rng.u32(at as u32..lines.len() as u32) as usize;
+        let length = self.generator.length();
+        // A part that moves to another section, or moves and changes its name, is a new part.
+        let has_moved = self.applied.contains(&Patch::MoveAhead);
+        match (patch, &mut lines[at].op) {
+            (Patch::Add, _) => {
+                let nothing = Action::Nothing;
+                let ops = [
+                    Op::Act(nothing),
+                    Op::Ask(nothing),
+                    Op::CatchUp,
+                    Op::Until(0),
+                    Op::Seconds(length),
+                ];
+                let op = ops[pick(&mut self.generator.rng, &[0, 0, 1, 2, 3, 4])].clone();
+                lines.insert(at + usize::from(says_so), self.new_line(op));
+            }
+            (Patch::Remove, _) => {
+                let line = lines.remove(at);
+                self.has_removed_a_pause |= has_a_pause(&line);
+                if says_so {
+                    lines.insert(at, Line { name: line.name, ..self.new_line(Op::Removed) });
+                }
+            }
+            (Patch::Rename, _) => {
+                let name = format!("renamed {}", lines[at].id);
+                let old = std::mem::replace(&mut lines[at].name, name.clone());
+                lines[at].is_patched = true;
+                if says_so {
+                    lines.insert(at, Line { name, ..self.new_line(Op::Renamed(old)) });
+                }
+            }
+            (Patch::Wrap, _) if !has_moved => {
+                let blocks = [Block::Group, Block::Section, Block::Timeout(9.0), Block::Skippable];
+                let block = pick(&mut self.generator.rng, &blocks);
+                let body = lines.drain(at..=later).collect();
+                lines.insert(at, self.new_line(Op::Block(block, vec![body])));
+            }
+            (Patch::Unwrap, Op::Block(Block::Group | Block::Timeout(_) | Block::All, bodies)) => {
+                let inner = bodies.concat();
+                lines.splice(at..=at, inner);
+            }
+            (Patch::MoveAhead, Op::Act(_) | Op::Ask(_))
+                if later > at && !self.applied.iter().any(|it| matches!(it, Patch::Wrap)) =>
+            {
+                let line = lines.remove(at);
+                lines.insert(later, Line { is_patched: true, ..line });
+            }
+            (Patch::ChangeLength, Op::Seconds(old) | Op::Tween(old)) => {
+                *old = length;
+                lines[at].is_patched = true;
+            }
+            (Patch::SwapArms, Op::Block(Block::Race | Block::All, bodies)) => {
+                self.has_removed_a_pause = true;
+                bodies.reverse();
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+#[derive(Debug, Default)]
+struct Outcomes {
+    loaded: u32,
+    reported: u32,
+    refused: u32,
+}
+
+fn check(seed: u64, outcomes: &mut Outcomes) {
+    let mut generator = Generator::new(seed);
+    generator.has_distinct_pauses = true;
+    let old = generator.program();
+    let (before, after) = old.host.split_at(generator.rng.u32(6..30) as usize);
+    let old_witness = Arc::<Witness>::default();
+    let mut old_game = old.witnessed_game(&old_witness);
+    before.iter().for_each(|step| step.act_on(&mut old_game));
+
+    // Patches go where the scripts have been, or just beyond.
+    let passed = old_witness.passed(true);
+    let id_of = |line: &String| line.split_once('#').unwrap().1.parse::<u32>().unwrap();
+    let ids: Vec<u32> = passed.iter().map(id_of).chain([1]).collect();
+    let mut new = old.clone();
+    let wanted = generator.rng.u32(1..3) as usize;
+    let mut patcher = Patcher { generator, applied: Vec::new(), has_removed_a_pause: false };
+    while patcher.applied.len() < wanted {
+        use Patch::*;
+        let rng = &mut patcher.generator.rng;
+        let id = pick(rng, &ids) + pick(rng, &[0, 0, 0, 1, 1, 1, 2, 3, 4, 5, 6, 7]);
+        let patch =
+            pick(rng, &[Add, Remove, Rename, Wrap, Unwrap, MoveAhead, ChangeLength, SwapArms]);
+        patcher.try_patch(&mut new, id, patch);
+    }
+
+    let save = old_game.save();
+    let context =
+        || format!("seed {seed}, {:?}\n{save}\nbefore:{old}\nafter:{new}", patcher.applied);
+    let witness = Arc::<Witness>::default();
+    let mut game = new.witnessed_game(&witness);
+    game.copy_world(&old_game);
+    match game.load(&save) {
+        Ok(report) => outcomes.reported += u32::from(report != Default::default()),
+        Err(refusal) => {
+            let is_by_name = refusal.contains("script `script") && refusal.contains(", part `");
+            assert!(is_by_name && game.scheduler.is_empty(), "{refusal}: {}", context());
+            outcomes.refused += 1;
+            return;
+        }
+    }
+    outcomes.loaded += 1;
+    assert_eq!(game.world.log, old_game.world.log, "the load had an effect: {}", context());
+    for line in witness.passed(!patcher.has_removed_a_pause) {
+        assert!(passed.contains(&line), "the load went past {line}: {}", context());
+    }
+
+    // Half of the games are saved again at once, and now and then after that.
+    for (position, step) in after.iter().enumerate() {
+        if seed.is_multiple_of(2) && position % 5 == 0 {
+            game.load(&game.save()).unwrap_or_else(|why| panic!("{why}: {}", context()));
+        }
+        step.act_on(&mut game);
+    }
+    let mut effects = BTreeSet::new();
+    for line in game.world.log.iter().filter(|line| line.starts_with('!')) {
+        let effect = line.split_once('@').unwrap().0;
+        assert!(effects.insert(effect), "{effect} was repeated: {}", context());
+    }
+    let failures = game.failures();
+    assert!(failures.is_empty(), "{failures:?}: {}", context());
+}
+
+fn check_all(seeds: std::ops::Range<u64>) {
+    let mut outcomes = Outcomes::default();
+    seeds.for_each(|seed| check(seed, &mut outcomes));
+    let Outcomes { loaded, reported, refused } = outcomes;
+    println!("{outcomes:?}");
+    assert!(refused > 0 && loaded > 4 * refused && 8 * reported > loaded, "{outcomes:?}");
+}
+
+#[test]
+fn no_effect_is_repeated_or_lost_and_no_wait_is_bypassed() {
+    check_all(0..150);
+}
+
+/// `SINEW_PROGRAMS=100000` tries more.
+#[test]
+fn heavy_no_effect_is_repeated_or_lost_and_no_wait_is_bypassed() {
+    check_all(150..std::env::var("SINEW_PROGRAMS").map_or(1000, |count| count.parse().unwrap()));
+}
