@@ -179,11 +179,18 @@ impl<T> Emitter<T> {
         waiter
     }
 
-    /// Maps each firing that a suspended fiber has yet to hear.
-    pub(crate) fn map_unheard<R>(&self, cursors: &Cursors, map: impl Fn(&T) -> R) -> Vec<R> {
+    /// Maps each firing that a suspended fiber has yet to hear. Says too whether a pause keeps it
+    /// from hearing any more.
+    pub(crate) fn map_unheard<R>(
+        &self,
+        cursors: &Cursors,
+        map: impl Fn(&T) -> R,
+    ) -> (Vec<R>, bool) {
         let feed = &self.feed;
-        let unheard = |cursor: &mut Cursor| feed.edit(|log| log.unheard(&cursor.position));
-        let numbers = cursors.with(feed.id(), || feed.new_cursor(), unheard);
-        numbers.into_iter().map(|number| feed.read(number, &map)).collect()
+        let unheard = |Cursor { position, .. }: &mut Cursor| {
+            (feed.edit(|log| log.unheard(position)), position.next.is_none())
+        };
+        let (numbers, is_paused) = cursors.with(feed.id(), || feed.new_cursor(), unheard);
+        (numbers.into_iter().map(|number| feed.read(number, &map)).collect(), is_paused)
     }
 }

@@ -158,7 +158,7 @@ fn an_edited_next_id_is_refused_or_does_no_harm() {
 fn a_few_bytes_that_claim_too_much_are_refused() {
     let frames = [1, 0, 4, 0, 1, 0x80, 0x80, 0x80, 0x40, 0];
     let conditions = [1, 0, 4, 4, 0, 0x80, 0x80, 0x80, 0x40, 0];
-    let payloads = [1, 0, 8, 0, 0xff, 0xff, 0xff, 0xff, 0x0f, 0];
+    let payloads = [1, 0, 8, 0, 0, 0xff, 0xff, 0xff, 0xff, 0x0f, 0];
     let claims: [(&[u8], _); 3] =
         [(&frames, "finished pauses"), (&conditions, "parts"), (&payloads, "unread events")];
     for (record, limit) in claims {

@@ -1,7 +1,5 @@
 //! Saving and loading scripts.
 
-use std::ops::ControlFlow::Continue;
-
 use sinew::Cx;
 use sinew::save::{Save, Script};
 
@@ -19,10 +17,9 @@ fn errand(s: &mut Script<World>, id: usize) {
 }
 
 fn laps(s: &mut Script<World>, id: usize) {
-    s.repeat("laps", (), |s, ()| {
+    s.forever("laps", |s| {
         s.act("count", |world| world.positions[id] += 1);
         s.next_frame();
-        Continue::<(), _>(())
     });
 }
 

@@ -111,6 +111,10 @@ pub(super) enum Part<'a> {
     Unfinished {
         name: &'a [u8],
         activity: Activity,
+    },
+    Events {
+        name: &'a [u8],
+        is_paused: bool,
         payloads: u32,
     },
     Inbox {

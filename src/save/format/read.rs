@@ -10,7 +10,7 @@ use super::items::{self, Header, Item, RecentFrames, Wait};
 use super::limits::{MAX_DEPTH, Totals};
 use crate::save::journal::{
     Activity, Arm, Fork, ForkKind, NO_ARM, Past, PastBuilder, Pause, PauseKind, SavedPart,
-    Suspension, nameless,
+    Suspension, Unheard, nameless,
 };
 use crate::save::running::ScriptId;
 use crate::save::value::{Bytes, unit};
@@ -180,8 +180,12 @@ impl<'a> Input<'a> {
                 require(suspension.is_none())?;
                 (name, SavedPart::Finished(Bytes::from_slice(value)))
             }
-            items::Part::Unfinished { name, activity, payloads } => {
-                (name, SavedPart::Unfinished(activity.into(), self.payloads(payloads)?))
+            items::Part::Unfinished { name, activity } => {
+                (name, SavedPart::Unfinished(activity.into(), Unheard::default()))
+            }
+            items::Part::Events { name, is_paused, payloads } => {
+                let unheard = Unheard { payloads: self.payloads(payloads)?, is_paused };
+                (name, SavedPart::Unfinished(Activity::Event, unheard))
             }
             items::Part::Inbox { name, age, payloads } => {
                 require(suspension.is_none())?;
@@ -222,10 +226,15 @@ impl<'a> Input<'a> {
                 return Ok(());
             }
 
-            items::Part::Step { name } => (name, SavedPart::Unfinished(Activity::Step, Vec::new())),
+            items::Part::Step { name } => {
+                (name, SavedPart::Unfinished(Activity::Step, Unheard::default()))
+            }
             items::Part::Event { name, payload } => {
                 let payloads = payload.into_iter().map(Bytes::from_slice).collect();
-                (name, SavedPart::Unfinished(Activity::Event, payloads))
+                (
+                    name,
+                    SavedPart::Unfinished(Activity::Event, Unheard { payloads, is_paused: false }),
+                )
             }
             items::Part::Fork { kind, left, finished } => {
                 let kind = ForkKind::from(kind);
@@ -285,7 +294,12 @@ impl<'a> Input<'a> {
             section.past.add(arm, name, SavedPart::Finished(unit()), None);
         }
         if suspension.is_some() {
-            section.past.add(arm, name, SavedPart::Unfinished(activity, Vec::new()), suspension);
+            section.past.add(
+                arm,
+                name,
+                SavedPart::Unfinished(activity, Unheard::default()),
+                suspension,
+            );
         }
         Ok(())
     }

@@ -158,18 +158,13 @@ impl Writer<'_> {
                 );
             }
             &Part::Unfinished(activity) => {
-                let part = items::Part::Unfinished { name, activity: activity.into(), payloads: 0 };
+                let part = items::Part::Unfinished { name, activity: activity.into() };
                 self.put_part(*arm, part, suspension);
             }
             Part::Listening(unheard) => {
-                let unheard = unheard();
-                let activity = Activity::Event.into();
-                let payloads = unheard.len() as u32;
-                self.put_part(
-                    *arm,
-                    items::Part::Unfinished { name, activity, payloads },
-                    suspension,
-                );
+                let (unheard, is_paused) = unheard();
+                let part = items::Part::Events { name, is_paused, payloads: unheard.len() as u32 };
+                self.put_part(*arm, part, suspension);
                 self.put_payloads(name, &unheard)?;
             }
             Part::Inbox(unread) => {

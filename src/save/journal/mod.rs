@@ -17,7 +17,7 @@ use std::cell::{Ref, RefCell, RefMut};
 use std::collections::HashSet;
 use std::rc::Rc;
 
-pub(super) use past::{Past, PastBuilder, Saved, SavedPart, Use, nameless};
+pub(super) use past::{Past, PastBuilder, Saved, SavedPart, Unheard, Use, nameless};
 pub(super) use record::{
     Activity, Arm, Fork, ForkKind, NO_ARM, Pause, PauseKind, Pending, Suspension,
 };

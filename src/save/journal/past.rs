@@ -43,8 +43,7 @@ pub(in crate::save) struct Saved {
 #[derive(Clone)]
 pub(in crate::save) enum SavedPart {
     Finished(Bytes),
-    /// An event has the payloads that the script had yet to hear.
-    Unfinished(Activity, Vec<Bytes>),
+    Unfinished(Activity, Unheard),
     /// `age` is how long ago it subscribed, in the scheduler's sequence.
     Inbox {
         unread: Vec<Bytes>,
@@ -60,6 +59,14 @@ pub(in crate::save) enum SavedPart {
         pause: Pause,
         finished: u64,
     },
+}
+
+/// The firings that a wait for an event had yet to hear.
+#[derive(Clone, Default)]
+pub(in crate::save) struct Unheard {
+    pub payloads: Vec<Bytes>,
+    /// Whether a pause kept it from hearing any more.
+    pub is_paused: bool,
 }
 
 /// What replay has done with a record.

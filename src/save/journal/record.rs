@@ -27,10 +27,11 @@ pub(in crate::save) struct Record<Inner> {
     pub pending: Option<Pending>,
 }
 
-/// Gives the payloads that have come, and that the script has not had.
-pub(in crate::save) type Unheard = Rc<dyn Fn() -> Vec<Encoded>>;
+/// Gives the payloads that have come and that the script has not had, and whether a pause keeps
+/// any more from coming.
+pub(in crate::save) type Listener = Rc<dyn Fn() -> (Vec<Encoded>, bool)>;
 
-/// The same for an inbox that is still open, with when it subscribed.
+/// Gives the payloads in an inbox that is still open, and when it subscribed.
 pub(in crate::save) type Unread = Rc<dyn Fn() -> Option<(Vec<Encoded>, u64)>>;
 
 pub(in crate::save) enum Part<Inner> {
@@ -40,7 +41,7 @@ pub(in crate::save) enum Part<Inner> {
     Owed(Encoded),
     /// After a load it starts from its beginning.
     Unfinished(Activity),
-    Listening(Unheard),
+    Listening(Listener),
     Inbox(Unread),
     /// A loop has the state that its present lap began with.
     Section {

@@ -100,12 +100,17 @@ impl<W: 'static> Script<'_, '_, W> {
         let site = std::panic::Location::caller();
         self.leaf(name, Naming::Unique, Some(Activity::Event), |Script { cx, cursor }, leaf| {
             // Before the gate, so that a failure here refuses the load.
-            let payloads: Vec<T> = leaf.unheard.iter().map(|it| cursor.decode(name, it)).collect();
+            let payloads: Vec<T> =
+                leaf.unheard.payloads.iter().map(|it| cursor.decode(name, it)).collect();
             let emitter = emitter(cx.peek()).clone();
             cursor.run.pass_gate(cx, leaf.turn);
 
             let turn = leaf.turn.filter(|turn| turn.queued != Queued::No || !payloads.is_empty());
             let waiter = emitter.waiter_with(cx.fiber(), payloads);
+            if leaf.unheard.is_paused {
+                let cursors = cx.fiber().cursors();
+                cursor.run.after_gates(cx, move |_| cursors.pause());
+            }
             let source = emitter.clone();
             let cursors = cx.fiber().cursors();
             let unheard = Rc::new(move || source.map_unheard(&cursors, encode_checked));

@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 
 use super::{ChangesNoLocal, Script};
 use crate::error::{Error, catch};
-use crate::save::journal::{Activity, Part, SavedPart, Use, nameless};
+use crate::save::journal::{Activity, Part, SavedPart, Unheard, Use, nameless};
 use crate::save::replay::{Lookup, Mode, Naming, Stage, wait_for_turn};
-use crate::save::value::{Bytes, unit};
+use crate::save::value::unit;
 use crate::scheduler::place::{NextTurn, Queued, end_branches};
 use crate::scheduler::{Cx, Reason};
 use crate::wait::items::Wait;
@@ -17,8 +17,7 @@ pub(in crate::save) struct OpenLeaf {
     pub position: usize,
     /// If the save was made in it. Its fiber has then yet to pass its gate.
     pub turn: Option<NextTurn>,
-    /// The payloads of an event that it had yet to hear.
-    pub unheard: Vec<Bytes>,
+    pub unheard: Unheard,
 }
 
 /// The general leaf.
@@ -56,7 +55,7 @@ impl<W: 'static> Script<'_, '_, W> {
             }
             Lookup::Ahead | Lookup::Found(SavedPart::Unfinished(..), _) => {
                 self.cursor.go_live(self.cx);
-                (None, Vec::new())
+                (None, Unheard::default())
             }
             Lookup::Found(part, _) => return self.cursor.recall(name, part),
         };

@@ -1,7 +1,7 @@
 //! What a script says to the saves of its earlier versions.
 
 use super::{ChangesNoLocal, Script};
-use crate::save::journal::{Part, Use};
+use crate::save::journal::{NO_ARM, Part, Use};
 use crate::save::replay::{Lookup, Mode, Naming, Stage};
 use crate::save::value::unit;
 
@@ -49,7 +49,8 @@ impl<W: 'static> Script<'_, '_, W> {
         let name = name.as_ref();
         let lookup = self.cursor.look_up(self.cx, name, Naming::Unique);
         let run = self.cursor.run;
-        if matches!(lookup, Lookup::Found(..)) || run.stage() != Stage::Replaying {
+        let is_in_new_arm = !self.cursor.is_behind() && self.cursor.past_arm == NO_ARM;
+        if matches!(lookup, Lookup::Found(..)) || is_in_new_arm || run.stage() != Stage::Replaying {
             // A finished fork that a patch has moved ahead is replayed in a tick.
             let lookup = if matches!(lookup, Lookup::Behind) { Lookup::Ahead } else { lookup };
             return self.leaf_after(lookup, name, None, |s, _| effect(s.cx.world()));

@@ -56,7 +56,7 @@ impl Scope<'_> {
         for line in lines {
             sum = sum.wrapping_mul(31).wrapping_add(self.run_line(s, line));
             let is_pause = matches!(line.op, Op::Seconds(_) | Op::Realtime(_) | Op::Tween(_));
-            if !line.is_patched && !matches!(line.op, Op::Block(..)) {
+            if !line.is_patched && !matches!(line.op, Op::Block(..) | Op::CatchUp) {
                 let passed = &mut *self.witness.0.lock().unwrap();
                 passed.entry(self.script).or_default().push((self.label(line), is_pause));
             }
