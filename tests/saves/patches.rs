@@ -223,6 +223,19 @@ mod behind_the_bookmark {
     }
 
     #[test]
+    fn a_renamed_race_is_not_won_by_a_loser_that_had_finished_some_parts() {
+        fn duel(s: &mut Script<World>, name: &str) {
+            let slow = |s: &mut Script<World>| {
+                say(s, "draw");
+                s.wait_frames(9);
+            };
+            s.race(name, |s| s.next_frame(), slow);
+            fight(s);
+        }
+        assert_refused(|s| duel(s, "duel"), |s| duel(s, "bout"), "bout", "s.renamed(old");
+    }
+
+    #[test]
     fn a_part_added_to_a_long_loop_is_skipped_in_each_lap() {
         fn laps(s: &mut Script<World>, names: &[&str]) {
             for lap in 0..5000 {

@@ -205,14 +205,19 @@ const OPERATIONS: &[(&str, Operation)] = &[
     }),
     ("parts of a script, loaded after a patch", |game, n| {
         let mut old = Game::new();
-        old.register_script("", move |s, ()| {
-            (0..n).for_each(|_| (s.act("old", |_| ()), s.next_frame()).1)
-        });
-        game.register_script("", move |s, ()| {
-            (0..n).for_each(|_| (s.act("new", |_| ()), s.next_frame()).1)
-        });
+        let laps = move |name: &'static str| {
+            move |s: &mut sinew::save::Script<()>, ()| {
+                for lap in 0..n {
+                    s.act(format!("{name} {lap}"), |_| ());
+                    s.next_frame();
+                }
+                s.step("rest", |cx| cx.wait_frames(2));
+            }
+        };
+        old.register_script("", laps("old"));
+        game.register_script("", laps("new"));
         old.start_script("", ()).unwrap();
-        (0..n).for_each(|_| tick(&mut old));
+        (0..=n).for_each(|_| tick(&mut old));
         game.load_scripts(&mut (), &old.save_scripts().unwrap()).unwrap();
     }),
     ("a snapshot, printed", |game, n| {

@@ -134,6 +134,8 @@ pub(super) enum Part<'a> {
         /// If it has a timeline: where in a fixed step that is, and its fraction of a frame in hand.
         scene: Option<([u64; 2], f64)>,
     },
+    /// Of an arm that carries time, in the order of `Clock`.
+    Clocks([u64; 5]),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

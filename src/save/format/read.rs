@@ -218,6 +218,10 @@ impl<'a> Input<'a> {
                 self.totals.check()?;
                 (&[][..], SavedPart::Pauses { pause: Pause { kind, length }, finished })
             }
+            items::Part::Clocks(readings) => {
+                section.past.set_clocks(arm, readings);
+                return Ok(());
+            }
             items::Part::Region { age, mode, scene } => {
                 require(scene.is_none_or(|(_, allowance)| (0.0..1.0).contains(&allowance)))?;
                 let scene =

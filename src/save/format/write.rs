@@ -195,6 +195,11 @@ impl Writer<'_> {
                     self.put_part(*arm, part, suspension);
                 }
             }
+            &Part::Clocks(fiber) => {
+                if let Some(readings) = self.view.readings(fiber) {
+                    self.put_part(*arm, items::Part::Clocks(readings), None);
+                }
+            }
             Part::Region(region) => {
                 if let Some(saved) = region.save() {
                     let scene = saved.scene.map(|it| (it.step_position, it.allowance));

@@ -40,6 +40,7 @@ pub(super) struct SavedArm {
     /// Whether it lost a race, or an arm around it did.
     pub has_lost: bool,
     is_removed: bool,
+    pub clocks: Option<Box<[u64; 5]>>,
     pub regions: Vec<SavedRegion>,
     bookmark: Option<u32>,
     is_reached: bool,
@@ -121,6 +122,11 @@ impl Past {
     /// The arm's skippable region that had `depth` others around it.
     pub fn region(&self, arm: Arm, depth: usize) -> Option<SavedRegion> {
         self.with_arm(arm, |arm| arm.regions.get(depth).copied())?
+    }
+
+    /// What they read, if the arm carried time.
+    pub fn clocks(&self, arm: Arm) -> Option<[u64; 5]> {
+        self.with_arm(arm, |arm| arm.clocks.as_deref().copied())?
     }
 
     /// If the record is a fork, excuses replay from coming to what was in its arms.

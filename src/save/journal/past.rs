@@ -128,8 +128,15 @@ pub(super) struct Contents {
     /// All before this have been taken, or have no name.
     front: usize,
     index: Option<Box<Index>>,
-    /// How often a part has been found.
-    finds: u64,
+    finds: Finds,
+}
+
+/// How often a part has been found.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(in crate::save) struct Finds {
+    pub all: u64,
+    /// In an arm that lost a race that replay has not come to.
+    pub in_losers: u64,
 }
 
 /// Positions, by the hash of a name with its arm, and of the name alone.
@@ -141,7 +148,7 @@ pub(in crate::save) struct PastBuilder(Contents);
 impl PastBuilder {
     pub fn new() -> Self {
         let arms = smallvec![SavedArm::default()];
-        Self(Contents { records: Vec::new(), arms, front: 0, index: None, finds: 0 })
+        Self(Contents { records: Vec::new(), arms, front: 0, index: None, finds: Finds::default() })
     }
 
     pub fn arms(&self) -> Arm {
@@ -155,8 +162,10 @@ impl PastBuilder {
         if let SavedPart::Fork(fork, _) = &part
             && arm != NO_ARM
         {
-            let is_cut_short = fork.winner().is_some() || arms[arm as usize].has_lost;
-            let new_arm = |&finished: &bool| SavedArm::of(records.len(), is_cut_short && !finished);
+            let is_in_loser = arms[arm as usize].has_lost;
+            let has_winner = fork.winner().is_some();
+            let has_lost = |finished: bool| is_in_loser || (has_winner && !finished);
+            let new_arm = |&finished: &bool| SavedArm::of(records.len(), has_lost(finished));
             arms.extend(fork.finished.iter().map(new_arm));
         }
         let name = Bytes::from_slice(name);
@@ -168,6 +177,12 @@ impl PastBuilder {
     pub fn add_region(&mut self, arm: Arm, region: SavedRegion) {
         if let Some(arm) = self.0.arms.get_mut(arm as usize) {
             arm.regions.push(region);
+        }
+    }
+
+    pub fn set_clocks(&mut self, arm: Arm, readings: [u64; 5]) {
+        if let Some(arm) = self.0.arms.get_mut(arm as usize) {
+            arm.clocks = Some(readings.into());
         }
     }
 
@@ -186,8 +201,7 @@ impl Past {
         Ref::map(self.records(), |records| &records[position])
     }
 
-    /// How often a part has been found in it.
-    pub fn finds(&self) -> u64 {
+    pub fn finds(&self) -> Finds {
         self.contents.borrow().finds
     }
 
@@ -210,9 +224,11 @@ impl Past {
     #[inline]
     pub fn take(&self, position: usize, arm: Arm, used: Use) -> (SavedPart, Option<Suspension>) {
         let contents = &mut *self.contents.borrow_mut();
-        contents.finds += 1;
         let record = &mut contents.records[position];
         record.used = used;
+        let has_lost = contents.arms.get(record.arm as usize).is_some_and(|it| it.has_lost);
+        contents.finds.all += 1;
+        contents.finds.in_losers += u64::from(has_lost && record.arm != arm);
         if let Some(own) = contents.arms.get_mut(arm as usize).filter(|_| record.arm == arm) {
             own.move_past(position, record.after);
         }

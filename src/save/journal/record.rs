@@ -20,7 +20,7 @@ pub(in crate::save) const NO_ARM: Arm = Arm::MAX;
 /// `Inner` is the journal of a section.
 pub(in crate::save) struct Record<Inner> {
     pub arm: Arm,
-    /// Empty for pauses and regions.
+    /// Empty for what is no part.
     pub name: Bytes,
     pub part: Part<Inner>,
     /// Set while a fiber is suspended in it.
@@ -56,6 +56,9 @@ pub(in crate::save) enum Part<Inner> {
     },
     /// A region that can be skipped. Once it has ended, there is nothing to say of it.
     Region(RegionHandle),
+    /// An arm that carries time. A skip or an interrupt may have set its clocks apart from its
+    /// caller's.
+    Clocks(WaitStart),
 }
 
 /// What an unfinished part is doing.

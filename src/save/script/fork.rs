@@ -153,7 +153,8 @@ struct Arms<'a, W> {
 struct Outcome {
     winner: Cell<Option<usize>>,
     started: Cell<usize>,
-    /// Of an unknown fork: how many arms have found records, and the last that did.
+    /// Of an unknown fork: how many arms have found records, none of them a loser's, and the last
+    /// that did.
     with_records: Cell<usize>,
     last_with_records: Cell<usize>,
 }
@@ -246,13 +247,18 @@ impl<'a, W: 'static> Arms<'a, W> {
 
     fn play(&self, s: &mut Script<'_, '_, W>, arm: usize, outcome: &Outcome) -> Verdict {
         outcome.started.update(|started| started + 1);
-        let finds = || self.caller.past.map(|past| past.finds());
-        let is_unknown = matches!(self.history, History::Unknown);
-        let finds_before = is_unknown.then(finds);
+        if s.cx.fiber().carries_time() {
+            let saved = s.cursor.past.and_then(|past| past.clocks(s.cursor.past_arm));
+            saved.inspect(|&readings| s.cx.fiber().set_readings(readings));
+            s.cursor.add("", Part::Clocks(s.cx.fiber().wait_start()));
+        }
+        let finds = || self.caller.past.map(|past| past.finds()).unwrap_or_default();
+        let before = finds();
         (self.body)(s, arm);
 
-        if is_unknown && s.cursor.is_behind() {
-            if Some(finds()) != finds_before {
+        if matches!(self.history, History::Unknown) && s.cursor.is_behind() {
+            let after = finds();
+            if after.all > before.all && after.in_losers == before.in_losers {
                 outcome.with_records.update(|count| count + 1);
                 outcome.last_with_records.set(arm);
             }

@@ -88,10 +88,12 @@ impl FiberRef<'_> {
     /// Takes what a turn says of the fiber itself.
     pub fn restore(self, turn: NextTurn) {
         self.fiber.set_home(turn.home);
-        if let Some((clock, late_by)) = turn.leftover {
-            let ended = self.now(clock);
-            let due = ended.saturating_sub_signed(late_by);
-            self.fiber.extras().leftover.set(Some(Leftover { ended, due, clock }));
+        if self.carries_time() {
+            let leftover = turn.leftover.map(|(clock, late_by)| {
+                let ended = self.now(clock);
+                Leftover { ended, due: ended.saturating_sub_signed(late_by), clock }
+            });
+            self.fiber.extras().leftover.set(leftover);
         }
     }
 
@@ -132,6 +134,11 @@ impl<'a> View<'a> {
     /// `None` if the fiber has ended.
     pub fn now(self, start: WaitStart, clock: Clock) -> Option<u64> {
         Some(self.0.schedule.timing.now(&*self.0.schedule.fibers.find(start.fiber)?, clock))
+    }
+
+    /// `None` if the fiber has ended.
+    pub fn readings(self, start: WaitStart) -> Option<[u64; 5]> {
+        self.0.with_fiber(start.fiber, |fiber| Clock::ALL.map(|clock| fiber.now(clock)))
     }
 
     /// `None` if the fiber has ended.

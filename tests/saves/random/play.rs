@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use sinew::save::{Inbox, Script};
 use sinew::{Either, Reaction};
 
-use super::{Block, Line, Op};
+use super::{Block, Line, Op, each_body};
 use crate::game::World;
 
 /// Sees which lines each script gets past, in play or in replay. It forgets a script's whenever
@@ -67,6 +67,20 @@ impl Scope<'_> {
     /// The same, for a lap of a loop that forgets.
     fn run_lap(&self, s: &mut Script<World>, lines: &[Line]) -> u32 {
         Self { lap: s.act("lap", new_place).to_string(), ..self.clone() }.run(s, lines)
+    }
+
+    /// How far a loser had come has no bearing on what follows. Gives `sum` back.
+    fn forget_losers(&self, bodies: &[Vec<Line>], winner: usize, sum: u32) -> u32 {
+        let mut losers = bodies.to_vec();
+        losers.remove(winner);
+        let mut labels = Vec::new();
+        each_body(&mut losers.concat(), &mut |lines| {
+            labels.extend(lines.iter().map(|it| self.label(it)))
+        });
+        if let Some(passed) = self.witness.0.lock().unwrap().get_mut(&self.script) {
+            passed.retain(|line| !labels.contains(&line.0));
+        }
+        sum
     }
 
     fn label(&self, line: &Line) -> String {
@@ -139,8 +153,8 @@ impl Scope<'_> {
         };
         match block {
             Block::Race => match s.race(name, first, second) {
-                Either::Left(sum) => sum,
-                Either::Right(sum) => !sum,
+                Either::Left(sum) => self.forget_losers(bodies, 0, sum),
+                Either::Right(sum) => self.forget_losers(bodies, 1, !sum),
             },
             Block::All => {
                 let (left, right) = s.all(name, first, second);
@@ -148,7 +162,7 @@ impl Scope<'_> {
             }
             Block::RaceEach => {
                 let (winner, sum) = s.race_each(name, bodies, |s, it| self.run(s, it)).unwrap();
-                sum.rotate_left(winner as u32)
+                self.forget_losers(bodies, winner, sum.rotate_left(winner as u32))
             }
             Block::AllEach => {
                 let sums = s.all_each(name, bodies, |s, body| self.run(s, body));
