@@ -154,8 +154,14 @@ impl FiberRef<'_> {
         let schedule = &self.kernel.schedule;
         let is_stopped = schedule.timing.scales(self.fiber.clocks()).1 == 0.0;
         if is_stopped {
-            schedule.set_rate(self.fiber.clocks(), Rate { is_unscaled: true, ..Rate::default() });
+            self.restart_clocks();
         }
         is_stopped
+    }
+
+    /// Runs its clocks on real time, on the other timeline that it is on.
+    pub fn restart_clocks(self) {
+        let rate = Rate { is_unscaled: true, ..Rate::default() };
+        self.kernel.schedule.set_rate(self.fiber.clocks(), rate);
     }
 }

@@ -29,6 +29,7 @@ pub(crate) struct SavedScene {
     pub step_position: [Nanos; 2],
     /// The fraction of a frame that a held skip has in hand.
     pub allowance: f64,
+    pub has_restarted_clocks: bool,
 }
 
 /// Refers to a region without keeping it open. Once that has closed, it does nothing.
@@ -64,6 +65,7 @@ impl RegionHandle {
         let scene = skips.scene(region.id).map(|scene| SavedScene {
             step_position: scene.timeline().clocks().step_position(),
             allowance: scene.allowance.get().1.fract(),
+            has_restarted_clocks: scene.has_restarted_clocks.get(),
         });
         Some(SavedRegion { age: kernel.last_number() - region.rank.get(), mode, scene })
     }
@@ -83,6 +85,10 @@ impl RegionHandle {
         if let Some((scene, saved)) = skips.scene(region.id).zip(saved.scene) {
             scene.timeline().clocks().set_step_position(saved.step_position);
             scene.allowance.set((0, saved.allowance));
+            scene.has_restarted_clocks.set(saved.has_restarted_clocks);
+            if saved.has_restarted_clocks {
+                kernel.with_fiber(region.owner, |owner| owner.restart_clocks());
+            }
         }
     }
 }

@@ -47,6 +47,8 @@ pub(super) struct Scene {
     hurries: Cell<u32>,
     /// For a held skip: the real frame, and how many more imagined ones may pass in it.
     pub(super) allowance: Cell<(u64, f64)>,
+    /// Whether it runs its owner's clocks on real time, because a scale of zero had stopped them.
+    pub(super) has_restarted_clocks: Cell<bool>,
 }
 
 /// Regions.
@@ -61,6 +63,7 @@ impl Scene {
             unbounded: RefCell::default(),
             hurries: Cell::new(0),
             allowance: Cell::new((0, 0.0)),
+            has_restarted_clocks: Cell::new(false),
         }
     }
 
@@ -219,9 +222,11 @@ impl Scene {
         let timeline = &*self.timeline;
         // A scene in a group whose scale is zero would never end, unless it waits for real time.
         let restart = || {
-            !timeline.has_timer_on(Clock::Real)
+            let has_restarted = !timeline.has_timer_on(Clock::Real)
                 && self.unskippable.borrow().values().all(|it| it.owner != self.region.owner)
-                && self.is_owner(kernel, |owner| owner.restart_stopped_clocks())
+                && self.is_owner(kernel, |owner| owner.restart_stopped_clocks());
+            self.has_restarted_clocks.update(|before| before || has_restarted);
+            has_restarted
         };
         timeline.timers() > 0
             || kernel.any_queued(timeline, |fiber| fiber.waits() == Waits::ForTime)

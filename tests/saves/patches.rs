@@ -161,6 +161,18 @@ mod behind_the_bookmark {
     }
 
     #[test]
+    fn one_that_may_have_caught_up_by_another_name_refuses_the_load() {
+        fn gift(s: &mut Script<World>, section: &str, part: &str) {
+            s.section(section, |s| s.catch_up(part, |world| world.say("map")));
+            s.catch_up(part, |world| world.say("rope"));
+            fight(s);
+        }
+        let old: Quest = |s| gift(s, "gifts", "gift");
+        assert_refused(old, |s| gift(s, "presents", "gift"), "gifts", "may be the same one");
+        assert_refused(old, |s| gift(s, "gifts", "present"), "gift", "may be the same one");
+    }
+
+    #[test]
     fn it_catches_up_once_and_misses_no_event_meanwhile() {
         fn listen(s: &mut Script<World>) {
             let payload = s.wait_for_event("knock", |world| &world.events[0]);

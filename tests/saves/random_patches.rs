@@ -17,6 +17,10 @@ enum Patch {
     SwapArms,
 }
 
+fn mark_as_patched(lines: &mut Vec<Line>) {
+    each_body(lines, &mut |lines| lines.iter_mut().for_each(|line| line.is_patched = true));
+}
+
 fn has_a_pause(line: &Line) -> bool {
     match &line.op {
         Op::Seconds(_) | Op::Realtime(_) | Op::Tween(_) | Op::Start(..) => true,
@@ -89,8 +93,15 @@ impl Patcher {
                 let body = lines.drain(at..=later).collect();
                 lines.insert(at, self.new_line(Op::Block(block, vec![body])));
             }
-            (Patch::Unwrap, Op::Block(Block::Group | Block::Timeout(_) | Block::All, bodies)) => {
-                let inner = bodies.concat();
+            (
+                Patch::Unwrap,
+                Op::Block(block @ (Block::Group | Block::Timeout(_) | Block::All), bodies),
+            ) => {
+                let mut inner = bodies.concat();
+                // What a timeout had cut off may now lie behind the bookmark.
+                if matches!(block, Block::Timeout(_)) {
+                    mark_as_patched(&mut inner);
+                }
                 lines.splice(at..=at, inner);
             }
             (Patch::MoveAhead, Op::Act(_) | Op::Ask(_))
@@ -104,8 +115,8 @@ impl Patcher {
                 lines[at].is_patched = true;
             }
             (Patch::SwapArms, Op::Block(Block::Race | Block::All, bodies)) => {
-                self.has_removed_a_pause = true;
                 bodies.reverse();
+                bodies.iter_mut().for_each(mark_as_patched);
             }
             _ => return false,
         }

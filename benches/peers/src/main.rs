@@ -44,8 +44,12 @@ const SECTIONS: &[(&str, fn())] = &[
 ];
 
 /// These run only when they are named. The first takes about 12 GB, and the others valgrind.
-const ON_REQUEST: &[(&str, fn())] =
-    &[("million", million), ("instructions", instructions::run), ("growth", growth::run)];
+const ON_REQUEST: &[(&str, fn())] = &[
+    ("million", million),
+    ("instructions", instructions::run),
+    ("growth", growth::run),
+    ("largest-save", saves::run_largest),
+];
 
 fn million() {
     patrol::run_million();
@@ -53,7 +57,11 @@ fn million() {
 }
 
 fn main() -> ExitCode {
-    if memory::serve_as_child() || instructions::serve_as_child() || growth::serve_as_child() {
+    if memory::serve_as_child()
+        || instructions::serve_as_child()
+        || growth::serve_as_child()
+        || saves::serve_as_child()
+    {
         return ExitCode::SUCCESS;
     }
     let names: Vec<_> = SECTIONS.iter().chain(ON_REQUEST).map(|(name, _)| *name).collect();

@@ -1,7 +1,11 @@
 //! Saving and loading scripts.
 
-use sinew::Cx;
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
 use sinew::save::{Save, Script};
+use sinew::{Cx, Emitter};
 
 use crate::harness::{Contest, Plain, Work, print_row};
 use crate::patrol;
@@ -113,4 +117,70 @@ pub fn run() {
     let [ours, theirs] = sizes.map(|bytes| format!("{bytes} B"));
     print_row(title, &ours, "after ten", &theirs, sizes[0] as f64 / sizes[1] as f64, Some(1.0));
     Contest::new("loading it", 1, old).against("after ten", Some(1.1), young).run(200);
+}
+
+const CHILD: &str = "SINEW_PEERS_LOAD";
+const MOST_SCRIPTS: usize = 1 << 17;
+
+/// With `MOST_SCRIPTS` of these, a save is at its limits of scripts, groups, parts and bytes.
+fn hoarder(s: &mut Script<World>, _: usize) {
+    s.act("hoard", |_| "x".repeat(140));
+    s.section("a", |s| {
+        s.section("b", |s| {
+            s.act("c", |_| ());
+            s.act("d", |_| ());
+            let _inbox = s.inbox("e", |_| &*NEVER_FIRED);
+            s.next_frame();
+            s.wait_seconds(600.0);
+        });
+    });
+}
+
+static NEVER_FIRED: LazyLock<Emitter> = LazyLock::new(Emitter::new);
+
+/// If this process was started to load the save on its input, does so, and prints its peak memory.
+pub fn serve_as_child() -> bool {
+    if std::env::var(CHILD).is_err() {
+        return false;
+    }
+    let mut file = Vec::new();
+    std::io::stdin().read_to_end(&mut file).unwrap();
+    let mut fibers = playing(hoarder, 0, 0);
+    let save: Save = postcard::from_bytes(&file).unwrap();
+    fibers.scheduler.load_scripts(&mut fibers.world, &save).unwrap();
+    let status = std::fs::read_to_string("/proc/self/status").expect("this section needs Linux");
+    let counted = |line: &&str| line.starts_with("VmHWM:") || line.starts_with("VmPTE:");
+    let kib = |line: &str| line.split_whitespace().nth(1)?.parse::<f64>().ok();
+    print!("{}", status.lines().filter(counted).filter_map(kib).sum::<f64>());
+    std::mem::forget(fibers);
+    true
+}
+
+/// Resident pages and page tables, in a process of its own.
+pub fn run_largest() {
+    let mut fibers = playing(hoarder, 0, 0);
+    for id in 0..MOST_SCRIPTS {
+        let group = fibers.scheduler.root().child("");
+        group.set_time_scale(0.5);
+        fibers.scheduler.start_script_with(&group, "script", id).unwrap();
+    }
+    (0..2).for_each(|_| fibers.step());
+    let file = postcard::to_allocvec(&fibers.scheduler.save_scripts().unwrap()).unwrap();
+    drop(fibers);
+
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.env(CHILD, "").stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(&file).unwrap();
+    let output = child.wait_with_output().unwrap().stdout;
+    let gigabytes = String::from_utf8_lossy(&output).parse::<f64>().unwrap() * 1024.0 / 1e9;
+    let title = format!("memory to load the largest save, of {} MiB", file.len().div_ceil(1 << 20));
+    print_row(
+        &title,
+        &format!("{gigabytes:.2} GB"),
+        "the target",
+        "2 GB",
+        gigabytes / 2.0,
+        Some(1.0),
+    );
 }

@@ -131,11 +131,23 @@ pub(super) enum Part<'a> {
     Region {
         age: u64,
         mode: SkipMode,
-        /// If it has a timeline: where in a fixed step that is, and its fraction of a frame in hand.
-        scene: Option<([u64; 2], f64)>,
+        scene: Option<Scene>,
     },
     /// Of an arm that carries time, in the order of `Clock`.
     Clocks([u64; 5]),
+    /// Like `Finished`, for a part that catches up, or a section that had one inside it.
+    CaughtUp {
+        name: &'a [u8],
+        value: &'a [u8],
+    },
+}
+
+/// The timeline of a region that is being skipped.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Scene {
+    pub step_position: [u64; 2],
+    pub allowance: f64,
+    pub has_restarted_clocks: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

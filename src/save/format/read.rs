@@ -176,9 +176,10 @@ impl<'a> Input<'a> {
         suspension: Option<Suspension>,
     ) -> Result<(), String> {
         let (name, part) = match part {
-            items::Part::Finished { name, value } => {
+            items::Part::Finished { name, value } | items::Part::CaughtUp { name, value } => {
                 require(suspension.is_none())?;
-                (name, SavedPart::Finished(Bytes::from_slice(value)))
+                let has_catch_up = matches!(part, items::Part::CaughtUp { .. });
+                (name, SavedPart::Finished { value: Bytes::from_slice(value), has_catch_up })
             }
             items::Part::Unfinished { name, activity } => {
                 (name, SavedPart::Unfinished(activity.into(), Unheard::default()))
@@ -223,9 +224,12 @@ impl<'a> Input<'a> {
                 return Ok(());
             }
             items::Part::Region { age, mode, scene } => {
-                require(scene.is_none_or(|(_, allowance)| (0.0..1.0).contains(&allowance)))?;
-                let scene =
-                    scene.map(|(step_position, allowance)| SavedScene { step_position, allowance });
+                require(scene.as_ref().is_none_or(|it| (0.0..1.0).contains(&it.allowance)))?;
+                let scene = scene.map(|scene| SavedScene {
+                    step_position: scene.step_position,
+                    allowance: scene.allowance,
+                    has_restarted_clocks: scene.has_restarted_clocks,
+                });
                 section.past.add_region(arm, SavedRegion { age, mode: mode.into(), scene });
                 return Ok(());
             }
@@ -295,7 +299,12 @@ impl<'a> Input<'a> {
     ) -> Result<(), String> {
         self.count_records(finished)?;
         for _ in 0..finished {
-            section.past.add(arm, name, SavedPart::Finished(unit()), None);
+            section.past.add(
+                arm,
+                name,
+                SavedPart::Finished { value: unit(), has_catch_up: false },
+                None,
+            );
         }
         if suspension.is_some() {
             section.past.add(

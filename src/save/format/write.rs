@@ -151,11 +151,7 @@ impl Writer<'_> {
         match &record.part {
             Part::Owed(_) if self.must_catch_up => {}
             Part::Finished(value) | Part::Owed(value) => {
-                self.put_part(
-                    *arm,
-                    items::Part::Finished { name, value: bytes(name, value)? },
-                    None,
-                );
+                self.put_finished(*arm, name, bytes(name, value)?, record.has_catch_up);
             }
             &Part::Unfinished(activity) => {
                 let part = items::Part::Unfinished { name, activity: activity.into() };
@@ -202,7 +198,11 @@ impl Writer<'_> {
             }
             Part::Region(region) => {
                 if let Some(saved) = region.save() {
-                    let scene = saved.scene.map(|it| (it.step_position, it.allowance));
+                    let scene = saved.scene.map(|scene| items::Scene {
+                        step_position: scene.step_position,
+                        allowance: scene.allowance,
+                        has_restarted_clocks: scene.has_restarted_clocks,
+                    });
                     let part =
                         items::Part::Region { age: saved.age, mode: saved.mode.into(), scene };
                     self.put_part(*arm, part, None);
@@ -214,8 +214,8 @@ impl Writer<'_> {
 
     fn put_leftover(&mut self, Saved { name, part, .. }: &Saved) {
         match part {
-            SavedPart::Finished(value) => {
-                self.put_part(NO_ARM, items::Part::Finished { name, value }, None);
+            SavedPart::Finished { value, has_catch_up } => {
+                self.put_finished(NO_ARM, name, value, *has_catch_up);
             }
             SavedPart::Fork(fork, _) => self.put_fork(NO_ARM, name, fork, None),
             SavedPart::Inbox { unread, .. } => {
@@ -229,6 +229,15 @@ impl Writer<'_> {
             }
             _ => unreachable!("only parts that are over are left over"),
         }
+    }
+
+    fn put_finished(&mut self, arm: Arm, name: &[u8], value: &[u8], has_catch_up: bool) {
+        let part = if has_catch_up {
+            items::Part::CaughtUp { name, value }
+        } else {
+            items::Part::Finished { name, value }
+        };
+        self.put_part(arm, part, None);
     }
 
     fn put_fork(&mut self, arm: Arm, name: &[u8], fork: &Fork, suspension: Option<Suspension>) {

@@ -35,6 +35,8 @@ pub(super) struct Journal(Rc<RefCell<Contents>>);
 pub(super) struct Contents {
     pub records: Vec<Record>,
     pub past: Option<Rc<Past>>,
+    /// Whether any record has had `has_catch_up`, in any lap.
+    pub has_catch_up: bool,
     last_arm: Arm,
     /// Those that have been used, if they are checked.
     names: Option<HashSet<Bytes>>,
@@ -64,7 +66,13 @@ impl Journal {
     /// Gives its position.
     #[inline]
     pub fn add(&self, arm: Arm, name: &str, part: Part) -> usize {
-        let record = Record { arm, name: Bytes::from_slice(name.as_bytes()), part, pending: None };
+        let record = Record {
+            arm,
+            name: Bytes::from_slice(name.as_bytes()),
+            part,
+            has_catch_up: false,
+            pending: None,
+        };
         let contents = &mut *self.0.borrow_mut();
         if contents.is_forgetful {
             contents.records.clear();
@@ -81,6 +89,11 @@ impl Journal {
         let old = std::mem::replace(&mut record.part, part);
         drop(record);
         drop(old);
+    }
+
+    pub fn note_catch_up(&self, position: usize) {
+        self.at(position).has_catch_up = true;
+        self.0.borrow_mut().has_catch_up = true;
     }
 
     /// Says whether the name is new.

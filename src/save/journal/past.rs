@@ -42,7 +42,10 @@ pub(in crate::save) struct Saved {
 
 #[derive(Clone)]
 pub(in crate::save) enum SavedPart {
-    Finished(Bytes),
+    Finished {
+        value: Bytes,
+        has_catch_up: bool,
+    },
     Unfinished(Activity, Unheard),
     /// `age` is how long ago it subscribed, in the scheduler's sequence.
     Inbox {
@@ -90,7 +93,7 @@ impl Saved {
     /// Whether it is a part with nothing left to do.
     pub fn is_over(&self) -> bool {
         match &self.part {
-            SavedPart::Finished(_) | SavedPart::Inbox { .. } => true,
+            SavedPart::Finished { .. } | SavedPart::Inbox { .. } => true,
             SavedPart::Fork(fork, _) => fork.is_over() && self.suspension.is_none(),
             _ => false,
         }
@@ -119,6 +122,8 @@ pub(in crate::save) struct Past {
     pub version: u32,
     /// Whether a bookmark was hard to find, so that only a match of every record will do.
     pub must_match: Cell<bool>,
+    /// Whether a part is to catch up, which might be an old one by a new name.
+    pub has_new_catch_up: Cell<bool>,
     pub(super) contents: RefCell<Contents>,
 }
 
@@ -188,7 +193,13 @@ impl PastBuilder {
 
     pub fn finish(mut self, number: u32, version: u32) -> Past {
         link(&mut self.0.records, &mut self.0.arms, version);
-        Past { number, version, must_match: Cell::new(false), contents: RefCell::new(self.0) }
+        Past {
+            number,
+            version,
+            must_match: Cell::new(false),
+            has_new_catch_up: Cell::new(false),
+            contents: RefCell::new(self.0),
+        }
     }
 }
 

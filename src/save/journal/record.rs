@@ -23,6 +23,8 @@ pub(in crate::save) struct Record<Inner> {
     /// Empty for what is no part.
     pub name: Bytes,
     pub part: Part<Inner>,
+    /// Whether it is a part that catches up, or a section that had one inside it.
+    pub has_catch_up: bool,
     /// Set while a fiber is suspended in it.
     pub pending: Option<Pending>,
 }

@@ -61,13 +61,21 @@ fn objection(past: &Past, record: &Saved, bookmark: Option<&Saved>) -> Option<St
                 .into(),
         );
     }
-    if !past.must_match.get() || !has_done_anything(record) {
-        return None;
-    }
     let remedy = format!(
         "if it has a new name, write `s.renamed(\"{name}\", new)` before it; if it is gone, write \
          `s.removed(\"{name}\")` where it was"
     );
+    if past.has_new_catch_up.get()
+        && matches!(record.part, SavedPart::Finished { has_catch_up: true, .. })
+    {
+        return Some(format!(
+            "the script does not come to it, and has a new `catch_up` that may be the same one, \
+             which would then run again; {remedy}"
+        ));
+    }
+    if !past.must_match.get() || !has_done_anything(record) {
+        return None;
+    }
     Some(match bookmark.filter(|_| record.is_over()) {
         None if record.is_over() => format!(
             "it had finished, and the script does not come to it before the place where it would \

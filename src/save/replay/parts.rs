@@ -136,13 +136,16 @@ impl Cursor<'_> {
 
     /// The result of a part that had finished.
     pub fn recall<T: DeserializeOwned>(&self, name: &str, part: SavedPart) -> T {
-        let value = match part {
-            SavedPart::Finished(value) => value,
-            SavedPart::Fork(fork, _) if fork.is_over() && size_of::<T>() == 0 => unit(),
+        let (value, has_catch_up) = match part {
+            SavedPart::Finished { value, has_catch_up } => (value, has_catch_up),
+            SavedPart::Fork(fork, _) if fork.is_over() && size_of::<T>() == 0 => (unit(), false),
             _ => self.fail(name, CHANGED_KIND),
         };
         let result = self.decode(name, &value);
-        self.add(name, Part::Finished(Ok(value)));
+        let position = self.add(name, Part::Finished(Ok(value)));
+        if has_catch_up {
+            self.journal.note_catch_up(position);
+        }
         result
     }
 

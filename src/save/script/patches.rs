@@ -53,9 +53,13 @@ impl<W: 'static> Script<'_, '_, W> {
         if matches!(lookup, Lookup::Found(..)) || is_in_new_arm || run.stage() != Stage::Replaying {
             // A finished fork that a patch has moved ahead is replayed in a tick.
             let lookup = if matches!(lookup, Lookup::Behind) { Lookup::Ahead } else { lookup };
-            return self.leaf_after(lookup, name, None, |s, _| effect(s.cx.world()));
+            return self.leaf_after(lookup, name, None, |s, leaf| {
+                s.cursor.journal.note_catch_up(leaf.position);
+                effect(s.cx.world());
+            });
         }
-        self.cursor.add(name, Part::Owed(Ok(unit())));
+        self.cursor.journal.note_catch_up(self.cursor.add(name, Part::Owed(Ok(unit()))));
+        self.cursor.past.inspect(|past| past.has_new_catch_up.set(true));
         run.replay().findings.borrow_mut().report.caught_up.push(self.cursor.path_to(name));
         if run.replay().is_catching_up {
             effect(self.cx.world());

@@ -126,7 +126,20 @@ impl<W: 'static> Script<'_, '_, W> {
         inner.name_fiber(None);
         let value = body(&mut inner, position);
         drop(inner);
+        self.leave(&journal, position, name, value)
+    }
+
+    fn leave<T: Serialize + DeserializeOwned>(
+        &self,
+        inner: &Journal,
+        position: usize,
+        name: &str,
+        value: T,
+    ) -> T {
         self.name_fiber(None);
+        if inner.read().has_catch_up {
+            self.cursor.journal.note_catch_up(position);
+        }
         self.cursor.finish(position, name, value)
     }
 
@@ -165,9 +178,8 @@ impl<W: 'static> Script<'_, '_, W> {
                 .filter(|_| payload.is::<NoRecord>())
                 .unwrap_or_else(|| resume_unwind(payload))
         });
-        self.name_fiber(None);
 
-        let value = self.cursor.finish(position, name, value);
+        let value = self.leave(&journal, position, name, value);
         if self.cursor.is_behind() {
             if past.finds() == finds {
                 past.note_new_part(arm, progress);
