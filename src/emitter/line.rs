@@ -35,6 +35,13 @@ impl Line {
         }
     }
 
+    /// Joins the line as one that has been called.
+    #[cfg(feature = "save")]
+    pub fn join_as_called(&mut self) -> WaiterId {
+        self.arrivals += 1;
+        self.places.push(Place { waker: None, arrival: self.arrivals })
+    }
+
     /// The waker of the first fiber that has not been called.
     pub fn call_next(&mut self) -> Option<Waker> {
         loop {

@@ -156,11 +156,15 @@ impl<T> Emitter<T> {
 
 impl<T, Item> Buffered<T, Item> {
     pub(crate) fn next<W>(&self) -> impl Wait<W, Output = Result<Item, Error>> + use<W, T, Item> {
-        let mut reader = Reader {
-            buffer: self.buffer.clone(),
-            substitution: self.substitution.clone(),
-            key: None,
-        };
+        self.next_from(None)
+    }
+
+    fn next_from<W>(
+        &self,
+        key: Option<WaiterId>,
+    ) -> impl Wait<W, Output = Result<Item, Error>> + use<W, T, Item> {
+        let mut reader =
+            Reader { buffer: self.buffer.clone(), substitution: self.substitution.clone(), key };
         Described::new("a subscription", move |waiting: &mut Waiting<'_, W>| reader.check(waiting))
     }
 }
@@ -171,6 +175,15 @@ impl<T, Item> Buffered<T, Item> {
     /// Maps each item that has not been read. `copy` runs under the buffer's lock.
     pub(crate) fn map_items<R>(&self, copy: impl Fn(&Item) -> R) -> Vec<R> {
         self.buffer.with(|buffer| buffer.items.iter().map(copy).collect())
+    }
+
+    /// Like `next`, for a fiber that has been woken for an item, and has yet to have its turn.
+    pub(crate) fn next_as_called<W>(
+        &self,
+        fiber: scheduler::FiberRef<'_>,
+    ) -> impl Wait<W, Output = Result<Item, Error>> + use<W, T, Item> {
+        fiber.wake_if_held(self.substitution.clone());
+        self.next_from(Some(self.buffer.with(|buffer| buffer.line.join_as_called())))
     }
 
     /// Puts `items` before any that have come. Readers are on their way for `spoken_for` of them.

@@ -43,7 +43,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("saves", saves::run),
 ];
 
-/// These run only when they are named. The first takes about 12 GB, and the others valgrind.
+/// These run only when they are named. The first takes about 12 GB, the last 4 GB, and the
+/// others valgrind.
 const ON_REQUEST: &[(&str, fn())] = &[
     ("million", million),
     ("instructions", instructions::run),

@@ -269,10 +269,11 @@ impl Writer<'_> {
             (Pending::Row { .. }, _) => unreachable!("only pauses are in rows"),
             (&Pending::Once { start, due }, _) => (start, due),
         };
-        let turn = match record.part {
-            Part::Unfinished(Activity::Step) => self.view.first_turn(start)?,
-            _ => self.view.next_turn(start)?,
-        };
+        if let Part::Unfinished(Activity::Step | Activity::Wait) = record.part {
+            let turn = self.view.first_turn(start)?;
+            return Some(Suspension { turn, left: self.view.waits_for_time(start).into() });
+        }
+        let turn = self.view.next_turn(start)?;
         let left = match due {
             Some(due) => difference(due.at, self.view.now(start, due.clock)?),
             None => 0,

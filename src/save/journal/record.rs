@@ -136,5 +136,6 @@ pub(in crate::save) enum Pending {
 pub(in crate::save) struct Suspension {
     pub turn: NextTurn,
     /// Of its pause, on that one's clock. Below zero if that is over, and the turn has not come.
+    /// Of fiber code, only whether it waits for any time or frames at all.
     pub left: i64,
 }

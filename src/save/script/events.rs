@@ -187,19 +187,24 @@ impl<W: 'static> Script<'_, '_, W> {
         let site = std::panic::Location::caller();
         let mut pause = None;
         let payload = self.leaf(name, Naming::Unique, Some(Activity::Inbox), |s, leaf| {
-            if leaf.turn.is_some_and(|turn| turn.queued != Queued::No) {
-                queue.spoken_for.fetch_add(1, Relaxed);
-            }
-            s.begin_sleeping(&leaf);
-            loop {
-                match s.cx.wait_at(site, queue.firings().next()) {
-                    Ok((payload, its_pause)) => {
-                        pause = its_pause;
-                        return payload;
-                    }
-                    Err(_) => s.cx.wait_at(site, forever()),
+            let Script { cx, cursor } = s;
+            cursor.run.pass_gate(cx, leaf.turn);
+            cursor.suspend_in(cx, leaf.position, None);
+            let firing = match leaf.turn.filter(|turn| turn.queued != Queued::No) {
+                None => cx.wait_at(site, queue.firings().next()),
+                Some(turn) => {
+                    queue.spoken_for.fetch_add(1, Relaxed);
+                    let next = queue.firings().next_as_called(cx.fiber());
+                    wait_for_turn(cx, turn, Reason::Frame);
+                    cx.wait_at(site, next)
                 }
-            }
+            };
+            let Ok((payload, its_pause)) = firing else {
+                cx.wait_at(site, forever());
+                unreachable!("only an unwind ends that wait")
+            };
+            pause = its_pause;
+            payload
         });
         (payload, pause)
     }

@@ -17,6 +17,8 @@ pub(in crate::save) struct OpenLeaf {
     pub position: usize,
     /// If the save was made in it. Its fiber has then yet to pass its gate.
     pub turn: Option<NextTurn>,
+    /// Whether it was in fiber code that waited for time or frames, as a skip must know.
+    pub waits_for_time: bool,
     pub unheard: Unheard,
 }
 
@@ -46,12 +48,12 @@ impl<W: 'static> Script<'_, '_, W> {
         activity: Option<Activity>,
         body: impl FnOnce(&mut Self, OpenLeaf) -> T,
     ) -> T {
-        let (turn, unheard) = match lookup {
+        let (saved, unheard) = match lookup {
             Lookup::Behind => return self.cursor.skip(self.cx, name),
             Lookup::Found(SavedPart::Unfinished(was, unheard), Some(saved))
                 if Some(was) == activity =>
             {
-                (Some(saved.turn), unheard)
+                (Some(saved), unheard)
             }
             Lookup::Ahead | Lookup::Found(SavedPart::Unfinished(..), _) => {
                 self.cursor.go_live(self.cx);
@@ -60,7 +62,9 @@ impl<W: 'static> Script<'_, '_, W> {
             Lookup::Found(part, _) => return self.cursor.recall(name, part),
         };
         let position = self.cursor.add(name, Part::Unfinished(activity.unwrap_or(Activity::Step)));
-        let value = body(self, OpenLeaf { position, turn, unheard });
+        let turn = saved.map(|saved| saved.turn);
+        let waits_for_time = saved.is_some_and(|saved| saved.left > 0);
+        let value = body(self, OpenLeaf { position, turn, waits_for_time, unheard });
         self.cursor.finish(position, name, value)
     }
 
@@ -108,7 +112,7 @@ impl<W: 'static> Script<'_, '_, W> {
     ) -> T {
         self.leaf(name, Naming::Unique, Some(activity), |s, leaf| {
             s.name_fiber(Some(name));
-            s.begin_looking(&leaf, Reason::EachFrame);
+            s.begin_looking(&leaf, if leaf.waits_for_time { Reason::Frame } else { Reason::Phase });
             s.cursor.trace(name);
             let start = s.cx.fiber().wait_start();
             let value = body(s.cx);

@@ -20,6 +20,7 @@ use super::mail::Recipient;
 use super::phase::Phase;
 use super::record::{Cause, Fiber, Leftover, Reason, Request, Status};
 use super::runner::Runner;
+use super::timelines::Waits;
 use crate::time::{Clock, Clocks, difference};
 
 /// Which queue a suspended fiber is in.
@@ -172,6 +173,17 @@ impl<'a> View<'a> {
             is_own
         });
         first.or(Some(own))
+    }
+
+    /// Whether it, or a fiber under it, would have a skip imagine frames.
+    pub fn waits_for_time(self, start: WaitStart) -> bool {
+        let mut is_waiting = false;
+        let mut look = |fiber: FiberRef<'_>| is_waiting |= fiber.waits() == Waits::ForTime;
+        self.0.with_fiber(start.fiber, |fiber| {
+            look(fiber);
+            fiber.visit_descendants(start.began, &mut look);
+        });
+        is_waiting
     }
 
     fn next_turn_of(self, fiber: &Fiber, began: u64) -> NextTurn {
