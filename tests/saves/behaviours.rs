@@ -62,7 +62,36 @@ fn an_interrupted_body_stays_frozen_and_the_queued_firings_are_handled() {
         14 => game.world.events[0].fire(9),
         _ => {}
     };
-    assert_eq!(either_way(quest, start, 20, 0.1, host), "hit1@3 hit2@6 strike@12 hit9@15 None@19");
+    assert_eq!(either_way(quest, start, 20, 0.1, host), "hit1@3 hit2@6 strike@11 hit9@15 None@19");
+}
+
+#[test]
+fn an_interrupt_takes_as_long_in_a_script_as_in_a_fiber() {
+    let in_script: Quest = |s| {
+        let handler = |s: &mut Script<World>, _| {
+            s.wait_frames(3);
+            Reaction::Resume
+        };
+        s.interruptible("hit", |world| &world.events[0], |s| s.wait_frames(5), handler);
+        say(s, "end");
+    };
+    let in_fiber: Quest = |s| {
+        s.step("fiber", |cx| {
+            let hit = cx.peek().events[0].clone();
+            let handler = |cx: &mut sinew::Cx<World>, _| {
+                cx.wait_frames(3);
+                Reaction::Resume
+            };
+            cx.interruptible(&hit, |cx| cx.wait_frames(5), handler);
+        });
+        say(s, "end");
+    };
+    let logs = [in_script, in_fiber].map(|quest| {
+        let mut game = Game::playing(quest, 2);
+        game.world.events[0].fire(0);
+        game.play(20)
+    });
+    assert_eq!(logs, ["end@9"; 2]);
 }
 
 #[test]

@@ -163,7 +163,7 @@ mod behind_the_bookmark {
     #[test]
     fn one_that_may_have_caught_up_by_another_name_refuses_the_load() {
         fn gift(s: &mut Script<World>, section: &str, part: &str) {
-            s.section(section, |s| s.catch_up(part, |world| world.say("map")));
+            s.section(section, |s| s.catch_up("map", |world| world.say("map")));
             s.catch_up(part, |world| world.say("rope"));
             fight(s);
         }

@@ -68,3 +68,37 @@ fn it_loads_and_plays_on() {
         fixed@11 wait1@12";
     assert_eq!(game.play(20), expected);
 }
+
+/// Written by the release, after frame 5 of this script:
+///
+/// ```text
+/// for _ in 0..3 {
+///     let fee = s.act("fee", |world| world.frame);
+///     s.wait_until(|world| world.frame % 3 == 0);
+///     s.act("pay", |world| world.say(fee));
+///     s.next_frame();
+/// }
+/// ```
+const ONE_NAME_MANY_TIMES: &str = r#""#;
+
+#[test]
+fn a_loop_that_had_one_name_for_each_lap_goes_on_with_keys() {
+    fn ported(s: &mut Script<World>) {
+        for n in 0..3 {
+            s.renamed("fee", format!("fee {n}"));
+            s.renamed("pay", format!("pay {n}"));
+            let fee = s.act(format!("fee {n}"), |world| world.frame);
+            s.wait_until(format!("due {n}"), |world| world.frame % 3 == 0);
+            s.act(format!("pay {n}"), |world| world.say(fee));
+            s.next_frame();
+        }
+    }
+    let save = serde_json::from_str(ONE_NAME_MANY_TIMES).unwrap();
+    let mut game = Game::knowing(ported);
+    game.world.frame = 5;
+    assert_eq!(game.load(&save), Ok(Default::default()));
+    assert_eq!(game.play(9), "4@6 7@9");
+
+    let with_one_condition_less = Game::knowing(|s| s.wait_until("due", |_| false)).load(&save);
+    assert!(with_one_condition_less.unwrap_err().contains("such a save counts them"));
+}

@@ -31,5 +31,6 @@ fn load(world: &mut World, SaveFile(gold, scripts): SaveFile) -> Result {
     let old = std::mem::replace(&mut *world.resource_mut::<Gold>(), gold);
     let loaded = scheduler.load_scripts(world, &scripts);
     world.insert_non_send(scheduler);
-    Ok(loaded.inspect_err(|_| world.insert_resource(old))?)
+    loaded.inspect_err(|_| world.insert_resource(old))?;
+    Ok(())
 }

@@ -155,8 +155,8 @@ impl<W: 'static> Script<'_, '_, W> {
         let firings = self.open_inbox(&format!("{name} (firings)"), emitter, Some(&freezer));
         let handle = |s: &mut Script<'_, '_, W>| {
             s.repeat(format!("{name} (handler)"), (), |s, ()| {
-                let (payload, pause) = s.receive_firing("(firing)", &firings);
-                let _pause = pause.unwrap_or_else(|| freezer.pause());
+                let (payload, _freeze) = s.receive_firing("(firing)", &firings);
+                let _pause = freezer.pause();
                 match handler(s, payload) {
                     Reaction::Resume => Continue(()),
                     Reaction::Abandon => Break(()),

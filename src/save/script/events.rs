@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -124,7 +125,7 @@ impl<W: 'static> Script<'_, '_, W> {
         })
     }
 
-    /// Each firing pauses `freezer` until it has been received.
+    /// Each firing freezes `freezer` until it has been received.
     #[track_caller]
     pub(super) fn open_inbox<T: Serialize + DeserializeOwned + Clone + Send + 'static>(
         &mut self,
@@ -138,7 +139,7 @@ impl<W: 'static> Script<'_, '_, W> {
             Lookup::Found(SavedPart::Inbox { unread, age }, _) => (unread, age),
             Lookup::Found(..) => cursor.fail(name, CHANGED_KIND),
         };
-        let restored = saved.iter().map(|it| (cursor.decode(name, it), freezer.map(Group::pause)));
+        let restored = saved.iter().map(|it| (cursor.decode(name, it), freezer.map(Group::freeze)));
         let restored = restored.collect();
         let queue =
             Arc::new(Queue { subscription: OnceLock::new(), spoken_for: AtomicUsize::new(0) });
@@ -148,12 +149,19 @@ impl<W: 'static> Script<'_, '_, W> {
         let freezer = freezer.map(|group| (group.clone(), cx.fiber().address().clone()));
         let subscribe = move |kernel: &Kernel| {
             let Some(queue) = weak.upgrade() else { return };
+            let in_transit = Arc::new(Mutex::new(Vec::new()));
             let firings = emitter.buffer(move |payload, inlet| {
                 let payload = payload.clone();
                 let Some((group, address)) = &freezer else { return inlet.push((payload, None)) };
+                in_transit.lock().push(payload);
+                let in_transit = in_transit.clone();
                 let inlet = inlet.clone();
                 let group = group.clone();
-                address.call(move |_| inlet.push((payload, Some(group.pause()))));
+                // As in `Cx::interruptible`, a firing brings earlier ones of other threads with it.
+                address.call(move |_| {
+                    let payloads = std::mem::take(&mut *in_transit.lock());
+                    payloads.into_iter().for_each(|it| inlet.push((it, Some(group.freeze()))));
+                });
             });
             queue.subscription.get_or_init(|| (firings, kernel.next_number()));
         };
