@@ -27,7 +27,8 @@ fn difference(program: &Program) -> Option<String> {
         *game = new;
     };
     let alone = log(program, |_, _| ());
-    let ways: [(&str, &dyn Fn(usize, &mut Game)); 3] = [
+    type Meddle<'a> = &'a dyn Fn(usize, &mut Game);
+    let ways: [(&str, Meddle<'_>); 3] = [
         ("restarted at every step", &|_, game| restart(game)),
         ("restarted now and then", &|at, game| _ = (at % 7 == 6).then(|| restart(game))),
         ("quick-loaded", &|_, game| _ = game.load(&game.save()).unwrap()),

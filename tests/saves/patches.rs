@@ -616,6 +616,16 @@ mod results {
     }
 
     #[test]
+    fn a_part_that_had_none_can_gain_an_optional_one() {
+        let new: Quest = |s| {
+            let fee = s.act("a", |_| Some(5));
+            fight(s);
+            say(s, &format!("{fee:?}"));
+        };
+        assert_eq!(patched(PLAIN, new).0, "reward@10 None@10");
+    }
+
+    #[test]
     fn one_that_no_longer_fits_refuses_the_load_by_name_even_behind_a_new_part() {
         let new: Quest = |s| {
             say(s, "new");

@@ -79,7 +79,7 @@ fn it_loads_and_plays_on() {
 ///     s.next_frame();
 /// }
 /// ```
-const ONE_NAME_MANY_TIMES: &str = r#""#;
+const ONE_NAME_MANY_TIMES: &str = r#"{"version":1,"data":"AQBlzR0AAAAAAGXNHQAAAAAAAQAFcXVlc3QBAAABAAAAAAEAAANmZWUCAwEAAQAEBAABAAEAAANwYXkBAAABAAQAAQEAAQAAA2ZlZQIDBAABAAQEAAABAQEBAwAAAIqD9lc="}"#;
 
 #[test]
 fn a_loop_that_had_one_name_for_each_lap_goes_on_with_keys() {

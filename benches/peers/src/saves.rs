@@ -124,7 +124,7 @@ const MOST_SCRIPTS: usize = 1 << 17;
 
 /// With `MOST_SCRIPTS` of these, a save is at its limits of scripts, groups, parts and bytes.
 fn hoarder(s: &mut Script<World>, _: usize) {
-    s.act("hoard", |_| "x".repeat(140));
+    s.act("hoard", |_| "x".repeat(112));
     s.section("a", |s| {
         s.section("b", |s| {
             s.act("c", |_| ());

@@ -117,10 +117,11 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
         }
     }
 
-    /// A value that was not optional when it was saved counts as `Some`.
+    /// A value that was not optional when it was saved counts as `Some`, and `()` as `None`.
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
         match self.rest.first() {
             Some(&(tag::NONE | tag::SOME)) => self.deserialize_any(visitor),
+            _ if self.skip(tag::UNIT) => visitor.visit_none(),
             _ => self.nested(|reader| visitor.visit_some(reader)),
         }
     }
