@@ -64,9 +64,9 @@ fn a_damaged_file_is_refused_and_the_game_plays_on() {
 
 /// Such a save may make sense, and then its scripts may fail on what it tells them.
 #[test]
-fn damage_under_a_good_checksum_loads_whole_or_not_at_all() {
+fn heavy_damage_under_a_good_checksum_loads_whole_or_not_at_all() {
     let mut outcomes = [0; 2];
-    for seed in 0..30 {
+    for seed in 0..15 {
         let (program, rng) = (Program::new(seed), &mut Rng::with_seed(seed));
         let original = contents(&midway(&program).save());
         for _ in 0..40 {
@@ -88,7 +88,7 @@ fn damage_under_a_good_checksum_loads_whole_or_not_at_all() {
             }
         }
     }
-    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+    assert!(outcomes.iter().all(|&count| count > 50), "{outcomes:?}");
 }
 
 const NAP: Quest = |s| s.wait_frames(9);

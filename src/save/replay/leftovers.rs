@@ -21,6 +21,14 @@ pub(in crate::save) fn settle(
     let path_to = |record: &Saved| format!("{path} / {}", record.display_name());
     let mut bookmarks = records.iter().filter(is_missed).filter(is_bookmark);
     report.moved_on.extend(bookmarks.clone().map(path_to));
+    if let Some(record) = bookmarks.clone().find(|it| nameless::kind(&it.name).is_some()) {
+        return Err(format!(
+            "script `{}`, part `{}`: the save is of version 1, and was made in one that the script \
+             does not come to; such a save counts them, so keep as many as there were",
+            Excerpt(path),
+            Excerpt(&record.display_name())
+        ));
+    }
     let bookmark = bookmarks.next();
 
     for record in records.iter() {
@@ -51,13 +59,6 @@ fn objection(past: &Past, record: &Saved, bookmark: Option<&Saved>) -> Option<St
         return Some(
             "it was in the arm that won a race, and is in one that lost; keep the arms of \
                      a fork in their order"
-                .into(),
-        );
-    }
-    if nameless::kind(&record.name).is_some() && record.suspension.is_some() {
-        return Some(
-            "the save is of version 1, and was made in one that the script does not come \
-                     to; such a save counts them, so keep as many as there were"
                 .into(),
         );
     }
