@@ -19,7 +19,7 @@ use super::script::Script;
 use super::value::encode;
 use crate::error::Error;
 use crate::scheduler::place::{GroupId, View};
-use crate::scheduler::{Cx, Options, Scheduler, Spawner, Watch};
+use crate::scheduler::{Cx, Options, Scheduler, SchedulerRef, Spawner, Watch};
 
 /// Scripts that can be [saved](crate::save).
 impl<W: 'static> Scheduler<W> {
@@ -84,75 +84,68 @@ impl<W: 'static> Scheduler<W> {
     }
 }
 
-macro_rules! starts_and_finds_scripts {
-    ($host:ty, $own_group:expr) => {
-        /// Scripts that can be [saved](crate::save).
-        impl<W: 'static> $host {
-            /// Spawns a registered script, as [`spawn`](crate::SchedulerRef::spawn) does a fiber.
-            ///
-            /// # Errors
-            ///
-            /// [`Error::Script`] if there is no such script, or it takes another type of
-            /// argument; [`Error::Limit`] if there is no room for a fiber. A debug build also
-            /// refuses a [group](crate::save#groups) that a load could mistake for another.
-            #[track_caller]
-            pub fn start_script(
-                &self,
-                name: impl AsRef<str>,
-                argument: impl Serialize,
-            ) -> Result<ScriptId, Error> {
-                self.start_script_with(Options::new(), name, argument)
-            }
+/// Scripts that can be [saved](crate::save).
+impl<W: 'static> SchedulerRef<W> {
+    /// Spawns a registered script, as [`spawn`](crate::SchedulerRef::spawn) does a fiber.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Script`] if there is no such script, or it takes another type of
+    /// argument; [`Error::Limit`] if there is no room for a fiber. A debug build also
+    /// refuses a [group](crate::save#groups) that a load could mistake for another.
+    #[track_caller]
+    pub fn start_script(
+        &self,
+        name: impl AsRef<str>,
+        argument: impl Serialize,
+    ) -> Result<ScriptId, Error> {
+        self.start_script_with(Options::new(), name, argument)
+    }
 
-            /// Like [`start_script`](Self::start_script), with [`Options`]. They are saved,
-            /// but for a name: the fiber has the script's.
-            #[track_caller]
-            pub fn start_script_with(
-                &self,
-                options: impl Into<Options>,
-                name: impl AsRef<str>,
-                argument: impl Serialize,
-            ) -> Result<ScriptId, Error> {
-                let options = options.into();
-                let registry = Registry::of(self.runtime());
-                let group = options.group.clone().or_else(|| $own_group(self));
-                let argument = encode(&argument);
-                let (script, body) = registry.prepare(
-                    self.runtime(),
-                    name.as_ref(),
-                    argument,
-                    group.as_ref(),
-                    options.stack_size,
-                )?;
-                let id = script.id;
-                match registry.spawn(self.launch(options), Rc::new(script), body, None).take() {
-                    Some(Err(limit @ Error::Limit(_))) => Err(limit),
-                    _ => Ok(id),
-                }
-            }
-
-            /// The fiber of a script, to wait for or to cancel, unless it has ended. A load
-            /// gives each script a new fiber, so ask again after one.
-            pub fn script(&self, id: ScriptId) -> Option<Watch> {
-                Registry::of(self.runtime()).scripts.find(id)
-            }
-
-            /// The runs of the script with this name that have not ended, oldest first.
-            pub fn scripts_named(&self, name: &str) -> Vec<ScriptId> {
-                let registry = Registry::of(self.runtime());
-                let all = registry.scripts.all();
-                all.values().filter(|it| it.0.name == name).map(|it| it.0.id).collect()
-            }
+    /// Like [`start_script`](Self::start_script), with [`Options`]. They are saved,
+    /// but for a name: the fiber has the script's.
+    #[track_caller]
+    pub fn start_script_with(
+        &self,
+        options: impl Into<Options>,
+        name: impl AsRef<str>,
+        argument: impl Serialize,
+    ) -> Result<ScriptId, Error> {
+        let options = options.into();
+        let registry = Registry::of(self.runtime());
+        let group = options.group.clone().or_else(|| self.callers_group());
+        let argument = encode(&argument);
+        let (script, body) = registry.prepare(
+            self.runtime(),
+            name.as_ref(),
+            argument,
+            group.as_ref(),
+            options.stack_size,
+        )?;
+        let id = script.id;
+        match registry.spawn(self.launch(options), Rc::new(script), body, None).take() {
+            Some(Err(limit @ Error::Limit(_))) => Err(limit),
+            _ => Ok(id),
         }
-    };
-}
+    }
 
-starts_and_finds_scripts!(Scheduler<W>, |_| None);
-starts_and_finds_scripts!(Cx<'_, W>, |cx: &Cx<'_, W>| Some(cx.group()));
+    /// The fiber of a script, to wait for or to cancel, unless it has ended. A load
+    /// gives each script a new fiber, so ask again after one.
+    pub fn script(&self, id: ScriptId) -> Option<Watch> {
+        Registry::of(self.runtime()).scripts.find(id)
+    }
+
+    /// The runs of the script with this name that have not ended, oldest first.
+    pub fn scripts_named(&self, name: &str) -> Vec<ScriptId> {
+        let registry = Registry::of(self.runtime());
+        let all = registry.scripts.all();
+        all.values().filter(|it| it.0.name == name).map(|it| it.0.id).collect()
+    }
+}
 
 /// Scripts that can be [saved](crate::save).
 impl<W: 'static> Spawner<W> {
-    /// See [`Scheduler::start_script`]. An error goes to the error handler.
+    /// See [`SchedulerRef::start_script`]. An error goes to the error handler.
     #[track_caller]
     pub fn start_script(&self, name: impl Into<String>, argument: impl Serialize) {
         self.start_script_with(Options::new(), name, argument);

@@ -55,6 +55,12 @@ impl<W> SchedulerRef<W> {
         Spawner::new(&self.runtime)
     }
 
+    /// The group that a new fiber is in by default, unless that is the root for want of a caller.
+    pub(crate) fn callers_group(&self) -> Option<Group> {
+        let fiber = self.caller.as_ref()?;
+        Some(FiberRef { kernel: &self.runtime.kernel, fiber }.visible_group())
+    }
+
     #[inline(always)]
     pub(crate) fn runtime(&self) -> &Rc<Runtime<W>> {
         &self.runtime
