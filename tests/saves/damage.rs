@@ -168,7 +168,7 @@ fn a_few_bytes_that_claim_too_much_are_refused() {
     for (counts, limit) in [([1_u64 << 20, 0], "groups"), ([0, 1 << 20], "scripts")] {
         let header = postcard::to_allocvec(&(0_u64, [0_u8; 16], counts)).unwrap();
         let refusal = Game::knowing(NAP).load(&sealed(1, header)).unwrap_err();
-        assert!(refusal.contains(&format!("at most 131072 {limit}")), "{refusal}");
+        assert!(refusal.contains(&format!("at most 100000 {limit}")), "{refusal}");
     }
 }
 

@@ -120,15 +120,17 @@ pub fn run() {
 }
 
 const CHILD: &str = "SINEW_PEERS_LOAD";
-const MOST_SCRIPTS: usize = 1 << 17;
+const MOST_SCRIPTS: usize = 100_000;
 
 /// With `MOST_SCRIPTS` of these, a save is at its limits of scripts, groups, parts and bytes.
 fn hoarder(s: &mut Script<World>, _: usize) {
-    s.act("hoard", |_| "x".repeat(112));
+    s.act("hoard", |_| "x".repeat(185));
     s.section("a", |s| {
         s.section("b", |s| {
             s.act("c", |_| ());
             s.act("d", |_| ());
+            s.act("f", |_| ());
+            s.act("g", |_| ());
             let _inbox = s.inbox("e", |_| &*NEVER_FIRED);
             s.next_frame();
             s.wait_seconds(600.0);

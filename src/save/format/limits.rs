@@ -6,8 +6,8 @@ pub(super) const MAX_BYTES: usize = 32 << 20;
 /// How deep sections may nest.
 pub(in crate::save) const MAX_DEPTH: u32 = 64;
 
-const MAX_FIBERS: u64 = 1 << 17;
-const MAX_GROUPS: u64 = 1 << 17;
+const MAX_FIBERS: u64 = 100_000;
+const MAX_GROUPS: u64 = 100_000;
 const MAX_RECORDS: u64 = 1 << 20;
 const MAX_PAUSES: u64 = 1 << 24;
 

@@ -192,6 +192,10 @@ impl PastBuilder {
     }
 
     pub fn finish(mut self, number: u32, version: u32) -> Past {
+        // A script may have any number of inner sections, and all are in memory at once.
+        if number > 0 {
+            self.0.records.shrink_to_fit();
+        }
         link(&mut self.0.records, &mut self.0.arms, version);
         Past {
             number,
