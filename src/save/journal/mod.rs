@@ -49,6 +49,12 @@ impl Journal {
         Self(Rc::new(RefCell::new(Contents { past, ..Contents::default() })))
     }
 
+    /// For a script's own section, which will have about as many records again.
+    pub fn replaying(past: Rc<Past>) -> Self {
+        let records = Vec::with_capacity(past.records().len());
+        Self(Rc::new(RefCell::new(Contents { records, past: Some(past), ..Contents::default() })))
+    }
+
     /// A journal in which every record has the same position, and so means nothing.
     pub fn forgetful() -> Self {
         Self(Rc::new(RefCell::new(Contents { is_forgetful: true, ..Contents::default() })))

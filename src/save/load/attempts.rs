@@ -128,7 +128,7 @@ impl<W: 'static> Load<'_, W> {
             name,
             argument: Bytes::from_slice(saved.argument),
             stack_size: saved.stack_size.map(|size| size.try_into().unwrap_or(usize::MAX)),
-            journal: Journal::with_past(Some(past.clone())),
+            journal: Journal::replaying(past.clone()),
             has_started: Cell::new(false),
             must_catch_up: Cell::new(false),
         });

@@ -116,7 +116,7 @@ impl<W: 'static> Load<'_, W> {
 
         // Those that had no turn in the save go last.
         let mut gates = self.replay.gates.take();
-        gates.sort_by_key(|(turn, _)| (turn.is_none(), turn.map(NextTurn::rank)));
+        gates.sort_by_cached_key(|(turn, _)| (turn.is_none(), turn.map(NextTurn::rank)));
         let gates: Vec<_> = gates.into_iter().map(|(_, fiber)| fiber).collect();
         self.replay.stage.set(Stage::Queueing);
         self.loader.resume_all(self.world, &gates);

@@ -11,6 +11,13 @@ pub(in crate::save) fn settle(
     path: &str,
     report: &mut LoadReport,
 ) -> Result<(), String> {
+    let is_done = |record: &Saved| {
+        record.used == Use::Taken && !matches!(record.part, SavedPart::Section { .. })
+    };
+    if past.records().iter().all(is_done) {
+        past.keep_leftovers();
+        return Ok(());
+    }
     let records = past.records();
     let is_missed = |record: &&Saved| {
         matches!(record.used, Use::None | Use::WantedByLoser) && past.is_wanted(record.arm)
