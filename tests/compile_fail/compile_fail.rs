@@ -8,8 +8,8 @@ mod threads;
 use std::process::Command;
 use std::{env, fs};
 
-#[test]
 #[rustversion::attr(not(stable(1.95)), ignore = "the expected messages are those of Rust 1.95")]
+#[test]
 fn misuse_does_not_compile() {
     trybuild::TestCases::new().compile_fail("cases/*.rs");
 }
