@@ -9,7 +9,7 @@ use std::task::{Wake, Waker};
 use super::line::Line;
 use super::{Emitter, Hook};
 use crate::error::Error;
-use crate::scheduler::{self, Monitor, WaiterId, Watcher};
+use crate::scheduler::{self, Group, Monitor, Pause, WaiterId, Watcher};
 use crate::wait::Described;
 use crate::wait::items::{Wait, Waiting};
 
@@ -151,6 +151,27 @@ impl<T> Emitter<T> {
         });
         let substitution = Substitution { buffer: Arc::downgrade(&buffer), owed: 0.into() };
         Buffered { buffer, substitution: Arc::new(substitution).into(), _hook }
+    }
+}
+
+impl<T: Clone + Send + 'static> Emitter<T> {
+    /// Keeps each payload, in order, with a freeze of `group` if there is one.
+    pub(crate) fn buffer_freezing(&self, group: Option<Group>) -> Buffered<T, (T, Option<Pause>)> {
+        let in_transit = Arc::new(parking_lot::Mutex::new(Vec::new()));
+        self.buffer(move |payload, inlet| {
+            let payload = payload.clone();
+            let Some(group) = &group else { return inlet.push((payload, None)) };
+            in_transit.lock().push(payload);
+            let in_transit = in_transit.clone();
+            let inlet = inlet.clone();
+            let frozen = group.clone();
+            // The group freezes as its scheduler hears of a firing. One from that thread brings
+            // with it those that other threads made earlier.
+            group.address().call(move |_| {
+                let payloads = std::mem::take(&mut *in_transit.lock());
+                payloads.into_iter().for_each(|it| inlet.push((it, Some(frozen.freeze()))));
+            });
+        })
     }
 }
 

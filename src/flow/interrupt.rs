@@ -1,9 +1,5 @@
 //! A body that freezes while a handler runs.
 
-use std::sync::Arc;
-
-use parking_lot::Mutex;
-
 use super::join::{Join, Verdict};
 use crate::emitter::Emitter;
 use crate::scheduler::Cx;
@@ -51,22 +47,7 @@ impl<W: 'static> Cx<'_, W> {
     ) -> Option<T> {
         let site = std::panic::Location::caller();
         let freezer = self.fiber().own_group().hidden_child("interruptible");
-        let group = freezer.clone();
-        let address = self.fiber().address().clone();
-        let in_transit = Arc::new(Mutex::new(Vec::new()));
-        let firings = emitter.buffer(move |payload, inlet| {
-            let payload = payload.clone();
-            in_transit.lock().push(payload);
-            let in_transit = in_transit.clone();
-            let inlet = inlet.clone();
-            let group = group.clone();
-            // The body freezes as the scheduler hears of a firing. One from its own thread brings
-            // with it those that other threads made earlier.
-            address.call(move |_| {
-                let payloads = std::mem::take(&mut *in_transit.lock());
-                payloads.into_iter().for_each(|payload| inlet.push((payload, group.freeze())));
-            });
-        });
+        let firings = emitter.buffer_freezing(Some(freezer.clone()));
 
         let mut value = None;
         let mut abandoned = false;

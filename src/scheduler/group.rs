@@ -275,7 +275,7 @@ impl Group {
         self.0.name.clone()
     }
 
-    pub(super) fn address(&self) -> &Address {
+    pub(crate) fn address(&self) -> &Address {
         &self.0.address
     }
 

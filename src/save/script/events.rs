@@ -5,7 +5,6 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -146,23 +145,10 @@ impl<W: 'static> Script<'_, '_, W> {
 
         let weak = Arc::downgrade(&queue);
         let emitter = emitter(cx.peek()).clone();
-        let freezer = freezer.map(|group| (group.clone(), cx.fiber().address().clone()));
+        let freezer = freezer.cloned();
         let subscribe = move |kernel: &Kernel| {
             let Some(queue) = weak.upgrade() else { return };
-            let in_transit = Arc::new(Mutex::new(Vec::new()));
-            let firings = emitter.buffer(move |payload, inlet| {
-                let payload = payload.clone();
-                let Some((group, address)) = &freezer else { return inlet.push((payload, None)) };
-                in_transit.lock().push(payload);
-                let in_transit = in_transit.clone();
-                let inlet = inlet.clone();
-                let group = group.clone();
-                // As in `Cx::interruptible`, a firing brings earlier ones of other threads with it.
-                address.call(move |_| {
-                    let payloads = std::mem::take(&mut *in_transit.lock());
-                    payloads.into_iter().for_each(|it| inlet.push((it, Some(group.freeze()))));
-                });
-            });
+            let firings = emitter.buffer_freezing(freezer);
             queue.subscription.get_or_init(|| (firings, kernel.next_number()));
         };
 
