@@ -254,31 +254,41 @@ impl Schedule {
         phase: Phase,
         ahead: &mut Vec<Entry>,
     ) -> bool {
-        let is_first = !entry.flags().contains(Flags::HAS_LOOKOUT)
-            && is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase));
-        !is_first && self.search_for_others(entry, queue, phase, ahead)
+        if entry.flags().contains(Flags::HAS_LOOKOUT)
+            && self.put_lookout_ahead(entry, queue, phase, ahead)
+        {
+            return true;
+        }
+        entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS)
+            && !is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase))
+            && self.put_arms_ahead(entry, queue, phase, ahead)
     }
 
     #[inline(never)]
-    fn search_for_others(
+    fn put_lookout_ahead(
         &self,
         entry: &Entry,
         queue: &Queue,
         phase: Phase,
         ahead: &mut Vec<Entry>,
     ) -> bool {
-        if let Some(lookout) = entry.lookout().and_then(|key| self.fibers.find(key))
-            && self.is_due_in(&lookout, queue, phase)
-        {
-            let serial = lookout.status.serial();
-            ahead.extend([entry.clone(), lookout.with_tag(serial)]);
-            return true;
-        }
-        if !entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS)
-            || is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase))
-        {
+        let lookout = entry.lookout().and_then(|key| self.fibers.find(key));
+        let Some(lookout) = lookout.filter(|it| self.is_due_in(it, queue, phase)) else {
             return false;
-        }
+        };
+        let serial = lookout.status.serial();
+        ahead.extend([entry.clone(), lookout.with_tag(serial)]);
+        true
+    }
+
+    #[inline(never)]
+    fn put_arms_ahead(
+        &self,
+        entry: &Entry,
+        queue: &Queue,
+        phase: Phase,
+        ahead: &mut Vec<Entry>,
+    ) -> bool {
         let start = ahead.len();
         let fiber = entry.clone().with_tag(());
         self.arm_order.find_earlier(&self.fibers, queue, &fiber, |arm| {
