@@ -164,7 +164,8 @@ impl<W: 'static> Spawner<W> {
         let argument = encode(&argument);
         let group = options.group.clone();
         let stack_size = options.stack_size;
-        self.request(options, move |launch| {
+        self.send(options, move |scheduler, options| {
+            let launch = scheduler.launch(options);
             let registry = Registry::of(launch.runtime());
             match registry.prepare(launch.runtime(), &name, argument, group.as_ref(), stack_size) {
                 Ok((script, body)) => drop(registry.spawn(launch, Rc::new(script), body, None)),

@@ -77,16 +77,6 @@ impl<W: 'static> Spawner<W> {
             }
         });
     }
-
-    #[cfg(feature = "save")]
-    #[track_caller]
-    pub(crate) fn request(
-        &self,
-        options: Options,
-        spawn: impl FnOnce(super::Launch<'_, W>) + Send + 'static,
-    ) {
-        self.send(options, |scheduler, options| spawn(scheduler.launch(options)));
-    }
 }
 
 impl<W> Clone for Spawner<W> {
