@@ -4,6 +4,7 @@
 #[path = "bevy/mod.rs"]
 pub mod bevy_0_20;
 mod collections;
+mod crowd;
 mod cursors;
 mod emitter;
 mod error;
@@ -30,6 +31,7 @@ pub mod testing;
 mod time;
 pub mod wait;
 
+pub use crowd::Crowd;
 pub use emitter::{Emitter, Latch, ListenerId, Subscription};
 pub use error::{Error, Fallible, Panic};
 pub use fiber::{Fiber, FiberBuilder, Status, Step, Yielder};

@@ -257,3 +257,27 @@ fn the_exceptions_allocate_a_little_each_time() {
         assert!(each > 0.0 && each <= 16.0, "{name} takes {each}");
     }
 }
+
+#[test]
+fn a_crowd_that_fills_and_empties_allocates_nothing() {
+    let mut scheduler = Scheduler::<u64>::new();
+    let crowd = scheduler.crowd_of("crowd", |calls, frames: &mut u32, _| {
+        *calls += 1;
+        *frames -= 1;
+        (*frames == 0).then_some(())
+    });
+    let mut run = || {
+        let before = ALLOCATIONS.get();
+        let mut calls = 0;
+        for frame in 0..FRAMES {
+            if frame % 10 < 3 {
+                (0..100).for_each(|_| crowd.add(4));
+            }
+            scheduler.tick(&mut calls, 1.0 / 60.0);
+        }
+        assert_eq!(calls, FRAMES / 10 * 3 * 100 * 4);
+        ALLOCATIONS.get() - before
+    };
+    run();
+    assert_eq!(run(), 0);
+}

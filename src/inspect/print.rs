@@ -115,7 +115,11 @@ fn write_group(f: &mut Formatter<'_>, group: &GroupFacts) -> fmt::Result {
 fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -> fmt::Result {
     let line = |site: Site| format!("{}:{}", Escaped(site.file()), site.line());
     write!(f, " ({})", line(first.spawn_site()))?;
+    let members: Option<usize> = all.iter().map(|facts| facts.count).sum();
     match first.waits_for() {
+        _ if let Some(members) = members => {
+            write!(f, " is a crowd of {members}{}", if all.len() > 1 { " in all" } else { "" })?;
+        }
         Some(wait) => write!(f, " waits for {}", Escaped(wait))?,
         None => f.write_str(" is running")?,
     }
@@ -131,7 +135,7 @@ fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -
     if let Some(left) = span(all.iter().filter_map(|facts| facts.remaining)) {
         write!(f, ", {left} left,")?;
     }
-    if let Some(site) = first.wait_site() {
+    if let Some(site) = first.wait_site().filter(|_| members.is_none()) {
         write!(f, " at {}", line(site))?;
     }
     if let Some(left) = span(all.iter().filter_map(|facts| facts.timeout)) {

@@ -75,6 +75,8 @@ pub(crate) struct FiberFacts {
     pub awaited_phase: Option<Phase>,
     /// How the job that it waits for stands.
     pub awaited_work: Option<&'static str>,
+    /// How many things it runs, if it runs many.
+    pub count: Option<usize>,
     /// An arm that has only its caller's name.
     pub is_nameless_arm: bool,
     /// Its wait has been woken, and it has not had its turn.
@@ -102,7 +104,11 @@ impl FiberFacts {
         let (awaited_fiber, awaited_work) = match wait.and_then(|wait| wait.subject()) {
             Some(Subject::Fiber(key)) => (schedule.fibers.find(key).map(|it| it.label()), None),
             Some(Subject::Work(work)) => (None, work.describe()),
-            None => (None, None),
+            Some(Subject::Count(_)) | None => (None, None),
+        };
+        let count = match fiber.extras_if_any().and_then(|extras| extras.wait.subject()) {
+            Some(Subject::Count(things)) => things.upgrade().map(|things| things.count()),
+            _ => None,
         };
         let listed_in = match status {
             Status::Ready(it, _) | Status::NextFrame(it, _) | Status::Held { phase: it, .. } => {
@@ -123,6 +129,7 @@ impl FiberFacts {
             awaited_fiber,
             awaited_phase: listed_in.filter(|_| reason == Reason::Phase),
             awaited_work,
+            count,
             is_nameless_arm: caller.is_some_and(|caller| caller.label().name == label.name),
             label,
             woken: reason.parks()

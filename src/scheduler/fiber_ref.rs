@@ -9,7 +9,7 @@ use super::kernel::Kernel;
 use super::mail::{Address, Reporter, Waker};
 use super::monitor::Monitor;
 use super::phase::Phase;
-use super::record::{Fiber, Flags, Leftover, Moment, Subject};
+use super::record::{Cause, Fiber, Flags, Leftover, Moment, Subject};
 use super::schedule::Timing;
 use crate::cursors::{Cursor, Cursors};
 use crate::error::Error;
@@ -124,6 +124,34 @@ impl FiberRef<'_> {
         self.kernel.resume_limit.spend(self.fiber)
     }
 
+    /// For a fiber with no stack that has been given more to do. If its phase is running, it is
+    /// sure of another call in this run, and the work counts as a resume. Says whether that call
+    /// is one that it would not have had.
+    #[inline]
+    pub fn call_again_in_this_run(self) -> bool {
+        let schedule = &self.kernel.schedule;
+        if self.kernel.turns.real_phase() != Some(self.home()) {
+            return false;
+        }
+        self.spend_resume();
+        let is_due = schedule.is_due(self.fiber, self.home());
+        if !is_due {
+            schedule.wake(self.fiber, Cause::Wake);
+        }
+        !is_due
+    }
+
+    /// For a callback that runs many things: whether one of them has paused or cancelled it.
+    #[inline(always)]
+    pub fn is_paused_or_cancelled(self) -> bool {
+        #[cold]
+        fn look(kernel: &Kernel, fiber: &Fiber) -> bool {
+            fiber.stops.is_cancelled() || kernel.schedule.timing.is_paused(fiber.clocks())
+        }
+
+        self.kernel.schedule.notices.has_any() && look(self.kernel, self.fiber)
+    }
+
     /// Has `lookout` go first whenever it is due along with this fiber, or with one that inherits
     /// from this one later.
     pub fn set_lookout(self, lookout: FiberKey) {
@@ -193,8 +221,14 @@ impl<'a> FiberRef<'a> {
         self.fiber.label()
     }
 
+    #[inline]
     pub fn is_cancelled(self) -> bool {
         self.fiber.stops.is_cancelled()
+    }
+
+    /// Whether it is cancelled, and its code is running for the last time.
+    pub fn is_unwinding(self) -> bool {
+        self.is_cancelled() && self.fiber.status.is_running()
     }
 
     /// Sends an error to the handler at the end of the frame.

@@ -126,6 +126,11 @@ impl Kernel {
         self.live.get()
     }
 
+    #[inline]
+    pub fn fiber_limit(&self) -> usize {
+        self.fiber_limit.get()
+    }
+
     pub(super) fn set_fiber_limit(&self, limit: usize) {
         self.fiber_limit.set(limit);
     }

@@ -68,7 +68,7 @@ pub(crate) use ids::FiberKey;
 pub(crate) use kernel::Kernel;
 pub(crate) use mail::Reporter;
 pub(crate) use monitor::{Monitor, Sleeper, WaiterId, Watcher};
-pub(crate) use record::{Again, Moment, Progress, Reason, Subject};
+pub(crate) use record::{Again, Count, Moment, Progress, Reason, Subject};
 pub(crate) use run::{Driver, FirstBatch, Run, Runaway};
 pub(crate) use schedule::{Parking, Timeline};
 pub(crate) use timelines::Waits;

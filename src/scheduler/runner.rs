@@ -11,7 +11,7 @@ use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
 use super::observer::in_span;
 use super::phase::Phase;
-use super::record::{Again, Ending, Fiber, Flags, Moment, Record, Request, Resume};
+use super::record::{Again, Cause, Ending, Fiber, Flags, Moment, Record, Request, Resume};
 use crate::error::{Error, Payload, catch, discard};
 use crate::switch::CoroutineResult;
 
@@ -79,6 +79,7 @@ impl Runner<'_> {
             Ok(Again::AtItsEnd) => {
                 schedule.sleep(fiber, fiber.callback.end().expect("it has an end"));
             }
+            Ok(Again::InThisRun) => schedule.make_ready(fiber, fiber.home(), Cause::Wake),
             Ok(_) => schedule.list_for_next_frame(fiber, fiber.home()),
         }
     }

@@ -14,6 +14,7 @@ mod budget;
 mod cancel_on;
 mod carried_time;
 mod cleanup;
+mod crowd;
 mod cutscene;
 mod dialogue;
 mod errors;

@@ -189,6 +189,28 @@ fn the_records_of_a_spike_are_given_back_while_the_scheduler_lives() {
 }
 
 #[test]
+fn a_crowd_takes_little_more_than_its_members_and_gives_a_spike_back() {
+    const MEMBERS: usize = 100_000;
+    for survivors in [0, 10] {
+        let mut rig = Rig::new();
+        let crowd = rig.crowd_of("crowd", |_, frames: &mut [u32; 8], _| {
+            frames[0] -= 1;
+            (frames[0] == 0).then_some(())
+        });
+        let before = HELD.get();
+        (0..survivors).for_each(|_| crowd.add([99; 8]));
+        rig.step();
+        (0..MEMBERS).for_each(|_| crowd.add([4; 8]));
+        rig.steps(2);
+        let each = HELD.get().wrapping_sub(before) / MEMBERS;
+        assert!((32..=32 + 16).contains(&each), "{each} bytes for each member");
+        rig.steps(2);
+        let kept = HELD.get().wrapping_sub(before);
+        assert!(kept < 160 * crate::KIB, "{kept} bytes are kept");
+    }
+}
+
+#[test]
 fn a_scheduler_with_ten_sleepers_is_small() {
     let before = HELD.get();
     let mut rig = Rig::new();

@@ -222,11 +222,11 @@ fn index(range: Range<usize>) -> impl Strategy<Value = usize> + Clone {
     (range.start as u32..range.end as u32).prop_map(|index| index as usize)
 }
 
-fn one_of<T: Copy + Debug>(choices: &'static [T]) -> impl Strategy<Value = T> + Clone {
+pub fn one_of<T: Copy + Debug>(choices: &'static [T]) -> impl Strategy<Value = T> + Clone {
     index(0..choices.len()).prop_map(|index| choices[index])
 }
 
-fn list<T: Debug>(
+pub fn list<T: Debug>(
     item: impl Strategy<Value = T> + Clone,
     lengths: Range<usize>,
 ) -> impl Strategy<Value = Vec<T>> {

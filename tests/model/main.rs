@@ -9,6 +9,7 @@
 //! Another thread may fire, but always ends before the program goes on.
 
 mod coverage;
+mod crowds;
 mod generate;
 mod program;
 mod reference;

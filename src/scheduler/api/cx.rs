@@ -36,6 +36,7 @@ use crate::time::{Clock, to_seconds};
 /// | do things side by side | [`race`](Self::race), [`all`](Self::all), [`arm`](Self::arm), [`race_each`](Self::race_each), [`all_each`](Self::all_each) |
 /// | start a fiber | [`spawn`](SchedulerRef::spawn), [`branch`](Self::branch), [`spawner`](SchedulerRef::spawner) |
 /// | start one with no stack | [`spawn_each_frame`](SchedulerRef::spawn_each_frame), [`spawn_tween`](SchedulerRef::spawn_tween), [`spawn_after`](SchedulerRef::spawn_after) |
+/// | run thousands of things that are alike | [`crowd`](SchedulerRef::crowd), [`crowd_of`](SchedulerRef::crowd_of) |
 /// | work on another thread | [`background`](Self::background) |
 /// | give up or be interrupted | [`timeout`](Self::timeout), [`cancel_on`](Self::cancel_on), [`interruptible`](Self::interruptible), [`exit`](Self::exit) |
 /// | let a scene be skipped | [`skippable`](Self::skippable), [`skip_while`](Self::skip_while), [`unskippable`](Self::unskippable), [`is_skipping`](Self::is_skipping) |

@@ -1,7 +1,8 @@
 //! Turns a user's options and closure into a fiber.
 #![allow(unsafe_code)]
 
-use std::rc::Rc;
+use std::panic::Location;
+use std::rc::{Rc, Weak};
 
 use super::cx::Cx;
 use super::handle::{Handle, Mailbox, Watch};
@@ -123,6 +124,33 @@ impl<'a, W> Launch<'a, W> {
             fiber.callback.keep(callback);
         }
         Handle::new(queue(Watch::adopt(kernel.clone(), fiber), self.start), receiver)
+    }
+}
+
+/// Spawns fibers later, in the group and phase that one would have had when this was made.
+pub(crate) struct Launcher<W> {
+    runtime: Weak<Runtime<W>>,
+    options: Options,
+    site: Site,
+}
+
+impl<W> SchedulerRef<W> {
+    #[track_caller]
+    pub(crate) fn launcher(&self, mut options: Options) -> Launcher<W> {
+        if let Some(group) = &options.group {
+            group.expect_owner(self.runtime.kernel.inbox.address());
+        }
+        options.group = options.group.or_else(|| self.callers_group());
+        options.phase = options.phase.or(self.caller.as_ref().map(|caller| caller.home()));
+        Launcher { runtime: Rc::downgrade(&self.runtime), options, site: Location::caller() }
+    }
+}
+
+impl<W> Launcher<W> {
+    /// `None` once the scheduler has gone.
+    pub fn launch<R>(&self, spawn: impl FnOnce(Launch<'_, W>) -> R) -> Option<R> {
+        let runtime = self.runtime.upgrade()?;
+        Some(spawn(Launch::new(&runtime, Origin::Outside, self.options.clone(), self.site)))
     }
 }
 

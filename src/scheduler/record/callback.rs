@@ -35,6 +35,8 @@ impl Moment {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Again {
     NextFrame,
+    /// As a woken fiber.
+    InThisRun,
     AtItsEnd,
     Never,
 }

@@ -1,7 +1,7 @@
 //! What few fibers need. It is made when first used, and stays with its record.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use super::family::Family;
@@ -56,11 +56,17 @@ pub(crate) trait Progress {
     fn describe(&self) -> Option<&'static str>;
 }
 
+/// The things that one fiber runs.
+pub(crate) trait Count {
+    fn count(&self) -> usize;
+}
+
 /// What a snapshot can add to the description of a wait.
 #[derive(Clone)]
 pub(crate) enum Subject {
     Fiber(FiberKey),
     Work(Arc<dyn Progress>),
+    Count(Weak<dyn Count>),
 }
 
 /// The present `Wait`, if the fiber is in one.

@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 pub(crate) use callback::{Again, Callback, CallbackSlot, Moment};
 pub(crate) use execution::{Coroutine, Execution, Request, Resume, Yielder};
-pub(crate) use extras::{Extras, Leftover, Progress, Subject};
+pub(crate) use extras::{Count, Extras, Leftover, Progress, Subject};
 pub(crate) use family::Family;
 pub(crate) use reason::Reason;
 pub(crate) use scopes::{Stops, Timeout};
