@@ -12,7 +12,7 @@
 //! | a scene that can be skipped | `intro.rs` |
 //! | `all`, `all_each` and arms | `waves.rs` |
 //! | `race`, `defer`, and a stun with `interruptible` | `enemies.rs`, `boss.rs` |
-//! | thousands of fibers that end by returning | `bullets.rs` |
+//! | a crowd, and fibers that end by returning | `bullets.rs` |
 //! | branches, and slow motion | `ship.rs` |
 //! | snapshots | `inspector.rs` |
 //!

@@ -5,10 +5,10 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use sinew::Emitter;
+use sinew::{Crowd, Emitter};
 
 use super::geometry::{ARENA, Vec2};
-use super::pool::Pool;
+use super::pool::{Id, Pool};
 use super::random::Random;
 
 #[derive(Clone, Debug, Default)]
@@ -21,6 +21,8 @@ pub struct World {
     pub ship: Ship,
     pub enemies: Pool<Enemy>,
     pub bullets: Pool<Bullet>,
+    /// Those of `bullets` that fly straight. Each game has its own crowd.
+    pub straight_bullets: Option<Crowd<Id>>,
     pub shots: Pool<Bullet>,
     pub gems: Pool<Vec2>,
     pub shockwaves: Pool<Shockwave>,

@@ -104,6 +104,6 @@ fn menu(heading: &str, hue: Hue, world: &World, keys: &str) {
     draw_rectangle(-ARENA.x, -130.0, 2.0 * ARENA.x, 260.0, PANEL);
     text::centred(heading, -40.0, 96.0, colour(hue));
     text::centred(&format!("score {score}"), 10.0, 32.0, BRIGHT);
-    text::centred(&format!("{bullets} bullets, each a fiber"), 44.0, 32.0, DIM);
+    text::centred(&format!("{bullets} bullets fired"), 44.0, 32.0, DIM);
     text::centred(keys, 100.0, 32.0, BRIGHT);
 }

@@ -20,6 +20,16 @@ fn it_folds_the_bullets_into_a_line() {
 }
 
 #[test]
+fn the_straight_bullets_are_one_crowd() {
+    let mut game = Session::in_play(1);
+    game.autoplay();
+    game.until(|game| game.world.tally.bullets_fired > 0);
+    let text = game.scheduler.snapshot().to_string();
+    assert_eq!(text.matches("bullets (").count(), 1, "{text}");
+    assert!(text.contains("is a crowd of 5;"), "{text}");
+}
+
+#[test]
 fn an_enemy_is_listed_under_its_own_name() {
     let mut game = Session::in_play(1);
     game.until(|game| game.world.enemies.iter().count() == 1);

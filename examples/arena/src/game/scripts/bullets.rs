@@ -1,10 +1,10 @@
-//! Enemy bullets: a fiber each, thousands at a time.
+//! Enemy bullets: thousands at a time.
 //!
-//! Most fly straight, and are fibers with no stack. The rest have a script: each leg of
+//! Most fly straight, and are members of one crowd. The rest have a fiber and a script: each leg of
 //! its flight fails once the bullet is spent, and `?` returns. To clear them all, cancel
 //! their group and call [`clear`].
 
-use sinew::Cx;
+use sinew::{Crowd, Cx, Group, Options};
 
 use crate::game::geometry::around;
 use crate::game::pool::Id;
@@ -45,17 +45,21 @@ pub fn shell(cx: &mut Cx<World>, me: Id) -> Flight {
     Ok(())
 }
 
-/// The bullet is spawned, not branched, so it outlives whoever fired it, and
-/// flies on while they are stunned.
-pub fn fire(cx: &Cx<World>, bullet: Bullet) {
-    let mut me = None;
-    cx.spawn_each_frame_with("bullet", move |world, dt| {
-        let me = *me.get_or_insert_with(|| add(world, bullet));
+/// The crowd that [`fire`] adds to. It stops and slows with `group`.
+pub fn crowd(cx: &Cx<World>, group: &Group) -> Crowd<Id> {
+    cx.crowd_of(Options::from(group).name("bullets"), |world, &mut me, dt| {
         advance(world, me, dt).map(|Spent| remove(world, me))
-    });
+    })
 }
 
-/// Like [`fire`], for a bullet that follows a script.
+/// The bullet outlives whoever fired it, and flies on while they are stunned.
+pub fn fire(cx: &mut Cx<World>, bullet: Bullet) {
+    let world = cx.world();
+    let me = add(world, bullet);
+    world.straight_bullets.as_ref().expect("a game is being played").add(me);
+}
+
+/// Like [`fire`], for a bullet that follows a script. It is spawned, not branched.
 pub fn guide(cx: &Cx<World>, bullet: Bullet, script: fn(&mut Cx<World>, Id) -> Flight) {
     cx.spawn_with("bullet", move |cx| {
         let me = add(cx.world(), bullet);
@@ -66,6 +70,7 @@ pub fn guide(cx: &Cx<World>, bullet: Bullet, script: fn(&mut Cx<World>, Id) -> F
 
 /// For when their fibers have been cancelled.
 pub fn clear(world: &mut World) {
+    world.straight_bullets = None;
     world.tally.bullets_spent += std::mem::take(&mut world.bullets).iter().count() as u32;
 }
 

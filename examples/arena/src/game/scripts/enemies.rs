@@ -117,7 +117,7 @@ pub fn aim(cx: &Cx<World>, me: Id) -> (Vec2, f32) {
     (at, at.angle_to(cx.peek().ship.at))
 }
 
-pub fn volley(cx: &Cx<World>, me: Id, count: u32) {
+pub fn volley(cx: &mut Cx<World>, me: Id, count: u32) {
     let (at, at_ship) = aim(cx, me);
     for angle in fan(count, at_ship, 0.2) {
         fire(cx, Bullet::new(at, angle, 230.0, Hue::Red));

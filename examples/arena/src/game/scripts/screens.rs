@@ -56,6 +56,7 @@ fn play(cx: &mut Cx<World>, screens: &Control<Screen>) {
 
     // Enemies and their bullets inherit this group, and slow motion scales it.
     let hostiles = cx.group().child("hostiles");
+    cx.world().straight_bullets = Some(bullets::crowd(cx, &hostiles));
     let outcome = cx.race(
         |cx| cx.in_group(&hostiles, waves::campaign),
         |cx| ship::fly_until_destroyed(cx, &hostiles),
