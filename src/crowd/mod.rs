@@ -5,15 +5,19 @@
 //! 3. The state is never borrowed while user code runs, since that may add, count or clear.
 //! 4. The members of a cancelled fiber are dropped when it unwinds, or before another is added.
 
+#[cfg(feature = "save")]
+mod copy;
 mod state;
 mod turn;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 
 use crate::error::{Error, discard};
-use crate::scheduler::{Count, Options, Reason, SchedulerRef, Subject, Watch};
+use crate::scheduler::{Count, FiberRef, Options, Reason, SchedulerRef, Subject, Watch};
+#[cfg(feature = "save")]
+pub(crate) use copy::{Members, WeakCrowd};
 use state::State;
 use turn::Turns;
 
@@ -36,9 +40,15 @@ pub struct Crowd<Member> {
 /// Spawns a crowd's fiber, unless it is refused or the scheduler has gone.
 type Spawn<Member> = dyn Fn(Crowd<Member>) -> Option<Watch>;
 
+type OnSpawn<Member> = fn(&Crowd<Member>, FiberRef<'_>);
+
 struct Shared<Member> {
     state: RefCell<State<Member>>,
     spawn: Box<Spawn<Member>>,
+    on_spawn: Cell<Option<OnSpawn<Member>>>,
+    /// Empty, and kept for the next copies.
+    #[cfg(feature = "save")]
+    spare_lists: RefCell<Vec<state::Slots<Member>>>,
 }
 
 impl<Member> Count for Shared<Member> {
@@ -94,6 +104,7 @@ impl<Member> Crowd<Member> {
         let limit = fiber.kernel().fiber_limit();
         if state.count() < limit {
             // It is called in this run, as a spawned fiber would be, and counts as that would.
+            fiber.note_change();
             let is_turn_extra = fiber.call_again_in_this_run();
             state.is_turn_extra |= is_turn_extra;
             state.add(member);
@@ -199,13 +210,24 @@ impl<W: 'static> SchedulerRef<W> {
         let update = Rc::new(update);
         let spawn = move |crowd: Crowd<Member>| {
             let count = Subject::Count(Rc::<Shared<Member>>::downgrade(&crowd.shared));
-            let turns = Turns { crowd, update: update.clone() };
-            let handle =
-                launcher.launch(|it| it.without_stack::<(), _>(Reason::EachFrame, |_| turns));
+            let on_spawn = crowd.shared.on_spawn.get();
+            let turns = Turns { crowd: crowd.clone(), update: update.clone() };
+            let handle = launcher.launch(|launch| {
+                let launch = launch.rewindable(on_spawn.is_some());
+                launch.without_stack::<(), _>(Reason::EachFrame, |_| turns)
+            });
             let fiber = handle.filter(|handle| !handle.is_finished())?.watch();
             fiber.fiber().note_subject(count);
+            on_spawn.inspect(|listener| listener(&crowd, fiber.fiber()));
             Some(fiber)
         };
-        Crowd { shared: Rc::new(Shared { state: RefCell::default(), spawn: Box::new(spawn) }) }
+        let shared = Shared {
+            state: RefCell::default(),
+            spawn: Box::new(spawn),
+            on_spawn: Cell::new(None),
+            #[cfg(feature = "save")]
+            spare_lists: RefCell::default(),
+        };
+        Crowd { shared: Rc::new(shared) }
     }
 }

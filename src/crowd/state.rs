@@ -11,8 +11,6 @@ const BYTES_KEPT: usize = 64 * 1024;
 /// A slot is empty only within a turn, once its member has ended or moved up.
 pub(super) type Slots<Member> = Vec<Option<Member>>;
 
-/// A clone that is taken between turns is the whole crowd.
-#[derive(Clone)]
 pub(super) struct State<Member> {
     /// `None` while the crowd is empty.
     pub fiber: Option<Watch>,
@@ -113,6 +111,25 @@ impl<Member> State<Member> {
         }
         let Self { fiber, members, joining, .. } = take(self);
         Remains { fiber, lists: [members, joining] }
+    }
+}
+
+/// Copies.
+#[cfg(feature = "save")]
+impl<Member: Clone> State<Member> {
+    /// Between turns, this is the whole crowd but for its fiber. `list` is empty, and is for its
+    /// memory.
+    pub fn copy(&self, mut list: Slots<Member>) -> Self {
+        list.reserve_exact(self.members.len());
+        list.extend_from_slice(&self.members);
+        trim(&mut list, self.members.len());
+        Self { fiber: None, members: list, joining: self.joining.clone(), ..*self }
+    }
+
+    /// Gives an empty list.
+    pub fn take_memory(&mut self) -> Slots<Member> {
+        self.members.clear();
+        take(&mut self.members)
     }
 }
 

@@ -268,6 +268,12 @@ impl<T> Log<T> {
         position.kept.iter().cloned().flatten().chain(recent).collect()
     }
 
+    /// Puts the fibers that wait in the order of `rank`.
+    pub fn sort_waiters(&mut self, rank: impl Fn(&Waker) -> u64) {
+        let rank = |waiter: &Waiter| waiter.waker.as_ref().map_or(0, &rank);
+        self.first_waiting = self.waiters.sort_from(self.first_waiting, rank);
+    }
+
     /// Adds a firing for this position alone.
     pub fn restore(&mut self, position: &mut Position, payload: T) {
         let firing = Firing { payload: Some(payload), thread: 0, positions: 0, pins: 0 };

@@ -6,6 +6,8 @@ mod latch;
 mod line;
 mod log;
 mod registry;
+#[cfg(feature = "save")]
+mod rewind;
 mod subscription;
 mod waiter;
 
@@ -20,6 +22,8 @@ use feed::Feed;
 pub use latch::Latch;
 pub use registry::ListenerId;
 use registry::{Owner, Registry};
+#[cfg(feature = "save")]
+pub(crate) use rewind::WeakEmitter;
 #[cfg(feature = "save")]
 pub(crate) use subscription::Buffered;
 pub use subscription::Subscription;

@@ -65,6 +65,13 @@ impl<T> Registry<T> {
         self.listeners.remove(&id)
     }
 
+    /// Gives a listener the id, and so the rank, of one that has been removed.
+    #[cfg(feature = "save")]
+    pub fn renumber(&mut self, id: ListenerId, new: ListenerId) {
+        let listener = self.listeners.remove(&id);
+        self.listeners.extend(listener.map(|listener| (new, listener)));
+    }
+
     pub fn remove_user_listeners(&mut self) -> Vec<(ListenerId, Listener<T>)> {
         self.listeners.extract_if(.., |_, listener| listener.owner == Owner::User).collect()
     }

@@ -17,6 +17,8 @@ use crate::wait::items::{Wait, Waiting};
 struct Buffer<T> {
     items: VecDeque<T>,
     is_open: bool,
+    /// Whether the loss of the emitter closes it.
+    may_close: bool,
     line: Line,
 }
 
@@ -42,6 +44,9 @@ impl<T> Inlet<T> {
 
 impl<T> Drop for Inlet<T> {
     fn drop(&mut self) {
+        if !self.0.with(|buffer| buffer.may_close) {
+            return;
+        }
         self.0.update(|buffer| buffer.is_open = false);
         while let Some(reader) = self.0.with(|buffer| buffer.line.call_next()) {
             reader.wake();
@@ -127,7 +132,8 @@ pub struct Subscription<T = ()>(Arc<Buffered<T, T>>);
 pub(crate) struct Buffered<T, Item> {
     buffer: Arc<Monitor<Buffer<Item>>>,
     substitution: Waker,
-    _hook: Hook<T>,
+    #[cfg_attr(not(feature = "save"), allow(dead_code, reason = "dropping it unsubscribes"))]
+    hook: Hook<T>,
 }
 
 impl<T: Clone + Send + 'static> Emitter<T> {
@@ -142,15 +148,20 @@ impl<T> Emitter<T> {
         &self,
         keep: impl Fn(&T, &Arc<Inlet<Item>>) + Send + 'static,
     ) -> Buffered<T, Item> {
-        let buffer = Buffer { items: VecDeque::new(), is_open: true, line: Line::default() };
+        let buffer = Buffer {
+            items: VecDeque::new(),
+            is_open: true,
+            may_close: true,
+            line: Line::default(),
+        };
         let buffer = Monitor::new(buffer);
         let inlet = Arc::new(Inlet(buffer.clone()));
-        let _hook = self.hook(move |payload| {
+        let hook = self.hook(move |payload| {
             keep(payload, &inlet);
             true
         });
         let substitution = Substitution { buffer: Arc::downgrade(&buffer), owed: 0.into() };
-        Buffered { buffer, substitution: Arc::new(substitution).into(), _hook }
+        Buffered { buffer, substitution: Arc::new(substitution).into(), hook }
     }
 }
 
@@ -193,6 +204,15 @@ impl<T, Item> Buffered<T, Item> {
 /// Saves.
 #[cfg(feature = "save")]
 impl<T, Item> Buffered<T, Item> {
+    /// Has a reader wait for ever, and not be woken, once the emitter is gone.
+    pub(crate) fn never_close(&self) {
+        self.buffer.with(|buffer| buffer.may_close = false);
+    }
+
+    pub(crate) fn hook(&mut self) -> &mut Hook<T> {
+        &mut self.hook
+    }
+
     /// Maps each item that has not been read. `copy` runs under the buffer's lock.
     pub(crate) fn map_items<R>(&self, copy: impl Fn(&Item) -> R) -> Vec<R> {
         self.buffer.with(|buffer| buffer.items.iter().map(copy).collect())

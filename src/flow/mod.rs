@@ -10,7 +10,7 @@ mod membership;
 mod race;
 mod selector;
 mod skip;
-mod stackless;
+pub(crate) mod stackless;
 mod stop;
 pub(crate) mod tween;
 

@@ -18,6 +18,7 @@ fn each_frame<W: 'static, T: 'static>(
 }
 
 /// A length that begins at the first call.
+#[derive(Clone)]
 enum Timing<Begun> {
     NotBegun(Nanos),
     Begun(Begun),
@@ -28,27 +29,36 @@ fn span_from(moment: &Moment, length: Nanos) -> Span {
     Span { clock, start: moment.now(clock), length }
 }
 
-struct Tween<F> {
-    timing: Timing<Ramp>,
+#[derive(Clone)]
+pub(crate) struct Tween<F> {
+    /// `None` if it takes no frame.
+    timing: Option<Timing<Ramp>>,
     update: F,
+}
+
+impl<F> Tween<F> {
+    pub fn new(length: Nanos, carries_time: bool, update: F) -> Self {
+        Self { timing: (length > 0 || !carries_time).then_some(Timing::NotBegun(length)), update }
+    }
 }
 
 impl<W, F: FnMut(&mut W, f32)> Frames<W> for Tween<F> {
     #[inline(always)]
     fn call(&mut self, world: &mut W, moment: &Moment) -> Again {
         let progress = match &self.timing {
-            Timing::Begun(ramp) => ramp.at(moment.now(ramp.end().clock)),
-            &Timing::NotBegun(length) => {
-                self.timing = Timing::Begun(Ramp::new(span_from(moment, length)));
+            Some(Timing::Begun(ramp)) => ramp.at(moment.now(ramp.end().clock)),
+            &Some(Timing::NotBegun(length)) => {
+                self.timing = Some(Timing::Begun(Ramp::new(span_from(moment, length))));
                 Some(0.0)
             }
+            None => None,
         };
         (self.update)(world, progress.unwrap_or(1.0));
         if progress.is_some() { Again::NextFrame } else { Again::Never }
     }
 
     fn end(&self) -> Option<Deadline> {
-        let Timing::Begun(ramp) = &self.timing else { return None };
+        let Some(Timing::Begun(ramp)) = &self.timing else { return None };
         Some(ramp.end())
     }
 }
@@ -56,21 +66,22 @@ impl<W, F: FnMut(&mut W, f32)> Frames<W> for Tween<F> {
 fn tween<W: 'static>(
     launch: Launch<'_, W>,
     length: Nanos,
-    mut update: impl FnMut(&mut W, f32) + 'static,
+    update: impl FnMut(&mut W, f32) + 'static,
 ) -> Handle<()> {
-    if length == 0 && launch.carries_time() {
-        let to_the_end = move |world: &mut W, _| {
-            update(world, 1.0);
-            Some(())
-        };
-        return each_frame(launch, to_the_end);
-    }
-    launch.without_stack(Reason::Tween, |_| Tween { timing: Timing::NotBegun(length), update })
+    let tween = Tween::new(length, launch.carries_time(), update);
+    launch.without_stack(Reason::Tween, |_| tween)
 }
 
-struct Delay<F> {
+#[derive(Clone)]
+pub(crate) struct Delay<F> {
     timing: Timing<Deadline>,
     update: Option<F>,
+}
+
+impl<F> Delay<F> {
+    pub fn new(length: Nanos, update: F) -> Self {
+        Self { timing: Timing::NotBegun(length), update: Some(update) }
+    }
 }
 
 impl<W, F: FnOnce(&mut W)> Frames<W> for Delay<F> {
@@ -94,9 +105,8 @@ fn after<W: 'static, T: 'static>(
     length: Nanos,
     update: impl FnOnce(&mut W) -> T + 'static,
 ) -> Handle<T> {
-    launch.without_stack(Timed::Game(length).reason(), |mailbox| Delay {
-        timing: Timing::NotBegun(length),
-        update: Some(move |world: &mut W| mailbox.put(update(world))),
+    launch.without_stack(Timed::Game(length).reason(), |mailbox| {
+        Delay::new(length, move |world: &mut W| mailbox.put(update(world)))
     })
 }
 

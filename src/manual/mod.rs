@@ -20,3 +20,8 @@ chapters! {
     _7_recipes: "recipes.md",
     _8_traps: "traps.md",
 }
+
+#[cfg(feature = "save")]
+chapters! {
+    rollback: "rollback.md",
+}

@@ -6,6 +6,7 @@
 // | `format`, `groups` | the way to bytes and back |
 // | `replay` | where a script is in its past, and the rules for patches |
 // | `script`, `registry` | what scripts call, and how one becomes a fiber |
+// | `rollback` | checkpoints, and going back to one |
 // | `load`, `hosts`, `others` | a load; the methods that start, save and load scripts |
 
 mod format;
@@ -17,12 +18,14 @@ mod others;
 mod registry;
 mod replay;
 mod report;
+mod rollback;
 mod running;
 mod script;
 mod value;
 
 pub use format::Save;
 pub use report::LoadReport;
+pub use rollback::Checkpoint;
 pub use running::ScriptId;
 pub use script::{ChangesNoLocal, Inbox, Script, SharesNoLocal};
 

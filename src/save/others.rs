@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::format::script_wait_name;
 use super::journal::{Activity, Part};
-use super::replay::{Lookup, Naming};
+use super::replay::{Line, Lookup, Naming};
 use super::running::ScriptId;
 use super::script::Script;
 use super::value::encode;
@@ -85,6 +85,8 @@ impl<W: 'static> Script<'_, '_, W> {
         self.leaf(&script_wait_name(id), Naming::Counted, Some(Activity::Script), |s, leaf| {
             s.begin_sleeping(&leaf);
             if let Some(script) = s.cx.script(id) {
+                let target = script.clone();
+                s.cursor.run.join_line(Line::End(id), move |_| target.fiber().sort_watchers());
                 s.cx.wait_at(site, end_of(script));
             }
         });

@@ -16,7 +16,7 @@ use super::value::{Encoded, Misfit, decode, decode_new};
 use crate::error::{Error, catch};
 use crate::label::{Excerpt, Name};
 use crate::scheduler::place::{NextTurn, Runtime, View};
-use crate::scheduler::{Cx, Group, Handle, Launch, Reason};
+use crate::scheduler::{Cx, Group, Handle, Launch, Reason, Stop};
 
 /// A script's function, with its argument.
 pub(super) type Body<W> = Box<dyn FnOnce(&mut Script<'_, '_, W>)>;
@@ -135,7 +135,9 @@ impl<W: 'static> Registry<W> {
         let bound = self.bind(name, &argument, Source::Caller).map_err(refuse)?;
         let retired = || refuse(format!("`{}` is retired; remove this call", Excerpt(name)));
         let (name, body) = bound.ok_or_else(retired)?;
-        if let Some(group) = group.filter(|_| self.scripts.are_checked()) {
+        // With rollback, copies of the world hold groups that the game has done with.
+        let checks_groups = self.scripts.are_checked() && !runtime.kernel().is_rewindable();
+        if let Some(group) = group.filter(|_| checks_groups) {
             self.group_names.check(View::of(runtime.kernel()), group).map_err(refuse)?;
         }
         let script = RunningScript {
@@ -158,7 +160,7 @@ impl<W: 'static> Registry<W> {
         beginning: Option<Beginning>,
     ) -> Handle<()> {
         let listed = Listed { scripts: self.scripts.clone(), script: script.clone() };
-        let handle = launch.named(script.name.clone()).with_stack(move |cx| {
+        let handle = launch.rewindable(true).named(script.name.clone()).with_stack(move |cx| {
             let Listed { scripts, script } = &listed;
             play(cx, scripts, script, body, beginning)
         });
@@ -208,8 +210,10 @@ pub(super) fn play<W: 'static>(
         body(&mut s);
         s.cursor.come_to_end(s.cx);
     });
-    result.map_err(|payload| match payload.downcast::<Failed>() {
-        Ok(failed) => Error::Script(failed.0),
+    result.or_else(|payload| match payload.downcast::<Failed>() {
+        Ok(failed) => Err(Error::Script(failed.0)),
+        // The fiber counts as cancelled if it returns now, and a second unwind is dear.
+        Err(payload) if payload.is::<Stop>() && cx.current.may_return_as_cancelled() => Ok(()),
         Err(payload) => resume_unwind(payload),
     })
 }

@@ -306,6 +306,11 @@ impl Current<'_> {
         self.throws > 0
     }
 
+    /// Whether code that has caught its stop may return from the fiber, and need not throw again.
+    pub fn may_return_as_cancelled(&self) -> bool {
+        self.was_stopped() && !self.record.is_arm()
+    }
+
     #[inline(always)]
     fn stop_if_asked(&mut self) {
         if self.record.stops.any() {

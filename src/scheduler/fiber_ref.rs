@@ -158,6 +158,12 @@ impl FiberRef<'_> {
         self.fiber.set_lookout(lookout);
     }
 
+    /// For a change to what it holds that no turn has made, in case the scheduler is rewound.
+    #[inline]
+    pub fn note_change(self) {
+        self.kernel.schedule.changes.note(self.fiber);
+    }
+
     /// Tells snapshots more about the present wait.
     pub fn note_subject(self, subject: Subject) {
         self.fiber.extras().wait.set_subject(subject);

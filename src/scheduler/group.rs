@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::failure::Failure;
 use super::ids::GroupId;
 use super::mail::{Address, Message};
+use super::pause_guards::{GuardId, PauseGuards};
 use crate::error::{catch, discard};
 use crate::label::Name;
 use crate::sync::Mutex;
@@ -58,6 +59,8 @@ struct GroupState {
     handler: Mutex<Option<Handler>>,
     /// Groups elsewhere in the tree, to which whatever is done to this one is done too.
     followers: Mutex<Vec<Group>>,
+    /// Only in a scheduler that can be rewound, and only once it has been paused.
+    guards: Mutex<Option<Box<PauseGuards>>>,
 }
 
 /// A group's own settings, apart from what it inherits.
@@ -88,8 +91,10 @@ impl Default for Controls {
 
 impl Group {
     fn new(name: Name, parent: Option<Self>, address: Address, hidden: bool) -> Self {
-        let (controls, handler, followers) = Default::default();
-        Self(Arc::new(GroupState { name, parent, address, hidden, controls, handler, followers }))
+        let (controls, handler, followers, guards) = Default::default();
+        let state =
+            GroupState { name, parent, address, hidden, controls, handler, followers, guards };
+        Self(Arc::new(state))
     }
 
     pub(super) fn root(address: Address) -> Self {
@@ -153,8 +158,12 @@ impl Group {
     /// So a button that is an emitter, pressed during a pause, acts after it.
     /// Keep gameplay input in the world instead.
     pub fn pause(&self) -> Pause {
-        self.change(|controls| controls.pauses += 1);
-        Pause { group: self.clone(), is_freeze: false }
+        let when = self.0.address.when_for_pause_guards().filter(|_| !self.is_hidden());
+        let guard = when.map(|when| (GuardId::next(), when));
+        if guard.is_none_or(|(id, when)| self.with_guards(|guards| guards.add(id, when))) {
+            self.change(|controls| controls.pauses += 1);
+        }
+        Pause { group: self.clone(), is_freeze: false, id: guard.map(|(id, _)| id) }
     }
 
     /// A pause in which time passes, for fibers that must not run until something is decided.
@@ -164,7 +173,7 @@ impl Group {
             controls.pauses += 1;
             controls.freezes += 1;
         });
-        Pause { group: self.clone(), is_freeze: true }
+        Pause { group: self.clone(), is_freeze: true, id: None }
     }
 
     /// Whether it, or a group around it, is paused.
@@ -263,11 +272,11 @@ impl Group {
     }
 
     /// This group, then each around it.
-    pub(super) fn lineage(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |group| group.0.parent.as_ref())
     }
 
-    pub(super) fn is_hidden(&self) -> bool {
+    pub(crate) fn is_hidden(&self) -> bool {
         self.0.hidden
     }
 
@@ -404,10 +413,18 @@ impl Drop for GroupGuard {
 pub struct Pause {
     group: Group,
     is_freeze: bool,
+    /// If a rewind may keep it from counting.
+    id: Option<GuardId>,
 }
 
 impl Drop for Pause {
     fn drop(&mut self) {
+        if let Some(id) = self.id
+            && let Some(when) = self.group.0.address.when_for_pause_guards()
+            && !self.group.with_guards(|guards| guards.remove(id, when))
+        {
+            return;
+        }
         self.group.change(|controls| {
             controls.pauses -= 1;
             controls.freezes -= u64::from(self.is_freeze);
@@ -416,6 +433,7 @@ impl Drop for Pause {
 }
 
 /// Refers to a group without keeping it.
+#[derive(Clone)]
 pub(super) struct WeakGroup(std::sync::Weak<GroupState>);
 
 impl WeakGroup {
@@ -436,5 +454,37 @@ impl Group {
 
     pub(crate) fn is_unscaled(&self) -> bool {
         self.controls().is_unscaled
+    }
+}
+
+/// Rewinds.
+impl Group {
+    fn with_guards<R>(&self, user: impl FnOnce(&mut PauseGuards) -> R) -> R {
+        user(self.0.guards.lock().get_or_insert_default())
+    }
+
+    /// The scheduler is not told.
+    pub(super) fn put_back(&self, is_cancelled: bool, scale: f64, is_unscaled: bool) {
+        let mut controls = self.0.controls.lock();
+        controls.is_cancelled &= is_cancelled;
+        controls.scale = scale;
+        controls.is_unscaled = is_unscaled;
+    }
+
+    /// The same for its pauses. Only scripts pause a hidden group, and they have done so again.
+    pub(super) fn settle_pauses(&self, pauses: u64, rebuilt: GuardId) {
+        if !self.is_hidden() {
+            self.with_guards(|guards| guards.settle(pauses, rebuilt));
+            self.0.controls.lock().pauses = pauses;
+        }
+    }
+
+    pub(crate) fn has_orphaned_pause(&self) -> bool {
+        self.0.guards.lock().as_ref().is_some_and(|guards| guards.orphans > 0)
+    }
+
+    /// Whether a pause that a tick made has been dropped between ticks, since the last call.
+    pub(crate) fn take_stray_pause(&self) -> bool {
+        self.0.guards.lock().as_mut().is_some_and(|guards| std::mem::take(&mut guards.has_strayed))
     }
 }

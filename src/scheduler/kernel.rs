@@ -11,6 +11,7 @@ use super::groups::Groups;
 use super::ids::{FiberKey, GroupId};
 use super::mail::{Inbox, Message, Recipient};
 use super::observer::Observer;
+use super::pause_guards::When;
 use super::phase::Phase;
 use super::record::{Cause, Ending, Fiber, Flags, Reason};
 use super::reports::Reports;
@@ -35,12 +36,21 @@ pub(super) enum Relation<'a> {
     },
 }
 
+impl<'a> Relation<'a> {
+    fn caller(self) -> Option<&'a Fiber> {
+        let Self::Arm { caller, .. } = self else { return None };
+        Some(caller)
+    }
+}
+
 pub(super) struct Birth<'a> {
     pub label: Label,
     /// `None` for a fiber that is only a callback.
     pub stack_size: Option<usize>,
     pub home: Phase,
     pub carries_time: bool,
+    /// Whether a layer above can make it again as it was, after a rewind.
+    pub is_rewindable: bool,
     /// It must be held.
     pub group: GroupId,
     pub relation: Relation<'a>,
@@ -101,6 +111,9 @@ impl Kernel {
         self.receive_mail();
         self.turns.begin_frame();
         self.schedule.begin_frame(self.schedule.real(), length);
+        if self.schedule.changes.lapses_in(self.frame()) {
+            self.schedule.changes.note_until(None);
+        }
         if let Some(records) = self.schedule.fibers.age() {
             self.schedule.shrink(records);
         }
@@ -109,6 +122,11 @@ impl Kernel {
 
     pub(super) fn end_frame(&self) {
         self.reports.end_frame(self.frame(), &self.schedule.fibers);
+    }
+
+    #[inline(always)]
+    pub fn is_rewindable(&self) -> bool {
+        self.schedule.changes.is_rewindable()
     }
 
     pub(super) fn is_closing(&self) -> bool {
@@ -151,6 +169,10 @@ impl Kernel {
                 return (fiber, None);
             }
         };
+        if self.is_rewindable() {
+            let caller = birth.relation.caller();
+            fiber.extras().seniority.set(caller.map_or(born, |caller| caller.seniority()));
+        }
         fiber.add_holder();
         fiber.set_flag(Flags::CARRIES_TIME, birth.carries_time);
         fiber.set_clocks(self.groups.add_member(birth.group, &fiber, schedule));
@@ -167,7 +189,12 @@ impl Kernel {
             Relation::Branch(it) | Relation::Arm { caller: it, .. } => it.stops.must_stop(),
             Relation::Free | Relation::Heir(_) => false,
         };
-        if is_orphan || self.is_closing() || self.groups.is_cancelled(birth.group) {
+        if self.is_rewindable() && !birth.is_rewindable && !self.is_closing() {
+            return Err(cannot_be_rewound());
+        }
+        let is_in_cancelled_group =
+            self.groups.is_cancelled(birth.group) && !self.schedule.changes.is_rewinding();
+        if is_orphan || self.is_closing() || is_in_cancelled_group {
             return Err(Error::Cancelled);
         }
         if self.live() >= self.fiber_limit.get() {
@@ -287,6 +314,16 @@ fn too_many_fibers(limit: usize) -> Error {
     ))
 }
 
+#[cold]
+fn cannot_be_rewound() -> Error {
+    Error::Script(
+        "it could not be rolled back, so a scheduler with rollback does not start it; write it as \
+         a script, use a `spawn_*_rewindable` method or `Crowd::rewindable`, or give it to a second \
+         scheduler if it is only to be seen or heard"
+            .into(),
+    )
+}
+
 /// Messages.
 impl Kernel {
     #[inline]
@@ -363,5 +400,19 @@ impl Recipient for Kernel {
 
     fn is_shutting_down(&self) -> bool {
         self.is_closing()
+    }
+
+    fn when(&self) -> When {
+        if self.turns.phase().is_some() {
+            When::InTick
+        } else if self.is_closing() || self.schedule.changes.is_rewinding() {
+            When::InLoad
+        } else {
+            When::BetweenTicks
+        }
+    }
+
+    fn note_change(&self, seniority: u64) {
+        self.schedule.changes.note_family(seniority);
     }
 }

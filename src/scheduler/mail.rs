@@ -8,12 +8,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::{Rc, Weak};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::extensions::Extensions;
 use super::failure::Failure;
 use super::group::Group;
 use super::ids::{FiberKey, GroupId};
+use super::pause_guards::When;
 use super::phase::Phase;
 use crate::error::Error;
 use crate::label::Label;
@@ -51,6 +52,11 @@ pub(crate) trait Recipient {
     fn running_phase(&self) -> Option<Phase>;
 
     fn is_shutting_down(&self) -> bool;
+
+    fn when(&self) -> When;
+
+    /// Notes that a family has changed.
+    fn note_change(&self, seniority: u64);
 }
 
 thread_local! {
@@ -67,6 +73,7 @@ struct Slot {
     sender: Sender<Message>,
     /// Raised after each send. Every spawn looks for mail, and asking the channel is slow.
     flag: AtomicBool,
+    counts_pause_guards: OnceLock<()>,
 }
 
 impl PartialEq for Address {
@@ -93,6 +100,16 @@ impl Address {
         let Some(recipient) = self.local() else { return self.send(Message::Call(Box::new(call))) };
         recipient.catch_up();
         call(&*recipient);
+    }
+
+    pub(super) fn count_pause_guards(&self) {
+        self.0.counts_pause_guards.get_or_init(|| ());
+    }
+
+    /// What the scheduler is doing, if it tells the guards of pauses apart.
+    pub(super) fn when_for_pause_guards(&self) -> Option<When> {
+        self.0.counts_pause_guards.get().filter(|_| cfg!(feature = "save"))?;
+        Some(self.local().map_or(When::BetweenTicks, |recipient| recipient.when()))
     }
 
     fn wake(&self, fiber: FiberKey, token: u32) {
@@ -124,7 +141,11 @@ pub(super) struct Inbox {
 impl Inbox {
     pub fn open(recipient: Weak<dyn Recipient>) -> Self {
         let (sender, receiver) = unbounded();
-        let address = Address(Arc::new(Slot { sender, flag: AtomicBool::new(false) }));
+        let address = Address(Arc::new(Slot {
+            sender,
+            flag: AtomicBool::new(false),
+            counts_pause_guards: OnceLock::new(),
+        }));
         let _ = LOCAL.try_with(|local| local.borrow_mut().insert(address.key(), recipient));
         Self { address, receiver: RefCell::new(Some(receiver)), is_draining: Cell::new(false) }
     }

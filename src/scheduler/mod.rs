@@ -3,7 +3,7 @@
 //! | Part | Owns or does |
 //! |---|---|
 //! | `ids`, `phase`, `failure`, `extensions` | names for things; what the layers above keep here |
-//! | `mail`, `group`, `monitor` | what other threads may hold |
+//! | `mail`, `pause_guards`, `group`, `monitor` | what other threads may hold |
 //! | `record`, `fibers` | what is known of each fiber |
 //! | `schedule` | queues, clocks and timers: when each fiber runs next |
 //! | `groups`, `reports` | the tree of groups; failures on their way to a handler |
@@ -12,7 +12,7 @@
 //! | `fiber_ref`, `runner`, `run` | a fiber to the layers above; a turn and an unwind; a phase |
 //! | `current`, `timelines`, `facts` | a fiber to itself; other timelines; snapshots |
 //! | `api` | `Scheduler`, `Cx`, `SchedulerRef`, `Handle`, `Options`, `Spawner` |
-//! | `place` | reads a suspended fiber's place in the order of things, and restores it |
+//! | `place` | reads a suspended fiber's place in the order of things, and restores it; rewinds the scheduler |
 //!
 //! The rules:
 //!
@@ -39,6 +39,7 @@ mod kernel;
 mod mail;
 mod monitor;
 mod observer;
+mod pause_guards;
 mod phase;
 #[cfg(feature = "save")]
 pub(crate) mod place;
@@ -59,6 +60,8 @@ pub use group::{Group, GroupGuard, Pause};
 pub use mail::Waker;
 pub use phase::Phase;
 
+#[cfg(feature = "save")]
+pub(crate) use api::Launcher;
 pub(crate) use api::{Frames, Launch, Nursery};
 pub(crate) use current::Stop;
 pub(crate) use facts::{FiberFacts, Totals, backtrace};

@@ -45,6 +45,15 @@ impl<State> Monitor<State> {
         act(&mut self.0.lock().0)
     }
 
+    /// Puts the fibers that wait in the order of `rank`.
+    pub fn sort_sleepers(&self, rank: impl Fn(&Waker) -> u64) {
+        let sleepers = &mut self.0.lock().1;
+        sleepers.sort_from(sleepers.first(), |sleeper| match sleeper {
+            Some(Sleeper::Fiber(waker)) => rank(waker),
+            Some(Sleeper::Future(_)) | None => 0,
+        });
+    }
+
     /// Changes the state, then wakes its watchers, oldest first.
     pub fn update<R>(&self, change: impl FnOnce(&mut State) -> R) -> R {
         let mut woken = SmallVec::<[Sleeper; 4]>::new();

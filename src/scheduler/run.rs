@@ -16,7 +16,6 @@ use std::rc::Rc;
 
 use super::fiber_ref::FiberRef;
 use super::kernel::Kernel;
-use super::observer::in_span;
 use super::phase::Phase;
 use super::record::{Again, Fiber, Flags, Record, Request, Resume};
 use super::runner::Runner;
@@ -75,7 +74,8 @@ impl<'a> Run<'a> {
         kernel.turns.set_real_phase(Some(phase));
         kernel.resume_limit.refill();
         let began = schedule.sequence.next();
-        let run = Self { kernel, phase, began, is_observed: kernel.observer.is_on() };
+        let is_observed = kernel.observer.is_on() || schedule.changes.is_noting();
+        let run = Self { kernel, phase, began, is_observed };
 
         let flow = run.serve_real_queue(FirstBatch::Uncounted);
         let driver = driver.borrow().clone();
@@ -220,7 +220,7 @@ impl Batches<'_> {
         let kernel = self.run.kernel;
         let runner = Runner(kernel);
         if self.run.is_observed {
-            runner.timed(fiber, || in_span(fiber, || runner.take_turn(fiber, self.phase)));
+            runner.take_watched_turn(fiber, self.phase);
         } else {
             runner.take_turn(fiber, self.phase);
         }

@@ -37,6 +37,19 @@ impl Runner<'_> {
         }
     }
 
+    /// The same, under whatever watches turns.
+    #[inline(never)]
+    pub fn take_watched_turn(self, fiber: &Fiber, phase: Phase) {
+        let Kernel { schedule, turns, .. } = self.0;
+        let family = schedule.changes.is_noting().then(|| fiber.seniority());
+        let has_stack = fiber.execution.has_stack();
+        let turn_before = turns.number();
+        self.timed(fiber, || in_span(fiber, || self.take_turn(fiber, phase)));
+        if let Some(family) = family.filter(|_| !has_stack || turns.number() != turn_before) {
+            schedule.changes.note_family(family);
+        }
+    }
+
     /// Runs `turn`, which may end the fiber, under whatever watches turns.
     #[inline(always)]
     pub fn timed(self, fiber: &Fiber, turn: impl FnOnce()) {
@@ -165,6 +178,7 @@ impl Runner<'_> {
     /// is running; the run loop finishes the job, since nothing runs under it.
     pub fn unwind(self, top: &Fiber) {
         let fibers = &self.0.schedule.fibers;
+        self.0.schedule.changes.note(top);
         let mut next = Some(top.clone());
         while let Some(fiber) = next.filter(|fiber| !fiber.status.is_running()) {
             if let Some(child) = fiber.first_child() {

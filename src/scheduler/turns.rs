@@ -49,6 +49,10 @@ impl Turns {
         self.is_run_by_cleanup.set(panicking());
     }
 
+    pub fn set_last_real_phase(&self, phase: Option<Phase>) {
+        self.last_real_phase.set(phase);
+    }
+
     pub fn set_phase(&self, phase: Phase) {
         self.phase.set(Some(phase));
     }

@@ -19,7 +19,7 @@ const TURNS_EACH: u64 = 16;
 /// The line of a wait, and how deep in its stack it is.
 type WaitSite = (Option<Site>, usize);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Burst {
     turns_in_this_run: Cell<u64>,
     /// These two count from when the scene last moved on.
@@ -42,6 +42,14 @@ fn size(population: usize) -> u64 {
 impl Burst {
     pub fn begin_run(&self) {
         self.turns_in_this_run.set(0);
+    }
+
+    /// For between runs.
+    #[cfg(feature = "save")]
+    pub fn copy_from(&self, other: &Self) {
+        self.turns.set(other.turns.get());
+        self.owners_turns.set(other.owners_turns.get());
+        self.recent_waits.replace(other.recent_waits.borrow().clone());
     }
 
     pub fn move_on(&self) {

@@ -10,6 +10,7 @@ use std::cmp::Ordering;
 use crate::scheduler::{Kernel, Phase, Run, Timeline};
 use crate::time::{Clock, FrameLength};
 
+#[derive(Clone)]
 pub(super) struct Lead {
     frames: Cell<u64>,
     /// The phase that began last on the timeline. A frame begins at `Fixed`, closed.
@@ -25,6 +26,13 @@ impl Lead {
         let first = if has_ticked { Phase::Fixed } else { Phase::EndOfFrame };
         let (phase, is_open) = kernel.last_real_phase().unwrap_or((first, false));
         Self { frames: Cell::new(0), phase: Cell::new(phase), is_open: Cell::new(is_open) }
+    }
+
+    #[cfg(feature = "save")]
+    pub fn copy_from(&self, other: &Self) {
+        self.frames.set(other.frames.get());
+        self.phase.set(other.phase.get());
+        self.is_open.set(other.is_open.get());
     }
 
     pub fn raise(&self, frames: u64) {

@@ -28,6 +28,6 @@ mod scene;
 mod skips;
 
 #[cfg(feature = "save")]
-pub(crate) use saved::{RegionHandle, SavedMode, SavedRegion, SavedScene};
+pub(crate) use saved::{RegionCopy, RegionHandle, SavedMode, SavedRegion, SavedScene};
 pub(crate) use scene::Speed;
 pub(crate) use skips::{OpenRegion, SkipWatcher, Skips};

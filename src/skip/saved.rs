@@ -2,10 +2,12 @@
 
 use std::rc::{Rc, Weak};
 
+use super::burst::Burst;
+use super::lead::Lead;
 use super::region::{Mode, Region, RegionId};
 use super::skips::{OpenRegion, Skips};
 use crate::scheduler::Kernel;
-use crate::time::Nanos;
+use crate::time::{Clocks, Nanos};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SavedRegion {
@@ -32,7 +34,21 @@ pub(crate) struct SavedScene {
     pub has_restarted_clocks: bool,
 }
 
+/// What a rollback keeps besides, since it goes back to the very same moment.
+pub(crate) struct RegionCopy {
+    pub rank: u64,
+    scene: Option<Box<SceneCopy>>,
+}
+
+struct SceneCopy {
+    clocks: Clocks,
+    lead: Lead,
+    burst: Burst,
+    allowance: (u64, f64),
+}
+
 /// Refers to a region without keeping it open. Once that has closed, it does nothing.
+#[derive(Clone)]
 pub(crate) struct RegionHandle(Weak<Skips>, RegionId);
 
 impl OpenRegion<'_> {
@@ -70,12 +86,34 @@ impl RegionHandle {
         Some(SavedRegion { age: kernel.last_number() - region.rank.get(), mode, scene })
     }
 
-    /// Regions must be restored oldest first.
-    pub fn restore(&self, saved: SavedRegion) {
+    pub fn copy(&self) -> Option<RegionCopy> {
+        let (skips, region, _) = self.open()?;
+        let scene = skips.scene(region.id).map(|scene| SceneCopy {
+            clocks: scene.timeline().clocks().clone(),
+            lead: scene.lead.clone(),
+            burst: scene.burst.clone(),
+            allowance: scene.allowance.get(),
+        });
+        Some(RegionCopy { rank: region.rank.get(), scene: scene.map(Box::new) })
+    }
+
+    /// For after every region has been restored. The scene's fibers must then be given their time.
+    pub fn rewind(&self, copy: &RegionCopy) {
+        let scene = self.open().and_then(|(skips, region, _)| skips.scene(region.id));
+        if let Some((scene, copy)) = scene.zip(copy.scene.as_ref()) {
+            scene.timeline().clocks().copy_from(&copy.clocks);
+            scene.lead.copy_from(&copy.lead);
+            scene.burst.copy_from(&copy.burst);
+            scene.allowance.set(copy.allowance);
+        }
+    }
+
+    /// Regions must be restored oldest first. Without a `rank`, it is the youngest.
+    pub fn restore(&self, saved: SavedRegion, rank: Option<u64>) {
         let Some((skips, region, kernel)) = self.open() else { return };
         // Its rank may change only while it has no scene.
         skips.set_mode(&region, Mode::Inherit, &kernel);
-        region.rank.set(kernel.next_number());
+        region.rank.set(rank.unwrap_or_else(|| kernel.next_number()));
         let mode = match saved.mode {
             SavedMode::Watched => Mode::Inherit,
             SavedMode::Skipped => Mode::Skipped,

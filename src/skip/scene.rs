@@ -38,8 +38,8 @@ pub(super) type SkipStateOf<'a> = &'a dyn Fn(FiberRef<'_>) -> SkipState;
 pub(super) struct Scene {
     region: Rc<Region>,
     timeline: Rc<Timeline>,
-    lead: Lead,
-    burst: Burst,
+    pub(super) lead: Lead,
+    pub(super) burst: Burst,
     /// The open regions inside it that are unskippable, and those that are skipped to their end.
     unskippable: RefCell<BTreeMap<RegionId, Rc<Region>>>,
     unbounded: RefCell<BTreeMap<RegionId, Rc<Region>>>,

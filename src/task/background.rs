@@ -62,6 +62,11 @@ impl<W> Cx<'_, W> {
         &self,
         work: impl FnOnce(&Job) -> Fallible<T> + Send + 'static,
     ) -> Task<T> {
+        assert!(
+            !self.fiber().kernel().is_rewindable(),
+            "cannot start a job in a scheduler with rollback, since it could not be undone; start \
+             it in a second scheduler, and give its result to the game as an input"
+        );
         let (task, mut completer) = Task::reported_by(Some(self.fiber().reporter()));
         completer.set_place(Place::Queue);
         self.runtime().workers.submit(self.fiber().reporter(), move || {

@@ -190,6 +190,25 @@ impl Clocks {
 
 /// Settings.
 impl Clocks {
+    /// Takes over every reading and setting.
+    pub fn copy_from(&self, other: &Self) {
+        for clock in Clock::ALL.map(|clock| clock as usize) {
+            self.now[clock].set(other.now[clock].get());
+            self.moved[clock].set(other.moved[clock].get());
+        }
+        self.frames.set(other.frames.get());
+        self.unscaled.set(other.unscaled.get());
+        self.scale.set(other.scale.get());
+        self.max_delta.set(other.max_delta.get());
+        self.fixed_step.set(other.fixed_step.get());
+        self.max_steps.set(other.max_steps.get());
+        self.step_time.set(other.step_time.get());
+        self.stepped.set(other.stepped.get());
+        self.steps_left.set(other.steps_left.get());
+        self.dropped_steps.set(other.dropped_steps.get());
+        self.last_step.set(other.last_step.get());
+    }
+
     pub fn set_scale(&self, scale: f64) {
         let mut pace = self.scale.get();
         if pace.rate() != scale {

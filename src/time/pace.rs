@@ -71,6 +71,16 @@ impl Pace {
         Self { base: self.base.min(base), ..self }
     }
 
+    /// Whether its rate was set after the base clock read `base`.
+    pub fn is_later_than(&self, base: u64) -> bool {
+        self.base > base
+    }
+
+    /// What it would have read when the base clock was at zero, had it always had this rate.
+    pub fn intercept(&self) -> u64 {
+        self.local.wrapping_sub(Self::starting(0, 0, self.rate).local(self.base))
+    }
+
     pub fn set_rate(&mut self, base: u64, rate: f64) {
         if base != self.base {
             (self.local, self.earlier_rate) = (self.local(base), Some(self.rate));

@@ -17,6 +17,7 @@ impl Span {
 }
 
 /// A span as a tween reads it, with no division in a frame.
+#[derive(Clone)]
 pub(crate) struct Ramp {
     /// It wraps around, if it was before the clock's zero.
     start: u64,

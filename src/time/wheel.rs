@@ -194,6 +194,11 @@ impl<T: Copy + Ord> Wheel<T> {
         }
     }
 
+    /// For when the time has gone back to `now`. It must have no timer that was inserted since then.
+    pub fn rewind(&mut self, now: u64) {
+        self.cursor = self.cursor.min(now >> self.shift);
+    }
+
     /// Gives the memory of an empty wheel back.
     pub fn shrink(&mut self) {
         if self.len == 0 {

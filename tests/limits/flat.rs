@@ -1,37 +1,9 @@
 //! Memory stays flat however many fibers, timeouts and races come and go.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use sinew::{Cx, Either, Emitter, Error, Options, Pause, Phase, Task, stacks};
 
+use crate::held;
 use crate::rig::{Rig, World};
-
-/// Counts the bytes that each thread holds, since tests run side by side.
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-thread_local!(static HELD: Cell<usize> = const { Cell::new(0) });
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are the ones that `System` needs.
-        let block = unsafe { System.alloc(layout) };
-        if !block.is_null() {
-            HELD.set(HELD.get().wrapping_add(layout.size()));
-        }
-        block
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        HELD.set(HELD.get().wrapping_sub(layout.size()));
-        // SAFETY: as above.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
 
 const WORKERS: i64 = 10;
 const HOUR: f64 = 3600.0;
@@ -42,7 +14,7 @@ type Round = fn(&mut Cx<World>, &Emitter);
 /// Heap bytes, live fibers, timers, groups and stacks.
 fn footprint(rig: &Rig) -> [usize; 5] {
     let stats = rig.stats();
-    [HELD.get(), stats.live(), stats.timers(), stats.groups(), stats.pooled_stacks()]
+    [held::bytes(), stats.live(), stats.timers(), stats.groups(), stats.pooled_stacks()]
 }
 
 /// Warms up, then checks that `rounds` more rounds leave the footprint as it was.
@@ -142,7 +114,7 @@ fn a_spike_leaves_nothing_on_the_heap_once_its_scheduler_and_stacks_are_gone() {
         rig.step();
         drop(rig);
         stacks::trim();
-        HELD.get()
+        held::bytes()
     };
     assert_eq!(spike(1), spike(300));
 }
@@ -179,12 +151,12 @@ fn fibers_that_come_and_go_where_nothing_runs_leave_nothing() {
 #[test]
 fn the_records_of_a_spike_are_given_back_while_the_scheduler_lives() {
     let mut rig = Rig::new();
-    let before = HELD.get();
+    let before = held::bytes();
     (0..20_000).for_each(|_| drop(rig.spawn_after(0.1, |_| ())));
     rig.step();
-    let peak = HELD.get().wrapping_sub(before);
+    let peak = held::bytes().wrapping_sub(before);
     rig.steps(700);
-    let kept = HELD.get().wrapping_sub(before);
+    let kept = held::bytes().wrapping_sub(before);
     assert!(kept < peak / 50, "{kept} bytes of {peak} are kept");
 }
 
@@ -197,25 +169,25 @@ fn a_crowd_takes_little_more_than_its_members_and_gives_a_spike_back() {
             frames[0] -= 1;
             (frames[0] == 0).then_some(())
         });
-        let before = HELD.get();
+        let before = held::bytes();
         (0..survivors).for_each(|_| crowd.add([99; 8]));
         rig.step();
         (0..MEMBERS).for_each(|_| crowd.add([4; 8]));
         rig.steps(2);
-        let each = HELD.get().wrapping_sub(before) / MEMBERS;
+        let each = held::bytes().wrapping_sub(before) / MEMBERS;
         assert!((32..=32 + 16).contains(&each), "{each} bytes for each member");
         rig.steps(2);
-        let kept = HELD.get().wrapping_sub(before);
+        let kept = held::bytes().wrapping_sub(before);
         assert!(kept < 160 * crate::KIB, "{kept} bytes are kept");
     }
 }
 
 #[test]
 fn a_scheduler_with_ten_sleepers_is_small() {
-    let before = HELD.get();
+    let before = held::bytes();
     let mut rig = Rig::new();
     (0..10).for_each(|_| drop(rig.spawn_after(9.0, |_| ())));
     rig.step();
     // With a page of stack for each, that keeps it under 90 KiB.
-    assert!(HELD.get().wrapping_sub(before) < 30 * crate::KIB);
+    assert!(held::bytes().wrapping_sub(before) < 30 * crate::KIB);
 }

@@ -4,6 +4,8 @@
 
 #[path = "../child/mod.rs"]
 mod child;
+#[path = "../held/mod.rs"]
+mod held;
 #[path = "../rig/mod.rs"]
 mod rig;
 

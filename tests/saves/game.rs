@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use sinew::save::{LoadReport, Save, Script};
-use sinew::{Emitter, Group, Pause, Scheduler};
+use sinew::{Crowd, Emitter, Group, Options, Pause, Scheduler};
 
 pub struct World {
     pub frame: u32,
@@ -16,6 +16,21 @@ pub struct World {
     /// The second is inside the first.
     pub groups: [Group; 2],
     pub pauses: [Option<Pause>; 2],
+    /// Only rollback uses these: a group that comes and goes, and a crowd in the inner group.
+    pub room: Group,
+    pub sparks: Crowd<Spark>,
+}
+
+#[derive(Clone)]
+pub struct Spark {
+    pub id: u32,
+    pub life: u32,
+}
+
+fn burn(world: &mut World, spark: &mut Spark, _: f32) -> Option<()> {
+    world.say(format!("spark {}", spark.id));
+    spark.life -= 1;
+    (spark.life == 0).then_some(())
 }
 
 impl World {
@@ -52,13 +67,20 @@ pub struct Game {
 
 impl Game {
     pub fn new() -> Self {
-        let (scheduler, failures) = (Scheduler::new(), Rc::<RefCell<Vec<_>>>::default());
+        Self::on(Scheduler::new())
+    }
+
+    pub fn on(scheduler: Scheduler<World>) -> Self {
+        let failures = Rc::<RefCell<Vec<_>>>::default();
         let sink = failures.clone();
         scheduler.on_error(move |failure| sink.borrow_mut().push(failure.error().to_string()));
         let outer = scheduler.root().child("outer");
         let groups = [outer.clone(), outer.child("inner")];
         let (frame, log, flags, places, events, skip, pauses) = Default::default();
-        let world = World { frame, log, flags, places, events, skip, groups, pauses };
+        let room = outer.clone();
+        let sparks =
+            scheduler.crowd_of(Options::from(&groups[1]).name("sparks"), burn).rewindable();
+        let world = World { frame, log, flags, places, events, skip, groups, pauses, room, sparks };
         Self { world, scheduler, report: LoadReport::default(), failures }
     }
 

@@ -3,6 +3,8 @@
 #[cfg(not(target_family = "wasm"))]
 #[path = "../child/mod.rs"]
 mod child;
+#[path = "../held/mod.rs"]
+mod held;
 
 mod behaviours;
 mod damage;
@@ -19,6 +21,7 @@ mod patches;
 mod quest;
 mod random;
 mod random_patches;
+mod rollback;
 mod tools;
 mod values;
 mod version_1;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::limits::{MAX_BYTES, too_many_bytes};
 use crate::error::Error;
 
-const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 2;
 
 /// Every script of a scheduler, as it was between two ticks.
 ///

@@ -38,6 +38,11 @@ pub(in crate::save) struct Section<'a> {
 }
 
 impl Section<'_> {
+    /// How many parts and pauses its replay may skip.
+    pub fn skips(&self) -> u64 {
+        (1 << 16) + 4 * self.size
+    }
+
     pub fn read(&self) -> Rc<Past> {
         Input::new(self.bytes, self.version).section(0).expect("it has been read before")
     }

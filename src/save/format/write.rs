@@ -4,19 +4,20 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::envelope::Save;
+use super::envelope::{Save, VERSION};
 use super::items::{self, Header, Item, RecentFrames, Wait};
 use super::limits::{MAX_BYTES, Totals, too_many_bytes};
+use super::read::Section;
 use crate::error::Error;
 use crate::label::Excerpt;
 use crate::save::journal::{
-    Activity, Arm, Fork, Journal, NO_ARM, Part, Pause, PauseKind, Pending, Record, Saved,
-    SavedPart, Suspension,
+    Activity, Arm, Fork, Journal, NO_ARM, Note, NotedFibers, Notes, Part, Pause, PauseKind,
+    Pending, Record, Saved, SavedPart, Subject, Suspension,
 };
 use crate::save::running::{RunningScript, RunningScripts};
 use crate::save::value::Encoded;
-use crate::scheduler::FiberRef;
 use crate::scheduler::place::{GroupId, Sleeping, View};
+use crate::scheduler::{FiberKey, FiberRef};
 use crate::time::{Clock, difference, slack};
 
 /// The groups that scripts are in, and the number of each.
@@ -35,7 +36,7 @@ pub(in crate::save) fn write(
     let cancelled: BTreeMap<_, _> = view.cancelled().into_iter().zip(0..).collect();
     let totals =
         Totals { fibers: all.len() as u64, groups: table.groups.len() as u64, ..Totals::default() };
-    let mut writer = Writer { view, bytes: Vec::new(), totals, must_catch_up: false };
+    let mut writer = Writer { view, bytes: Vec::new(), totals, must_catch_up: false, notes: None };
     writer.put(&Header {
         next_id: scripts.next_id.get(),
         step_position: view.clocks().step_position().map(u64::to_le_bytes),
@@ -59,12 +60,41 @@ pub(in crate::save) fn write(
     Save::seal(writer.bytes)
 }
 
+/// The records of one script, for a checkpoint.
+pub(in crate::save) struct Records {
+    pub bytes: Vec<u8>,
+    size: u64,
+}
+
+impl Records {
+    pub fn section(&self) -> Section<'_> {
+        Section { bytes: &self.bytes, version: VERSION, size: self.size }
+    }
+}
+
+/// An error begins with a comma.
+pub(in crate::save) fn write_records(
+    view: View<'_>,
+    journal: &Journal,
+) -> Result<(Records, Notes, NotedFibers), String> {
+    let bytes = Vec::with_capacity(128);
+    let notes = Some(Default::default());
+    let mut writer = Writer { view, bytes, totals: Totals::default(), must_catch_up: false, notes };
+    writer.put_section(journal)?;
+    writer.check().map_err(|why| format!(", as {why}"))?;
+    let Writer { bytes, totals, notes, .. } = writer;
+    let (notes, fibers) = notes.unwrap_or_default();
+    Ok((Records { bytes, size: totals.records + totals.pauses }, notes, fibers))
+}
+
 struct Writer<'a> {
     view: View<'a>,
     bytes: Vec<u8>,
     totals: Totals,
     /// Of the script that is being written.
     must_catch_up: bool,
+    /// Only for a checkpoint.
+    notes: Option<(Notes, NotedFibers)>,
 }
 
 /// Lets postcard append to a vector that it does not own.
@@ -147,7 +177,10 @@ impl Writer<'_> {
 
     fn put_record(&mut self, record: &Record) -> Result<(), String> {
         let Record { arm, name, .. } = record;
-        let suspension = self.suspension(record);
+        let mut suspension = self.suspension(record);
+        if let (Some(Suspension { turn, .. }), Some(_)) = (&mut suspension, &self.notes) {
+            turn.age = self.note_fiber(record, turn.age);
+        }
         match &record.part {
             Part::Owed(_) if self.must_catch_up => {}
             Part::Finished(value) | Part::Owed(value) => {
@@ -166,7 +199,7 @@ impl Writer<'_> {
             Part::Inbox(unread) => {
                 let now = self.view.last_number();
                 let (unread, subscribed) = unread().unwrap_or((Vec::new(), now));
-                let age = now - subscribed;
+                let age = self.note(record, now - subscribed, None, || Some(Subject::Inbox));
                 self.put_part(
                     *arm,
                     items::Part::Inbox { name, age, payloads: unread.len() as u32 },
@@ -203,8 +236,9 @@ impl Writer<'_> {
                         allowance: scene.allowance,
                         has_restarted_clocks: scene.has_restarted_clocks,
                     });
-                    let part =
-                        items::Part::Region { age: saved.age, mode: saved.mode.into(), scene };
+                    let copy = || region.copy().map(Subject::Region);
+                    let age = self.note(record, saved.age, None, copy);
+                    let part = items::Part::Region { age, mode: saved.mode.into(), scene };
                     self.put_part(*arm, part, None);
                 }
             }
@@ -256,6 +290,30 @@ impl Writer<'_> {
             self.put(&bytes(name, payload)?);
         }
         Ok(())
+    }
+
+    /// Gives what to write for the age.
+    fn note(
+        &mut self,
+        record: &Record,
+        age: u64,
+        fiber: Option<FiberKey>,
+        subject: impl FnOnce() -> Option<Subject>,
+    ) -> u64 {
+        let Some((notes, fibers)) = &mut self.notes else { return age };
+        let subject = subject().expect("it has just been seen");
+        fibers.push(fiber);
+        notes.add(Note { age, subject, source: record.source.clone() })
+    }
+
+    #[cold]
+    fn note_fiber(&mut self, record: &Record, age: u64) -> u64 {
+        let Some(Pending::Once { start, .. } | Pending::Row { start, .. }) = &record.pending else {
+            return age;
+        };
+        let kernel = self.view.kernel();
+        let place = || kernel.with_fiber(start.fiber(), |fiber| Subject::Fiber(fiber.place()));
+        self.note(record, age, Some(start.fiber()), place)
     }
 
     /// How the fiber that is in the record stands.

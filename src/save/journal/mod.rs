@@ -10,6 +10,7 @@
 //! its part ahead.
 
 mod bookmark;
+mod notes;
 mod past;
 mod record;
 
@@ -17,6 +18,7 @@ use std::cell::{Ref, RefCell, RefMut};
 use std::collections::HashSet;
 use std::rc::Rc;
 
+pub(super) use notes::{Note, NotedFibers, Notes, Source, Subject};
 pub(super) use past::{Past, PastBuilder, Saved, SavedPart, Unheard, Use, nameless};
 pub(super) use record::{
     Activity, Arm, Fork, ForkKind, NO_ARM, Pause, PauseKind, Pending, Suspension,
@@ -78,6 +80,7 @@ impl Journal {
             part,
             has_catch_up: false,
             pending: None,
+            source: None,
         };
         let contents = &mut *self.0.borrow_mut();
         if contents.is_forgetful {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::notes::Source;
 use crate::save::value::{Bytes, Encoded};
 use crate::scheduler::place::{NextTurn, WaitStart};
 use crate::skip::RegionHandle;
@@ -27,6 +28,8 @@ pub(in crate::save) struct Record<Inner> {
     pub has_catch_up: bool,
     /// Set while a fiber is suspended in it.
     pub pending: Option<Pending>,
+    /// What it listens to, in a scheduler with rollback.
+    pub source: Option<Rc<Source>>,
 }
 
 /// Gives the payloads that have come and that the script has not had, and whether a pause keeps

@@ -26,11 +26,6 @@ use crate::save::running::{RunningScript, ScriptId};
 use crate::save::value::{Bytes, StandIn};
 use crate::scheduler::{Handle, Options};
 
-/// How many parts and pauses replay may skip in a script with this many records and pauses.
-pub(super) fn skips_for(size: u64) -> u64 {
-    (1 << 16) + 4 * size
-}
-
 /// A script whose fibers have all stopped.
 struct Attempt {
     script: Rc<RunningScript>,
@@ -135,7 +130,7 @@ impl<W: 'static> Load<'_, W> {
         let beginning = Beginning {
             replay: self.replay.clone(),
             past: past.clone(),
-            skips: skips_for(section.size),
+            skips: section.skips(),
             first_turn: saved.start.map(Into::into),
         };
 

@@ -9,7 +9,6 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::Load;
-use super::attempts::skips_for;
 use crate::error::Error;
 use crate::save::format::Section;
 use crate::save::journal::Journal;
@@ -53,7 +52,8 @@ impl CatchUp {
         let Some((name, body)) = bound.map_err(Error::Script)? else { return Ok(()) };
         cx.set_name(name.clone());
 
-        let past = Section { bytes: &self.records, version: self.version, size: self.size }.read();
+        let section = Section { bytes: &self.records, version: self.version, size: self.size };
+        let past = section.read();
         let copy = RunningScript {
             id: script.id,
             name,
@@ -65,7 +65,7 @@ impl CatchUp {
         };
         let plan = RefCell::new(self.plan.clone());
         let replay = Rc::new(Replay { is_catching_up: true, plan, ..Replay::default() });
-        let beginning = Beginning { replay, past, skips: skips_for(self.size), first_turn: None };
+        let beginning = Beginning { replay, past, skips: section.skips(), first_turn: None };
         // The second arm wins, and unwinds the first, once that has stopped at its gates.
         match cx.race(|cx| play(cx, &registry.scripts, &copy, body, Some(beginning)), |_| ()) {
             Either::Left(result) => result,
@@ -84,10 +84,11 @@ impl<W: 'static> Load<'_, W> {
             let catch_up = catch_up.clone();
             let mut options = Options::new().name("catching up").phase(phase).spawn_site(self.site);
             options.stack_size = catch_up.stack_size;
-            let fiber = self.loader.scheduler().launch(options).with_stack(move |cx| {
-                suspend_as(&mut cx.current, Queued::NextFrame(phase), Reason::Frame);
-                catch_up.run(cx)
-            });
+            let fiber =
+                self.loader.scheduler().launch(options).rewindable(true).with_stack(move |cx| {
+                    suspend_as(&mut cx.current, Queued::NextFrame(phase), Reason::Frame);
+                    catch_up.run(cx)
+                });
             self.loader.start(self.world, fiber.fiber());
         }
     }

@@ -77,6 +77,7 @@ pub(super) fn load<W: 'static>(
         load.loader.discard(fibers_of(scripts.replace_all(old_scripts)));
         return Err(refusal);
     }
+    super::rollback::forget_checkpoints(load.loader.scheduler().runtime().kernel());
     scripts.next_id.set(reader.header.next_id);
     load.loader.discard(fibers_of(old_scripts));
     Ok(load.commit(&reader))

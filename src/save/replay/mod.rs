@@ -8,15 +8,18 @@ mod cursor;
 mod leftovers;
 mod parts;
 mod pauses;
+mod rebuilding;
 mod run;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 pub(super) use cursor::{Cursor, Mode};
 pub(super) use leftovers::settle;
 pub(super) use parts::{CHANGED_KIND, Lookup, Naming, NoRecord};
 pub(super) use pauses::OpenPause;
+pub(super) use rebuilding::{Line, Rebuilding};
 pub(super) use run::{Failed, Run, wait_for_turn};
 
 use super::journal::Arm;
@@ -86,4 +89,6 @@ pub(super) struct Replay {
     /// With their ages.
     pub before_gates: RefCell<Vec<(u64, Restore)>>,
     pub after_gates: RefCell<Vec<Restore>>,
+    /// Set during a rollback, in which each script has a `Replay` of its own.
+    pub rebuilding: RefCell<Option<Rc<Rebuilding>>>,
 }

@@ -120,7 +120,9 @@ impl Cursor<'_> {
 
     /// For a pause that has begun. Says whether its row is long enough.
     pub fn start_counting<W>(&mut self, cx: &Cx<'_, W>) -> bool {
-        let Some(row) = &mut self.row else { return false };
+        // A checkpoint needs to know when each pause ends.
+        let may_count = !cx.fiber().kernel().is_rewindable();
+        let Some(row) = self.row.as_mut().filter(|_| may_count) else { return false };
         let record = &mut *self.journal.at(row.position);
         if matches!(record.part, Part::Pauses { finished: LONG_ROW.., .. }) {
             let finished = row.counter.insert(Rc::default()).clone();

@@ -7,10 +7,12 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::{Replay, Stage};
+use super::{Line, Rebuilding, Replay, Stage};
+use crate::save::journal::Suspension;
 use crate::save::running::RunningScripts;
 use crate::scheduler::place::{NextTurn, Queued, suspend_as};
 use crate::scheduler::{Cx, Kernel, Reason};
+use crate::time::{Clock, difference};
 
 /// The payload of the unwind that ends a script which cannot go on. It says why.
 pub(in crate::save) struct Failed(pub String);
@@ -94,12 +96,45 @@ impl Run {
     #[track_caller]
     pub fn pass_gate<W>(&self, cx: &mut Cx<'_, W>, turn: Option<NextTurn>) {
         if self.stage() == Stage::Replaying {
+            if let Some((turn, rebuilding)) = turn.zip(self.rebuilding()) {
+                rebuilding.note_fiber(turn.age, cx.fiber().key());
+            }
             self.replay().gates.borrow_mut().push((turn, cx.fiber().key()));
             suspend_as(&mut cx.current, Queued::No, Reason::Ever);
         }
         if let Some(turn) = turn {
-            cx.fiber().restore(turn);
+            self.take_over(cx, turn);
         }
+    }
+
+    /// Takes what a saved turn says of the fiber itself.
+    pub fn take_over<W>(&self, cx: &Cx<'_, W>, turn: NextTurn) {
+        let Some(rebuilding) = self.rebuilding() else { return cx.fiber().restore(turn) };
+        rebuilding.note_fiber(turn.age, cx.fiber().key());
+        cx.fiber().set_home(turn.home);
+    }
+}
+
+/// Rollback.
+impl Run {
+    /// `None` unless a restore is replaying the script.
+    #[inline]
+    pub fn rebuilding(&self) -> Option<Rc<Rebuilding>> {
+        self.replay.as_ref()?.rebuilding.borrow().clone()
+    }
+
+    /// What is left of a pause, for a fiber that has passed its gate. An image may be older than
+    /// its checkpoint.
+    pub fn time_left<W>(&self, cx: &Cx<'_, W>, clock: Clock, saved: Suspension) -> i64 {
+        let then = |it: Rc<Rebuilding>| Some(it.notes.place(saved.turn.age)?.reading(clock));
+        let passed =
+            self.rebuilding().and_then(then).map(|it| difference(cx.fiber().now(clock), it));
+        saved.left.saturating_sub(passed.unwrap_or(0))
+    }
+
+    /// For a fiber that is about to join a line. A restore calls `sort` once all have.
+    pub fn join_line(&self, line: Line, sort: impl FnOnce(&Kernel) + 'static) {
+        self.rebuilding().inspect(|it| it.lines.borrow_mut().push((line, Box::new(sort))));
     }
 }
 

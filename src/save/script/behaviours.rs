@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::fork::Shape;
+use super::listening::Freezes;
 use super::{Script, SharesNoLocal};
 use crate::emitter::Emitter;
 use crate::flow::Reaction;
@@ -62,6 +63,7 @@ impl<W: 'static> Script<'_, '_, W> {
     ///     });
     /// }
     /// ```
+    #[inline(always)]
     #[track_caller]
     pub fn machine<State: Serialize + DeserializeOwned>(
         &mut self,
@@ -151,8 +153,9 @@ impl<W: 'static> Script<'_, '_, W> {
         handler: impl Fn(&mut Script<'_, '_, W>, Payload) -> Reaction + SharesNoLocal,
     ) -> Option<T> {
         let name = name.as_ref();
-        let freezer = self.cx.fiber().own_group().hidden_child("interruptible");
-        let firings = self.open_inbox(&format!("{name} (firings)"), emitter, Some(&freezer));
+        let (firings, freezer) =
+            self.open_inbox(&format!("{name} (firings)"), emitter, Freezes::Body);
+        let freezer = freezer.expect("it was asked for");
         let handle = |s: &mut Script<'_, '_, W>| {
             s.repeat(format!("{name} (handler)"), (), |s, ()| {
                 let (payload, _freeze) = s.receive_firing("(firing)", &firings);

@@ -9,13 +9,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Script;
-use crate::emitter::{Buffered, Emitter};
+use super::listening::{Freezes, Listening};
+use crate::emitter::{Buffered, Emitter, Hook};
 use crate::save::journal::{Activity, Journal, Part, SavedPart};
-use crate::save::replay::{CHANGED_KIND, Lookup, Naming, wait_for_turn};
+use crate::save::replay::{CHANGED_KIND, Line, Lookup, Naming, wait_for_turn};
 use crate::save::value::encode_checked;
 use crate::scheduler::place::Queued;
 use crate::scheduler::{Group, Kernel, Pause, Reason};
-use crate::wait::forever;
 
 /// The firings of an emitter that a script has yet to [receive](Script::receive). They are saved
 /// with it. [`Script::inbox`] makes one, and dropping it stops it.
@@ -30,6 +30,7 @@ struct Queue<T> {
     subscription: OnceLock<(Buffered<T, Firing<T>>, u64)>,
     /// During a load: how many arms had been woken for a firing, and had not had their turn.
     spoken_for: AtomicUsize,
+    _alarm: Option<Hook<T>>,
 }
 
 impl<T> Queue<T> {
@@ -65,7 +66,7 @@ impl<W: 'static> Script<'_, '_, W> {
         name: impl AsRef<str>,
         emitter: impl FnOnce(&W) -> &Emitter<T>,
     ) -> Inbox<T> {
-        self.open_inbox(name.as_ref(), emitter, None)
+        self.open_inbox(name.as_ref(), emitter, Freezes::Nothing).0
     }
 
     /// Gives the oldest firing in the inbox, and waits for one if it is empty. If the emitter is
@@ -98,11 +99,20 @@ impl<W: 'static> Script<'_, '_, W> {
     ) -> T {
         let name = name.as_ref();
         let site = std::panic::Location::caller();
-        self.leaf(name, Naming::Unique, Some(Activity::Event), |Script { cx, cursor }, leaf| {
+        self.leaf(name, Naming::Unique, Some(Activity::Event), |s, leaf| {
+            let age = leaf.turn.map_or(0, |turn| turn.age);
+            let Listening { mut emitter, source, alarm, .. } =
+                s.listen(age, emitter, Freezes::Nothing);
+            let Script { cx, cursor } = s;
             // Before the gate, so that a failure here refuses the load.
             let payloads: Vec<T> =
                 leaf.unheard.payloads.iter().map(|it| cursor.decode(name, it)).collect();
-            let emitter = emitter(cx.peek()).clone();
+            if alarm.is_some() {
+                emitter = emitter.only_to_wait_on();
+                let line = emitter.clone();
+                cursor.run.join_line(Line::Emitter(line.id()), move |it| line.sort_waiters(it));
+                cursor.journal.at(leaf.position).source = source;
+            }
             cursor.run.pass_gate(cx, leaf.turn);
 
             let turn = leaf.turn.filter(|turn| turn.queued != Queued::No || !payloads.is_empty());
@@ -124,31 +134,39 @@ impl<W: 'static> Script<'_, '_, W> {
         })
     }
 
-    /// Each firing freezes `freezer` until it has been received.
+    /// Gives the group too, if there is one that each firing freezes until it has been received.
     #[track_caller]
     pub(super) fn open_inbox<T: Serialize + DeserializeOwned + Clone + Send + 'static>(
         &mut self,
         name: &str,
         emitter: impl FnOnce(&W) -> &Emitter<T>,
-        freezer: Option<&Group>,
-    ) -> Inbox<T> {
-        let Self { cx, cursor } = self;
-        let (saved, age) = match cursor.look_up(cx, name, Naming::Unique) {
+        freezes: Freezes,
+    ) -> (Inbox<T>, Option<Group>) {
+        let (saved, age) = match self.cursor.look_up(self.cx, name, Naming::Unique) {
             Lookup::Ahead | Lookup::Behind => (Vec::new(), 0),
             Lookup::Found(SavedPart::Inbox { unread, age }, _) => (unread, age),
-            Lookup::Found(..) => cursor.fail(name, CHANGED_KIND),
+            Lookup::Found(..) => self.cursor.fail(name, CHANGED_KIND),
         };
-        let restored = saved.iter().map(|it| (cursor.decode(name, it), freezer.map(Group::freeze)));
-        let restored = restored.collect();
-        let queue =
-            Arc::new(Queue { subscription: OnceLock::new(), spoken_for: AtomicUsize::new(0) });
+        let Listening { emitter, freezer, source, alarm } = self.listen(age, emitter, freezes);
+        let Self { cx, cursor } = self;
+        let restore = |payload| (cursor.decode(name, payload), freezer.as_ref().map(Group::freeze));
+        let restored = saved.iter().map(restore).collect();
+        let queue = Arc::new(Queue {
+            subscription: OnceLock::new(),
+            spoken_for: AtomicUsize::new(0),
+            _alarm: alarm,
+        });
 
         let weak = Arc::downgrade(&queue);
-        let emitter = emitter(cx.peek()).clone();
-        let freezer = freezer.cloned();
+        let frozen = freezer.clone();
+        let kept = source.clone();
         let subscribe = move |kernel: &Kernel| {
             let Some(queue) = weak.upgrade() else { return };
-            let firings = emitter.buffer_freezing(freezer);
+            let mut firings = emitter.buffer_freezing(frozen);
+            firings.never_close();
+            if let Some(listener) = kept.as_ref().map(|source| &source.listener) {
+                listener.set(Some(firings.hook().take_place_of(listener.get())));
+            }
             queue.subscription.get_or_init(|| (firings, kernel.next_number()));
         };
 
@@ -167,8 +185,9 @@ impl<W: 'static> Script<'_, '_, W> {
             let copies = firings.map_items(|firing| firing.0.clone());
             Some((copies.iter().map(encode_checked).collect(), *subscribed))
         };
-        cursor.add(name, Part::Inbox(Rc::new(unread)));
-        Inbox(queue)
+        let position = cursor.add(name, Part::Inbox(Rc::new(unread)));
+        cursor.journal.at(position).source = source;
+        (Inbox(queue), freezer)
     }
 
     /// A firing that is replayed has no pause.
@@ -193,10 +212,7 @@ impl<W: 'static> Script<'_, '_, W> {
                     cx.wait_at(site, next)
                 }
             };
-            let Ok((payload, its_pause)) = firing else {
-                cx.wait_at(site, forever());
-                unreachable!("only an unwind ends that wait")
-            };
+            let (payload, its_pause) = firing.expect("an inbox never closes");
             pause = its_pause;
             payload
         });

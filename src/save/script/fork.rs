@@ -61,7 +61,7 @@ impl<W: 'static> Script<'_, '_, W> {
         let progress = cursor.past.map(|past| past.progress(cursor.past_arm));
 
         if let Some(saved) = saved {
-            self.cx.fiber().restore(saved.turn);
+            self.cursor.run.take_over(self.cx, saved.turn);
         }
         self.cursor.suspend_in(self.cx, position, None);
         let outcome = arms.run(self, name);

@@ -9,7 +9,7 @@ use crate::save::journal::{Activity, Part, SavedPart, Unheard, Use, nameless};
 use crate::save::replay::{Lookup, Mode, Naming, Stage, wait_for_turn};
 use crate::save::value::unit;
 use crate::scheduler::place::{NextTurn, Queued, end_branches};
-use crate::scheduler::{Cx, Reason};
+use crate::scheduler::{Cx, Group, Reason};
 use crate::wait::items::Wait;
 
 /// A leaf that has not finished.
@@ -115,10 +115,26 @@ impl<W: 'static> Script<'_, '_, W> {
             s.begin_looking(&leaf, if leaf.waits_for_time { Reason::Frame } else { Reason::Phase });
             s.cursor.trace(name);
             let start = s.cx.fiber().wait_start();
-            let value = body(s.cx);
+            let is_rewindable = s.cx.fiber().kernel().is_rewindable();
+            let value = if is_rewindable { s.without_waiting(name, body) } else { body(s.cx) };
             end_branches(&mut s.cx.current, start);
             s.name_fiber(None);
             value
+        })
+    }
+
+    /// Runs fiber code in a scope that is stopped already, so that its first wait ends it.
+    #[inline(never)]
+    fn without_waiting<T>(&mut self, name: &str, body: impl FnOnce(&mut Cx<'_, W>) -> T) -> T {
+        self.cx.current.open_cancel_scope().fire();
+        let result = catch(|| body(self.cx));
+        self.cx.current.close_scope(result).unwrap_or_else(|| {
+            self.cursor.fail(
+                name,
+                "ordinary fiber code cannot be rolled back to the middle of a wait, so with \
+                 rollback a `step` cannot wait, and there is no `wait_for`; use the script's own \
+                 waits, such as `each_frame`, `wait_until` or `receive`",
+            )
         })
     }
 }
@@ -192,6 +208,24 @@ impl<W: 'static> Script<'_, '_, W> {
     ) -> T {
         let site = std::panic::Location::caller();
         self.fiber_code(name.as_ref(), Activity::Wait, |cx| cx.wait_at(site, wait))
+    }
+
+    /// Keeps a group of the world [paused](Group::pause) while `body` runs. The pause is saved,
+    /// and rolled back, with the script.
+    ///
+    /// ```
+    /// # struct Game { fighters: sinew::Group }
+    /// fn hit_stop(s: &mut sinew::save::Script<Game>, frames: u32) {
+    ///     s.with_pause(|game| &game.fighters, |s| s.wait_frames(frames));
+    /// }
+    /// ```
+    pub fn with_pause<T>(
+        &mut self,
+        group: impl FnOnce(&W) -> &Group,
+        body: impl FnOnce(&mut Script<'_, '_, W>) -> T,
+    ) -> T {
+        let _pause = group(self.cx.peek()).pause();
+        body(self)
     }
 
     /// Runs `body`, and then `cleanup` as an [`act`](Self::act): when it returns, panics, is

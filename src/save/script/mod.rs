@@ -9,6 +9,7 @@ mod closures;
 mod events;
 mod fork;
 mod leaves;
+mod listening;
 mod patches;
 mod pauses;
 mod sections;

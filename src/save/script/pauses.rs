@@ -106,7 +106,7 @@ impl<W> Script<'_, '_, W> {
         let Self { cx, cursor } = self;
         cursor.run.pass_gate(cx, Some(saved.turn));
         let (clock, length) = timed.resolve(saved.turn.home);
-        let (span, end) = remainder(cx, clock, length, saved.left);
+        let (span, end) = remainder(cx, clock, length, cursor.run.time_left(cx, clock, saved));
         cursor.suspend_in(cx, position, due(span));
         if saved.turn.queued != Queued::No {
             suspend_as(&mut cx.current, saved.turn.queued, Reason::Frame);
@@ -130,7 +130,7 @@ impl<W> Script<'_, '_, W> {
         let Self { cx, cursor } = self;
         cursor.run.pass_gate(cx, Some(saved.turn));
         let (clock, length) = Timed::Game(length).resolve(saved.turn.home);
-        let (span, end) = remainder(cx, clock, length, saved.left);
+        let (span, end) = remainder(cx, clock, length, cursor.run.time_left(cx, clock, saved));
         cursor.suspend_in(cx, position, due(span));
         // In a skip that nobody sees, a tween sleeps until its end, or until the skip's.
         let mut is_asleep = saved.turn.queued == Queued::No && !cx.fiber().has_reached(end);

@@ -64,6 +64,7 @@ impl<W: 'static> Script<'_, '_, W> {
         self.repeat_after(lookup, name, state, lap)
     }
 
+    #[inline(always)]
     #[track_caller]
     pub(super) fn repeat_after<
         State: Serialize + DeserializeOwned,
@@ -106,6 +107,9 @@ impl<W: 'static> Script<'_, '_, W> {
 
     /// Runs a section that the save was in, or one that is ahead. `body` is given the position of
     /// its record.
+    ///
+    /// It is inlined, as its callers are, since an unwind pays for each frame that has a destructor.
+    #[inline(always)]
     #[track_caller]
     fn enter<T: Serialize + DeserializeOwned>(
         &mut self,

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use super::Script;
 use super::fork::Shape;
+use super::listening::{Freezes, Listening};
 use crate::emitter::Emitter;
-use crate::save::journal::{ForkKind, Part};
+use crate::save::journal::{ForkKind, Part, Source};
 use crate::save::replay::{Mode, Naming, Stage};
 use crate::skip::{OpenRegion, RegionHandle, SavedRegion};
 use crate::wait::items::Either;
@@ -22,15 +23,17 @@ impl<'fiber, W: 'static> Script<'_, 'fiber, W> {
     ) -> T {
         let region = OpenRegion::skippable(self.cx);
         let trigger = region.trigger();
-        let emitter = skip(self.cx.peek()).clone();
+        let age = self.saved_region().age;
+        let Listening { emitter, source, alarm: _alarm, .. } =
+            self.listen(age, skip, Freezes::Nothing);
         let hook = Rc::new(OnceCell::new());
         let weak = Rc::downgrade(&hook);
-        self.cursor.run.before_gates(self.cx, self.saved_region().age, move |_| {
+        self.cursor.run.before_gates(self.cx, age, move |_| {
             if let Some(hook) = weak.upgrade() {
                 hook.get_or_init(|| emitter.hook_once(move |_| trigger()));
             }
         });
-        self.in_region(region, body)
+        self.in_region(region, source, body)
     }
 
     /// See [`Cx::skip_while`](crate::Cx::skip_while).
@@ -55,7 +58,7 @@ impl<'fiber, W: 'static> Script<'_, 'fiber, W> {
                 region.set_held(is_held(s.cx.peek()));
             }
             handle.replace(Some(region.handle()));
-            s.in_region(region, body)
+            s.in_region(region, None, body)
         };
         let shape = Shape { helper: Some(0), is_foregone: true, ..Shape::new(ForkKind::Race, 2) };
         match self.race_shaped(name, shape, watch, scene) {
@@ -86,13 +89,19 @@ impl<'fiber, W: 'static> Script<'_, 'fiber, W> {
     fn in_region<T>(
         &mut self,
         region: OpenRegion<'fiber>,
+        source: Option<Rc<Source>>,
         body: impl FnOnce(&mut Script<'_, '_, W>) -> T,
     ) -> T {
-        self.cursor.add("", Part::Region(region.handle()));
+        let position = self.cursor.add("", Part::Region(region.handle()));
+        self.cursor.journal.at(position).source = source;
         if self.cursor.run.stage() == Stage::Replaying {
             let saved = self.saved_region();
             let handle = region.handle();
-            self.cursor.run.before_gates(self.cx, saved.age, move |_| handle.restore(saved));
+            let rank = self.cursor.run.rebuilding().and_then(|rebuilding| {
+                rebuilding.regions.borrow_mut().push((saved.age, handle.clone()));
+                Some(rebuilding.notes.region(saved.age)?.rank)
+            });
+            self.cursor.run.before_gates(self.cx, saved.age, move |_| handle.restore(saved, rank));
         }
         self.cursor.regions += 1;
         let value = body(self);

@@ -72,7 +72,8 @@ impl<'a, W> Launch<'a, W> {
         let is_related = !matches!(relation, Relation::Free);
         let carries_time =
             options.carries_time || (is_related && maker.is_some_and(FiberRef::carries_time));
-        let birth = Birth { label, stack_size, home, carries_time, group, relation };
+        let birth =
+            Birth { label, stack_size, home, carries_time, is_rewindable: false, group, relation };
         Self { runtime, birth, start }
     }
 
@@ -82,6 +83,12 @@ impl<'a, W> Launch<'a, W> {
 
     pub fn named(mut self, name: crate::label::Name) -> Self {
         self.birth.label.name = Some(name);
+        self
+    }
+
+    /// See [`Birth::is_rewindable`].
+    pub fn rewindable(mut self, is_rewindable: bool) -> Self {
+        self.birth.is_rewindable = is_rewindable;
         self
     }
 

@@ -21,5 +21,7 @@ pub use scheduler_ref::SchedulerRef;
 pub use spawner::Spawner;
 
 pub(crate) use launch::Launch;
+#[cfg(feature = "save")]
+pub(crate) use launch::Launcher;
 pub(crate) use nursery::Nursery;
 pub(crate) use world::Frames;

@@ -88,6 +88,7 @@ impl<'fiber, 'env> Nursery<'fiber, 'env> {
             stack_size: Some(caller.execution.stack_size()),
             home: caller.home(),
             carries_time: self.siblings.caller.carries_time(),
+            is_rewindable: true,
             group: group.map_or(caller.group(), |it| kernel.groups.hold(it, &kernel.schedule)),
             relation: Relation::Arm { caller, nursery: self.siblings.opened },
         };

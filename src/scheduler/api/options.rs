@@ -26,7 +26,7 @@ pub struct Options {
     pub(super) phase: Option<Phase>,
     pub(crate) stack_size: Option<usize>,
     pub(crate) site: Option<Site>,
-    pub(super) carries_time: bool,
+    pub(crate) carries_time: bool,
     pub(super) is_heir: bool,
 }
 

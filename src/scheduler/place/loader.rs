@@ -46,7 +46,7 @@ impl<'a, W> Loader<'a, W> {
         }
     }
 
-    fn resume(&mut self, world: &mut W, key: FiberKey) {
+    pub fn resume(&mut self, world: &mut W, key: FiberKey) {
         let kernel = self.runtime().kernel();
         if let Some(fiber) = kernel.schedule.fibers.find(key).filter(|it| !it.stops.must_stop()) {
             kernel.resume_limit.lift();

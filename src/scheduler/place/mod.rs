@@ -5,21 +5,25 @@
 
 mod groups;
 mod loader;
+mod rewind;
 
 use std::cmp::Reverse;
 
 pub(crate) use groups::{UsableGroup, WeakGroup};
 pub(crate) use loader::Loader;
+pub(crate) use rewind::{FamilyAddress, FiberPlace, Moment, Rewind};
 
 pub(crate) use super::api::runtime::Runtime;
 use super::current::Current;
 use super::fiber_ref::FiberRef;
+pub(crate) use super::groups::EarlierGroup;
 pub(crate) use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
 use super::mail::Recipient;
 use super::phase::Phase;
 use super::record::{Cause, Fiber, Leftover, Reason, Request, Status};
 use super::runner::Runner;
+pub(crate) use super::schedule::Listing;
 use super::timelines::Waits;
 use crate::time::{Clock, Clocks, difference};
 
@@ -98,6 +102,10 @@ impl FiberRef<'_> {
         }
     }
 
+    pub fn set_home(self, home: Phase) {
+        self.fiber.set_home(home);
+    }
+
     pub fn group_id(self) -> GroupId {
         self.fiber.group()
     }
@@ -118,6 +126,10 @@ impl<'a> View<'a> {
     pub fn of(kernel: &'a Kernel) -> Self {
         kernel.catch_up();
         Self(kernel)
+    }
+
+    pub fn kernel(self) -> &'a Kernel {
+        self.0
     }
 
     pub fn clocks(self) -> &'a Clocks {

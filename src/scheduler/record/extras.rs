@@ -20,6 +20,10 @@ pub(crate) struct Extras {
     pub scopes: Scopes,
     /// A number that a layer above gives it, and that related fibers inherit. Zero is none.
     pub tag: Cell<u64>,
+    /// These two are set only in a scheduler that can be rewound. See `Changes`.
+    pub seniority: Cell<u64>,
+    /// The whole of the serial, as it was when last asked for.
+    pub listed_since: Cell<u64>,
     pub(super) lookout: Cell<Option<FiberKey>>,
     pub outcome: Outcome,
     pub leftover: Cell<Option<Leftover>>,

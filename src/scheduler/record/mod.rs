@@ -127,6 +127,10 @@ impl Record {
         self.birth.get()
     }
 
+    pub(super) fn seniority(&self) -> u64 {
+        self.extras().seniority.get()
+    }
+
     #[inline(always)]
     pub(super) fn flags(&self) -> Flags {
         self.flags.get()

@@ -148,6 +148,12 @@ impl StatusCell {
         self.status.set(Status::Held { phase, is_owed: true });
     }
 
+    /// A suspended fiber is as it was at an earlier moment.
+    pub fn put_back(&self, status: Status, serial: u32) {
+        debug_assert!(!self.has_ended() && !self.is_running());
+        self.set(status, serial);
+    }
+
     /// `Parked` is for a fiber that was refused at birth.
     #[inline]
     pub fn end(&self, ending: Ending, serial: u32) {

@@ -13,7 +13,7 @@ use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::local_clocks::{Alarm, LocalClocks, Rate};
+use super::local_clocks::{Alarm, LocalClocks, Rate, Setting};
 use super::queue::Entry;
 use super::timeline::{Hand, Timeline};
 use crate::collections::{Slab, Tree};
@@ -218,6 +218,21 @@ impl ClockTree {
             self.copies.borrow_mut().remove(&(original, self.get(id).timeline().id()));
             self.remove(id);
         }
+    }
+
+    /// Outer clocks come first.
+    pub fn for_each(&self, mut visit: impl FnMut(&LocalClocks)) {
+        let visit = |id| {
+            visit(&self.get(id));
+            true
+        };
+        Tree::walk(ClocksId::default(), |id| self.tree(id), visit);
+    }
+
+    pub fn put_back(&self, id: ClocksId, setting: Setting) {
+        self.forget_readings();
+        self.nodes.borrow()[id].own_rate.set(setting.own_rate);
+        self.get(id).put_back(setting.rate, setting.paces);
     }
 
     /// Changes a rate and all that inherit it. Visits the fibers that a pause no

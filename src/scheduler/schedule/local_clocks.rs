@@ -62,6 +62,23 @@ impl Rate {
     }
 }
 
+/// All that decides what a set of local clocks reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting {
+    pub own_rate: Rate,
+    pub rate: Rate,
+    pub paces: [Pace; 5],
+}
+
+impl Setting {
+    /// Numbers that are the same for any two that read and run alike.
+    pub fn fingerprint(self) -> impl Iterator<Item = u64> {
+        let Rate { is_paused, is_stopped, scale, is_unscaled } = self.own_rate;
+        let own = [is_paused.into(), is_stopped.into(), scale.to_bits(), is_unscaled.into()];
+        own.into_iter().chain(Clock::ALL.map(|clock| self.paces[clock as usize].intercept()))
+    }
+}
+
 /// Whose timer it is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Alarm {
@@ -172,10 +189,7 @@ impl LocalClocks {
     pub fn set_rate(&self, rate: Rate) {
         let before = self.rate();
         let readings = Clock::ALL.map(|clock| self.now(clock));
-        self.for_each_wheel(|clock, timers| {
-            self.withdraw_check(clock, timers);
-            self.count_timers(clock, -(timers.wheel.len() as isize));
-        });
+        self.stop_checks();
         self.rate.set(rate);
         for (clock, now) in Clock::ALL.into_iter().zip(readings) {
             let mut pace = self.pace(clock);
@@ -190,10 +204,31 @@ impl LocalClocks {
             }
             self.paces[clock as usize].set(pace);
         }
-        self.for_each_wheel(|clock, timers| {
-            self.count_timers(clock, timers.wheel.len() as isize);
-            self.check_from(clock, timers, timers.wheel.earliest().unwrap_or(NEVER));
-        });
+        self.start_checks();
+    }
+
+    pub fn paces(&self) -> [Pace; 5] {
+        Clock::ALL.map(|clock| self.pace(clock))
+    }
+
+    /// The checks must be stopped.
+    pub fn put_back(&self, rate: Rate, paces: [Pace; 5]) {
+        self.rate.set(rate);
+        self.paces.iter().zip(paces).for_each(|(own, pace)| own.set(pace));
+    }
+
+    /// For when the timeline has gone back. Clocks that were made later begin again, as new ones
+    /// inside `outer` would.
+    pub fn rewind(&self, outer: Option<&Self>) {
+        for clock in Clock::ALL {
+            if let Some(outer) = outer.filter(|_| self.pace(clock).is_later_than(self.base(clock)))
+            {
+                let pace =
+                    Pace::starting(self.base(clock), outer.now(clock), self.rate().on(clock));
+                self.paces[clock as usize].set(pace);
+            }
+        }
+        self.for_each_wheel(|clock, timers| timers.wheel.rewind(self.now(clock)));
     }
 
     #[inline]
@@ -247,6 +282,21 @@ impl LocalClocks {
         for timer in &mut due[start..] {
             timer.deadline = pace.base(timer.deadline).unwrap_or(0);
         }
+    }
+
+    /// Has the timeline forget these timers, while the pace at which they count down changes.
+    pub fn stop_checks(&self) {
+        self.for_each_wheel(|clock, timers| {
+            self.withdraw_check(clock, timers);
+            self.count_timers(clock, -(timers.wheel.len() as isize));
+        });
+    }
+
+    pub fn start_checks(&self) {
+        self.for_each_wheel(|clock, timers| {
+            self.count_timers(clock, timers.wheel.len() as isize);
+            self.check_from(clock, timers, timers.wheel.earliest().unwrap_or(NEVER));
+        });
     }
 
     pub fn shrink(&self) {

@@ -13,6 +13,7 @@
 
 mod arm_order;
 mod batch;
+mod changes;
 mod clock_tree;
 mod frames;
 mod local_clocks;
@@ -20,6 +21,7 @@ mod moves;
 mod notices;
 mod parking;
 mod queue;
+mod rewind;
 mod timeline;
 mod timing;
 
@@ -28,10 +30,13 @@ use std::rc::Rc;
 
 use arm_order::{ArmOrder, is_clearly_first};
 pub(crate) use batch::{Batch, Served};
-pub(crate) use local_clocks::Rate;
+use changes::Changes;
+pub(crate) use local_clocks::{Rate, Setting};
 use notices::Notices;
 pub(crate) use parking::Parking;
 pub(crate) use queue::{Entry, Queue};
+#[cfg(feature = "save")]
+pub(crate) use rewind::Listing;
 pub(crate) use timeline::Timeline;
 pub(crate) use timing::Timing;
 
@@ -48,6 +53,7 @@ pub(super) struct Schedule {
     real: Rc<Timeline>,
     arm_order: ArmOrder,
     pub notices: Notices,
+    pub changes: Changes,
     /// The fibers in `Fixed` whose real time has come since the last step.
     awaiting_step: RefCell<Vec<Entry>>,
 }
@@ -63,6 +69,7 @@ impl Schedule {
             real,
             arm_order: ArmOrder::default(),
             notices: Notices::default(),
+            changes: Changes::default(),
             awaiting_step: RefCell::default(),
         }
     }
@@ -227,6 +234,7 @@ impl Schedule {
     }
 
     pub fn hold_as(&self, fiber: Fiber, phase: Phase, is_owed: bool) {
+        self.changes.note(&fiber);
         let clocks = self.timing.tree.get(fiber.clocks());
         let since = self.sequence.next();
         fiber.status.hold(phase, is_owed, since as u32);
@@ -236,6 +244,7 @@ impl Schedule {
     }
 
     fn release(&self, fiber: &Fiber) {
+        self.changes.note(fiber);
         fiber.cursors_if_any().inspect(|cursors| cursors.unpause());
         match fiber.status.get() {
             Status::Held { phase, is_owed: true } => self.make_ready(fiber, phase, Cause::Wake),

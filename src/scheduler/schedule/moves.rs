@@ -92,6 +92,7 @@ impl Schedule {
 
     fn transfer(&self, fiber: &Fiber, to: ClocksId) {
         let from = fiber.clocks();
+        self.changes.note(fiber);
         self.timing.transfer(fiber, to);
         self.leave_clocks(from);
         self.notices.note_change();

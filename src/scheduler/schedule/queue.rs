@@ -23,6 +23,13 @@ impl Entry {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum List {
+    Next,
+    Due,
+    Woken,
+}
+
 #[derive(Default)]
 pub(crate) struct Queue {
     next: RefCell<Vec<Entry>>,
@@ -112,6 +119,14 @@ impl Queue {
         [&self.next, &self.due, &self.woken]
             .iter()
             .any(|list| list.borrow().iter().any(|entry| entry.is_current() && test(entry)))
+    }
+
+    /// Visits the current entries, in order. No batch may be away.
+    pub(super) fn for_each(&self, mut visit: impl FnMut(&Entry, List)) {
+        let lists = [(&self.due, List::Due), (&self.woken, List::Woken), (&self.next, List::Next)];
+        for (entries, list) in lists {
+            entries.borrow().iter().filter(|it| it.is_current()).for_each(|it| visit(it, list));
+        }
     }
 
     /// How many entries there are, stale ones included.

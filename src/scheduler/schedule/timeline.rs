@@ -95,6 +95,14 @@ impl Timeline {
         self.checks[clock as usize].borrow().len() > 0
     }
 
+    /// It must have no checks.
+    pub(super) fn rewind(&self, to: &Clocks) {
+        self.clocks.copy_from(to);
+        for clock in Clock::ALL {
+            self.checks[clock as usize].borrow_mut().rewind(to.now(clock));
+        }
+    }
+
     #[inline]
     pub(super) fn count_timers(&self, change: isize) {
         self.timers.update(|count| count.wrapping_add_signed(change));

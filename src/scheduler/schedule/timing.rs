@@ -133,6 +133,15 @@ impl Timing {
         });
     }
 
+    /// Has them rank among timers with the same deadline as if they had been set then.
+    pub(super) fn backdate_alarms(&self, fiber: &Record, began: u64) {
+        let clocks = self.tree.get(fiber.clocks());
+        fiber.for_each_alarm(|clock, id| {
+            let timer = Timer { began, ..clocks.remove_timer(clock, id) };
+            fiber.alarm(clock).set(Some(clocks.add_timer(clock, timer)));
+        });
+    }
+
     /// A timeout for the scope that is about to open.
     #[inline]
     pub fn start_timeout(&self, fiber: &Fiber, clock: Clock, length: Nanos, began: u64) -> Timeout {

@@ -19,6 +19,8 @@ pub struct Generator {
     pub has_few_names: bool,
     /// Whether no two pauses are alike, so that a test can say which is which after a patch.
     pub has_distinct_pauses: bool,
+    /// Whether it makes what only rollback can keep, in place of what only a save can.
+    is_for_rollback: bool,
     lines: u32,
 }
 
@@ -28,8 +30,13 @@ impl Generator {
             rng: Rng::with_seed(seed),
             has_few_names: false,
             has_distinct_pauses: false,
+            is_for_rollback: false,
             lines: 0,
         }
+    }
+
+    pub fn for_rollback(seed: u64) -> Self {
+        Self { is_for_rollback: true, ..Self::new(seed) }
     }
 
     pub fn program(&mut self) -> Program {
@@ -49,12 +56,13 @@ impl Generator {
         length + if self.has_distinct_pauses { self.rng.f64() / 100.0 } else { 0.0 }
     }
 
-    fn host(&mut self, step: u32) -> Host {
+    pub fn host(&mut self, step: u32) -> Host {
         let rng = &mut self.rng;
+        let groups: &[usize] = if self.is_for_rollback { &[0, 1, 2, 2, 3] } else { &[0, 1, 2, 2] };
         match if step < 4 { 0 } else { rng.u32(..40) } {
             0 | 1 => Host::Start {
                 script: rng.u32(..SCRIPTS),
-                group: pick(rng, &[0, 1, 2, 2]),
+                group: pick(rng, groups),
                 phase: pick(rng, &PHASES),
                 carries_time: rng.u32(..4) == 0,
             },
@@ -74,7 +82,22 @@ impl Generator {
             8 => Action::TogglePause(1),
             9 => Action::Scale(which, pick(rng, &[0.0, 0.25, 0.5, 1.0, 1.0, 2.0])),
             10..12 => Action::Skip,
-            _ => Action::Nothing,
+            _ if !self.is_for_rollback => Action::Nothing,
+            _ => match rng.u32(..9) {
+                0..4 => Action::Spark(rng.u32(1..6)),
+                4 => Action::ClearSparks,
+                5 | 6 => Action::NewRoom,
+                7 => Action::CancelRoom,
+                _ => Action::CancelFibers(which),
+            },
+        }
+    }
+
+    /// With rollback, a pause that a script begins must not be left for the host to end.
+    fn scripted_action(&mut self) -> Action {
+        match self.action() {
+            Action::TogglePause(_) if self.is_for_rollback => Action::Spark(2),
+            action => action,
         }
     }
 
@@ -92,8 +115,9 @@ impl Generator {
         let which = pick(&mut self.rng, &[0, 1]);
         let length = self.length();
         match self.rng.u32(..20) {
-            0..4 => Op::Act(self.action()),
-            4..6 => Op::Ask(self.action()),
+            0..4 => Op::Act(self.scripted_action()),
+            4..6 => Op::Ask(self.scripted_action()),
+            6 | 8 if self.is_for_rollback => Op::Stackless(self.rng.u32(..3), length),
             6 => Op::Walk(self.rng.u32(..4)),
             7 => Op::EachFrame(self.rng.u32(..4)),
             8 => Op::MoveTo(pick(&mut self.rng, &PHASES)),
@@ -119,7 +143,7 @@ impl Generator {
 
     fn block(&mut self, script: u32, depth: u32) -> Op {
         let which = pick(&mut self.rng, &[0, 1]);
-        let (block, bodies) = match self.rng.u32(..21) {
+        let (block, bodies) = match self.rng.u32(..22) {
             0..3 => (Block::Race, 2),
             3 => (Block::All, 2),
             4 => (Block::RaceEach, 3),
@@ -136,6 +160,7 @@ impl Generator {
             15 | 16 => (Block::Interrupt(which), 2),
             17 | 18 => (Block::Skippable, 1),
             19 => (Block::SkipWhile(which), 1),
+            20 => (Block::Pause, 1),
             _ => (Block::Unskippable, 1),
         };
         Op::Block(block, (0..bodies).map(|_| self.body(script, depth - 1)).collect())

@@ -11,7 +11,7 @@ pub use generate::{Generator, pick};
 pub use play::Witness;
 use sinew::{Options, Phase};
 
-use crate::game::{Game, World};
+use crate::game::{Game, Spark, World};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
@@ -21,6 +21,12 @@ pub enum Action {
     Toggle(usize),
     TogglePause(usize),
     Scale(usize, f64),
+    /// The rest are only for rollback.
+    Spark(u32),
+    ClearSparks,
+    NewRoom,
+    CancelRoom,
+    CancelFibers(usize),
 }
 
 /// A line of a script.
@@ -45,6 +51,8 @@ pub enum Op {
     Walk(u32),
     EachFrame(u32),
     MoveTo(Phase),
+    /// Spawns one of the three kinds of fiber with no stack.
+    Stackless(u32, f64),
     Frames(u32),
     Seconds(f64),
     Realtime(f64),
@@ -71,6 +79,8 @@ pub enum Block {
     Repeat(u32),
     Loop(u32),
     Cleanup,
+    /// Of the inner group.
+    Pause,
     Inbox(usize),
     Machine,
     Select(usize),
@@ -108,7 +118,14 @@ impl Program {
     }
 
     pub fn witnessed_game(&self, witness: &Arc<Witness>) -> Game {
-        let game = Game::new();
+        self.teach_witnessed(Game::new(), witness)
+    }
+
+    pub fn teach(&self, game: Game) -> Game {
+        self.teach_witnessed(game, &Arc::default())
+    }
+
+    fn teach_witnessed(&self, game: Game, witness: &Arc<Witness>) -> Game {
         let scripts = Rc::new(self.scripts.clone());
         let witness = witness.clone();
         game.scheduler.register_script("script", move |s, (script, _): (usize, u32)| {
@@ -184,7 +201,8 @@ impl Host {
             Self::Tick(dt) => game.tick(dt),
             Self::Act(action) => _ = action.apply(&mut game.world),
             Self::Start { script, group, phase, carries_time } => {
-                let group = game.world.groups.get(group).unwrap_or(game.scheduler.root());
+                let [outer, inner] = &game.world.groups;
+                let group = [outer, inner, game.scheduler.root(), &game.world.room][group];
                 let options = Options::from(group).phase(phase);
                 let options = if carries_time { options.carry_time() } else { options };
                 game.scheduler.start_script_with(options, "script", (script, 0)).unwrap();
@@ -209,6 +227,15 @@ impl Action {
             Self::Toggle(flag) => world.flags[flag] ^= true,
             Self::TogglePause(group) => world.toggle_pause(group),
             Self::Scale(group, scale) => world.groups[group].set_time_scale(scale),
+            Self::Spark(life) => world.sparks.add(Spark { id: now, life }),
+            Self::ClearSparks => world.sparks.clear(),
+            Self::NewRoom => {
+                world.places.push(0);
+                world.room = world.groups[0].child(format!("room {}", world.places.len()));
+            }
+            Self::CancelRoom if world.room == world.groups[0] => {}
+            Self::CancelRoom => world.room.cancel(),
+            Self::CancelFibers(group) => world.groups[group].cancel_fibers(),
         }
         now
     }

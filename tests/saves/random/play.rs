@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Mutex;
 
 use sinew::save::{Inbox, Script};
-use sinew::{Either, Reaction};
+use sinew::{Cx, Either, Reaction};
 
 use super::{Block, Line, Op, each_body};
 use crate::game::World;
@@ -37,6 +37,22 @@ struct Scope<'a> {
 fn new_place(world: &mut World) -> usize {
     world.places.push(0);
     world.places.len() - 1
+}
+
+fn stackless(cx: &Cx<World>, label: &str, kind: u32, length: f64) {
+    let label = format!("{label} in frame {} at {:.6}", cx.frame(), cx.time());
+    let mut calls = 0;
+    match kind {
+        0 => cx.spawn_each_frame_rewindable("each frame", move |world, dt| {
+            calls += 1;
+            world.say(format!("{label} call {calls} of {dt:.6}"));
+            (calls == 4).then_some(())
+        }),
+        1 => cx.spawn_tween_rewindable("tween", length, move |world, t| {
+            world.say(format!("{label} {t:.4}"));
+        }),
+        _ => cx.spawn_after_rewindable("after", 3.0 * length, move |world| world.say(label)),
+    }
 }
 
 pub fn script(s: &mut Script<World>, lines: &[Line], witness: &Witness) {
@@ -113,6 +129,7 @@ impl Scope<'_> {
                 };
             }
             Op::MoveTo(phase) => s.step(name, |cx| cx.move_to(phase)),
+            Op::Stackless(kind, length) => s.step(name, |cx| stackless(cx, label, kind, length)),
             Op::Frames(count) => s.wait_frames(count),
             Op::Seconds(length) => s.wait_seconds(length),
             Op::Realtime(length) => s.wait_realtime(length),
@@ -183,6 +200,7 @@ impl Scope<'_> {
                 sum ^ scope.run(s, &bodies[0]) << lap
             }),
             Block::Cleanup => s.with_cleanup(name, |world| world.say(format!("!{label}")), first),
+            Block::Pause => s.with_pause(|world| &world.groups[1], first),
             Block::Inbox(event) => {
                 let inbox = &s.inbox(name, |world| &world.events[event]);
                 Scope { inbox, ..self.clone() }.run(s, &bodies[0])

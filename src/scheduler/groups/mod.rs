@@ -7,9 +7,12 @@
 //! one around it. It gets its own when it is first paused or scaled, or when it
 //! has grown so large that moving its members later would show in a frame.
 
+mod earlier;
+
 use std::cell::{Cell, Ref, RefCell};
 use std::sync::Arc;
 
+pub(crate) use earlier::EarlierGroup;
 use smallvec::SmallVec;
 
 use super::group::{Controls, Group};
@@ -37,6 +40,7 @@ struct Node {
     is_hidden: bool,
     /// Whether it is cancelled, or a group around it.
     is_cancelled: Cell<bool>,
+    pauses: Cell<u64>,
     clocks: Cell<ClocksId>,
     /// What the scheduler's clocks read when it was made.
     born: [u64; 5],
@@ -88,12 +92,13 @@ pub(crate) struct GroupFacts {
 pub(super) struct Groups {
     nodes: RefCell<Slab<GroupId, Node>>,
     root: Group,
+    earlier: RefCell<Vec<EarlierGroup>>,
 }
 
 /// Nodes.
 impl Groups {
     pub fn new(root: Group, schedule: &Schedule) -> Self {
-        let groups = Self { nodes: RefCell::default(), root };
+        let groups = Self { nodes: RefCell::default(), root, earlier: RefCell::default() };
         groups.hold(&groups.root, schedule);
         groups
     }
@@ -143,6 +148,7 @@ impl Groups {
             name: group.shared_name(),
             is_hidden: group.is_hidden(),
             is_cancelled: Cell::new(false),
+            pauses: Cell::new(0),
             clocks: Cell::default(),
             born: Clock::ALL.map(|clock| schedule.real().clocks().now(clock)),
             weak: group.downgrade(),
@@ -154,6 +160,9 @@ impl Groups {
             Tree::attach(id, parent, |id| self.tree(id));
             self.node(id).is_cancelled.set(self.is_cancelled(parent));
             self.node(id).clocks.set(self.clocks(parent));
+            if schedule.changes.is_rewindable() {
+                self.give_own_clocks(id, schedule);
+            }
         }
         self.apply(id, group.bind(id), schedule);
         id
@@ -239,7 +248,14 @@ impl Groups {
     }
 
     fn apply(&self, id: GroupId, controls: Controls, schedule: &Schedule) {
+        if schedule.changes.is_noting() {
+            self.note_change(id, controls, schedule);
+        }
+        if schedule.changes.is_rewinding() {
+            return;
+        }
         let Controls { pauses, freezes, scale, is_unscaled, .. } = controls;
+        self.node(id).pauses.set(pauses);
         let mut rate =
             Rate { is_paused: pauses > 0, is_stopped: pauses > freezes, scale, is_unscaled };
         if id == GroupId::default() {
@@ -420,7 +436,12 @@ impl Groups {
         top: GroupId,
         schedule: &Schedule,
     ) -> impl Iterator<Item = Fiber> {
-        self.parents_first(top).into_iter().rev().flat_map(|id| self.members(id, schedule))
+        self.parents_first(top).into_iter().rev().flat_map(move |id| {
+            if schedule.changes.is_rewindable() {
+                self.sort_members(id, schedule);
+            }
+            self.members(id, schedule)
+        })
     }
 
     pub fn cancel_members(&self, top: GroupId, schedule: &Schedule) {

@@ -1,0 +1,50 @@
+//! What a script that is rolled back needs, to listen just as it did.
+
+use std::sync::{Arc, Weak};
+
+use super::feed::Feed;
+use super::registry::Registry;
+use super::{Emitter, Hook, ListenerId};
+use crate::scheduler::Kernel;
+use crate::sync::Mutex;
+
+/// Refers to an emitter without keeping it.
+pub(crate) struct WeakEmitter<T>(Weak<Mutex<Registry<T>>>, Weak<Feed<T>>);
+
+impl<T> WeakEmitter<T> {
+    pub fn upgrade(&self) -> Option<Emitter<T>> {
+        Some(Emitter { registry: self.0.upgrade()?, feed: self.1.upgrade()? })
+    }
+}
+
+impl<T> Emitter<T> {
+    pub(crate) fn downgrade(&self) -> WeakEmitter<T> {
+        WeakEmitter(Arc::downgrade(&self.registry), Arc::downgrade(&self.feed))
+    }
+
+    /// One to wait on, which does not keep the listeners alive.
+    pub(crate) fn only_to_wait_on(self) -> Self {
+        Self { registry: Arc::default(), feed: self.feed }
+    }
+
+    /// No other emitter has it.
+    pub(crate) fn id(&self) -> u64 {
+        self.feed.id()
+    }
+
+    /// Puts the fibers that wait in the order in which they began to.
+    pub(crate) fn sort_waiters(&self, kernel: &Kernel) {
+        self.feed.edit(|log| log.sort_waiters(|waker| kernel.waiting_since(waker)));
+    }
+}
+
+impl<T> Hook<T> {
+    /// Has it be called where a listener that has been removed was. Gives its id.
+    pub fn take_place_of(&mut self, removed: Option<ListenerId>) -> ListenerId {
+        if let Some((id, registry)) = removed.zip(self.registry.upgrade()) {
+            registry.lock().renumber(self.id, id);
+            self.id = id;
+        }
+        self.id
+    }
+}

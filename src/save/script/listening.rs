@@ -1,0 +1,77 @@
+//! How a part finds its emitter.
+//!
+//! After a load it asks the world. After a rollback it takes the one that it had, since the world
+//! may have moved it since. If that one is gone, the game has put back a world with new emitters.
+
+use std::rc::Rc;
+
+use super::Script;
+use crate::emitter::{Emitter, Hook};
+use crate::error::catch;
+use crate::save::journal::Source;
+use crate::scheduler::Group;
+use crate::scheduler::place::FamilyAddress;
+
+pub(super) struct Listening<T> {
+    pub emitter: Emitter<T>,
+    pub freezer: Option<Group>,
+    /// These two are only for a scheduler with rollback.
+    pub source: Option<Rc<Source>>,
+    pub alarm: Option<Hook<T>>,
+}
+
+/// Whether each firing freezes a group of the part's own.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Freezes {
+    Nothing,
+    Body,
+}
+
+/// Notes that a script has changed: when its emitter fires, and when that is dropped.
+struct Alarm(FamilyAddress);
+
+impl Alarm {
+    fn ring(&self) -> bool {
+        self.0.note_change();
+        true
+    }
+}
+
+impl Drop for Alarm {
+    fn drop(&mut self) {
+        self.ring();
+    }
+}
+
+impl<W> Script<'_, '_, W> {
+    /// `age` is that of the part's record, or zero.
+    pub(super) fn listen<T: 'static>(
+        &self,
+        age: u64,
+        find: impl FnOnce(&W) -> &Emitter<T>,
+        freezes: Freezes,
+    ) -> Listening<T> {
+        let fiber = self.cx.fiber();
+        let rebuilding = self.cursor.run.rebuilding();
+        let old = rebuilding.as_ref().and_then(|it| it.notes.get(age)?.source.as_deref());
+        let ask = || find(self.cx.peek()).clone();
+        let emitter = match old.and_then(Source::emitter) {
+            Some(emitter) => emitter,
+            // Whatever had the emitter may have left the world.
+            None if rebuilding.is_some() => catch(ask).unwrap_or_default(),
+            None => ask(),
+        };
+        let freezer = (freezes == Freezes::Body).then(|| {
+            let kept = old.and_then(|old| old.freezer.clone());
+            kept.unwrap_or_else(|| fiber.own_group().hidden_child("interruptible"))
+        });
+        if !fiber.kernel().is_rewindable() {
+            return Listening { emitter, freezer, source: None, alarm: None };
+        }
+        let source = Source::new(&emitter, freezer.clone());
+        source.listener.set(old.and_then(|old| old.listener.get()));
+        let alarm = Alarm(fiber.family_address());
+        let alarm = Some(emitter.hook(move |_| alarm.ring()));
+        Listening { emitter, freezer, source: Some(Rc::new(source)), alarm }
+    }
+}
