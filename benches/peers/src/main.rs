@@ -16,6 +16,7 @@ mod lifecycle;
 mod memory;
 mod patrol;
 mod polled;
+mod rollback;
 mod saves;
 mod scaling;
 mod sleep;
@@ -41,6 +42,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("hitches", hitches::run),
     ("memory", memory::run),
     ("saves", saves::run),
+    ("rollback", rollback::run),
 ];
 
 /// These run only when they are named. The first takes about 12 GB, the last 4 GB, and the
