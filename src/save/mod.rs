@@ -5,11 +5,12 @@
 // | `value`, `journal`, `running`, `report` | what is remembered of scripts |
 // | `format`, `groups` | the way to bytes and back |
 // | `replay` | where a script is in its past, and the rules for patches |
-// | `script`, `registry` | what scripts call, and how one becomes a fiber |
+// | `script`, `function`, `registry` | what scripts call, and how one becomes a fiber |
 // | `rollback` | checkpoints, and going back to one |
 // | `load`, `hosts`, `others` | a load; the methods that start, save and load scripts |
 
 mod format;
+mod function;
 mod groups;
 mod hosts;
 mod journal;

@@ -7,32 +7,22 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
+pub(super) use super::function::Source;
+use super::function::{Body, body_of, misfit};
 use super::groups::GroupNames;
 use super::journal::{Journal, Past};
 use super::replay::{Cursor, Failed, Replay, Run, wait_for_turn};
 use super::running::{RunningScript, RunningScripts};
 use super::script::Script;
-use super::value::{Encoded, Misfit, decode, decode_new};
+use super::value::Encoded;
 use crate::error::{Error, catch};
 use crate::label::{Excerpt, Name};
 use crate::scheduler::place::{NextTurn, Runtime, View};
 use crate::scheduler::{Cx, Group, Handle, Launch, Reason, Stop};
 
-/// A script's function, with its argument.
-pub(super) type Body<W> = Box<dyn FnOnce(&mut Script<'_, '_, W>)>;
-
-/// Where an argument comes from.
-#[derive(Clone, Copy)]
-pub(super) enum Source {
-    Caller,
-    Save,
-}
-
-type Binder<W> = Rc<dyn Fn(&[u8], Source) -> Result<Body<W>, Misfit>>;
-
 pub(super) struct Registry<W> {
     /// `None` for one that is retired.
-    functions: RefCell<BTreeMap<Name, Option<Binder<W>>>>,
+    functions: RefCell<BTreeMap<Name, Option<Body<W>>>>,
     group_names: GroupNames,
     pub scripts: Rc<RunningScripts>,
 }
@@ -67,16 +57,7 @@ impl<W: 'static> Registry<W> {
         name: Name,
         function: impl Fn(&mut Script<'_, '_, W>, A) + 'static,
     ) {
-        let function = Rc::new(function);
-        let bind = move |argument: &[u8], source| {
-            let function = function.clone();
-            let argument = match source {
-                Source::Caller => decode_new(argument)?,
-                Source::Save => decode(argument)?,
-            };
-            Ok(Box::new(move |s: &mut Script<'_, '_, W>| function(s, argument)) as Body<W>)
-        };
-        self.insert("register", name, Some(Rc::new(bind)));
+        self.insert("register", name, Some(body_of(function)));
     }
 
     #[track_caller]
@@ -85,13 +66,13 @@ impl<W: 'static> Registry<W> {
     }
 
     #[track_caller]
-    fn insert(&self, verb: &str, name: Name, binder: Option<Binder<W>>) {
+    fn insert(&self, verb: &str, name: Name, body: Option<Body<W>>) {
         assert!(
             !self.functions.borrow().contains_key(&name),
             "cannot {verb} script {name:?}: there is one already; give each its own name, and \
              either register it or retire it"
         );
-        self.functions.borrow_mut().insert(name, binder);
+        self.functions.borrow_mut().insert(name, body);
     }
 
     /// Gives the name as it was registered, too. `None` if the script is retired.
@@ -104,7 +85,7 @@ impl<W: 'static> Registry<W> {
         let shown = Excerpt(name);
         let found =
             self.functions.borrow().get_key_value(name).map(|it| (it.0.clone(), it.1.clone()));
-        let Some((name, bind)) = found else {
+        let Some((name, body)) = found else {
             let remedy = match source {
                 Source::Caller => "",
                 Source::Save => ", or `retire_script` if a patch has removed it",
@@ -113,11 +94,9 @@ impl<W: 'static> Registry<W> {
                 "there is no script `{shown}`; call `register_script` for it first{remedy}"
             ));
         };
-        let misfit = |why| match why {
-            Misfit::Unordered(_) => format!("the argument of `{shown}` cannot be saved: {why}"),
-            Misfit::Other(_) => format!("script `{shown}` takes another type of argument: {why}"),
-        };
-        bind.map(|bind| Ok((name, bind(argument, source).map_err(misfit)?))).transpose()
+        let Some(body) = body else { return Ok(None) };
+        body.check(argument, source).map_err(|why| misfit(&name, &why))?;
+        Ok(Some((name, body)))
     }
 
     /// What a new run needs to be spawned, in `group` if that is not the root.
@@ -162,7 +141,7 @@ impl<W: 'static> Registry<W> {
         let listed = Listed { scripts: self.scripts.clone(), script: script.clone() };
         let handle = launch.rewindable(true).named(script.name.clone()).with_stack(move |cx| {
             let Listed { scripts, script } = &listed;
-            play(cx, scripts, script, body, beginning)
+            play(cx, scripts, script, &body, beginning.as_ref())
         });
         if !handle.is_finished() {
             self.scripts.add(script, handle.watch());
@@ -187,16 +166,16 @@ pub(super) fn play<W: 'static>(
     cx: &mut Cx<'_, W>,
     scripts: &Rc<RunningScripts>,
     script: &RunningScript,
-    body: Body<W>,
-    beginning: Option<Beginning>,
+    body: &Body<W>,
+    beginning: Option<&Beginning>,
 ) -> Result<(), Error> {
     let mut run = Run::new(Some(scripts.clone()));
-    if let Some(beginning) = &beginning {
+    if let Some(beginning) = beginning {
         run.replay = Some(beginning.replay.clone());
         run.skips_left.set(beginning.skips);
     }
     let mut cursor = Cursor::new(&run, &script.journal, &script.name, 0);
-    match &beginning {
+    match beginning {
         Some(Beginning { first_turn: Some(turn), .. }) => {
             run.pass_gate(cx, Some(*turn));
             wait_for_turn(cx, *turn, Reason::Start);
@@ -207,7 +186,7 @@ pub(super) fn play<W: 'static>(
     script.has_started.set(true);
     let result = catch(|| {
         let mut s = Script { cx, cursor };
-        body(&mut s);
+        body.call(&mut s, &script.argument);
         s.cursor.come_to_end(s.cx);
     });
     result.or_else(|payload| match payload.downcast::<Failed>() {

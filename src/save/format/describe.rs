@@ -19,7 +19,7 @@ impl Display for Save {
             writeln!(f, "no scripts")?;
         }
         loop {
-            let (script, _, past) = match reader.next_script() {
+            let (script, _, past) = match reader.next_script(None) {
                 Ok(Some(next)) => next,
                 Ok(None) => return Ok(()),
                 Err(why) => return writeln!(f, "cannot read the save: {why}"),

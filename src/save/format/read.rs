@@ -87,8 +87,10 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// The script's records go into `spare`, if there is one.
     pub fn next_script(
         &mut self,
+        spare: Option<&Rc<Past>>,
     ) -> Result<Option<(items::Script<'a>, Section<'a>, Rc<Past>)>, String> {
         let input = &mut self.input;
         let Some(scripts_left) = self.scripts_left.checked_sub(1) else {
@@ -102,7 +104,14 @@ impl<'a> Reader<'a> {
         let start = input.rest;
         let size_before = input.totals.records + input.totals.pauses;
         input.sections = 0;
-        let past = input.section(0)?;
+        let past = match spare {
+            Some(spare) => {
+                input.sections = 1;
+                input.records(0)?.refill(spare);
+                spare.clone()
+            }
+            None => input.section(0)?,
+        };
         let section = Section {
             bytes: &start[..start.len() - input.rest.len()],
             version: input.version,
@@ -152,11 +161,15 @@ impl<'a> Input<'a> {
     }
 
     fn section(&mut self, depth: u32) -> Result<Rc<Past>, String> {
+        let number = self.sections;
+        self.sections += 1;
+        Ok(Rc::new(self.records(depth)?.finish(number, self.version)))
+    }
+
+    fn records(&mut self, depth: u32) -> Result<PastBuilder, String> {
         if depth > MAX_DEPTH {
             return Err(format!("its sections nest over {MAX_DEPTH} deep, which no script's can"));
         }
-        let number = self.sections;
-        self.sections += 1;
         let mut section =
             OpenSection { past: PastBuilder::new(), depth, old_arms: BTreeMap::new() };
         while let Item::Record { arm, part, pending } = self.next()? {
@@ -169,10 +182,10 @@ impl<'a> Input<'a> {
             let suspension = pending.map(|(turn, left)| Suspension { turn: turn.into(), left });
             self.record(&mut section, arm, part, suspension)?;
         }
-        Ok(Rc::new(section.past.finish(number, self.version)))
+        Ok(section.past)
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(
         &mut self,
         section: &mut OpenSection,

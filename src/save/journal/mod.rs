@@ -25,13 +25,13 @@ pub(super) use record::{
 };
 
 use super::value::Bytes;
+use crate::stack::prefetch_value;
 
-pub(super) type Record = record::Record<Journal>;
-pub(super) type Part = record::Part<Journal>;
+pub(super) type Record = record::Record<Rc<Journal>>;
+pub(super) type Part = record::Part<Rc<Journal>>;
 
-/// Clones are one journal.
-#[derive(Clone, Default)]
-pub(super) struct Journal(Rc<RefCell<Contents>>);
+#[derive(Default)]
+pub(super) struct Journal(RefCell<Contents>);
 
 #[derive(Default)]
 pub(super) struct Contents {
@@ -41,25 +41,28 @@ pub(super) struct Contents {
     pub has_catch_up: bool,
     last_arm: Arm,
     /// Those that have been used, if they are checked.
-    names: Option<HashSet<Bytes>>,
+    names: Option<Box<UsedNames>>,
     /// Whether it keeps only its newest record, for a script that is never saved.
     is_forgetful: bool,
 }
 
+#[derive(Default)]
+struct UsedNames(HashSet<Bytes>);
+
 impl Journal {
     pub fn with_past(past: Option<Rc<Past>>) -> Self {
-        Self(Rc::new(RefCell::new(Contents { past, ..Contents::default() })))
+        Self(RefCell::new(Contents { past, ..Contents::default() }))
     }
 
     /// For a script's own section, which will have about as many records again.
     pub fn replaying(past: Rc<Past>) -> Self {
         let records = Vec::with_capacity(past.records().len());
-        Self(Rc::new(RefCell::new(Contents { records, past: Some(past), ..Contents::default() })))
+        Self(RefCell::new(Contents { records, past: Some(past), ..Contents::default() }))
     }
 
     /// A journal in which every record has the same position, and so means nothing.
     pub fn forgetful() -> Self {
-        Self(Rc::new(RefCell::new(Contents { is_forgetful: true, ..Contents::default() })))
+        Self(RefCell::new(Contents { is_forgetful: true, ..Contents::default() }))
     }
 
     pub fn read(&self) -> Ref<'_, Contents> {
@@ -71,17 +74,16 @@ impl Journal {
         RefMut::map(self.0.borrow_mut(), |contents| &mut contents.records[position])
     }
 
-    /// Gives its position.
+    /// Starts to load the newest record, which a fiber that is suspended is likely to be in.
     #[inline]
-    pub fn add(&self, arm: Arm, name: &str, part: Part) -> usize {
-        let record = Record {
-            arm,
-            name: Bytes::from_slice(name.as_bytes()),
-            part,
-            has_catch_up: false,
-            pending: None,
-            source: None,
-        };
+    pub fn prefetch_last(&self) {
+        self.read().records.last().inspect(|&record| prefetch_value(record));
+    }
+
+    /// Gives its position.
+    #[inline(always)]
+    pub fn add(&self, arm: Arm, name: Bytes, part: Part) -> usize {
+        let record = Record { arm, name, part, has_catch_up: false, pending: None, source: None };
         let contents = &mut *self.0.borrow_mut();
         if contents.is_forgetful {
             contents.records.clear();
@@ -108,7 +110,7 @@ impl Journal {
     /// Says whether the name is new.
     pub fn note_name(&self, name: &str) -> bool {
         let names = &mut self.0.borrow_mut().names;
-        names.get_or_insert_default().insert(Bytes::from_slice(name.as_bytes()))
+        names.get_or_insert_default().0.insert(Bytes::from_slice(name.as_bytes()))
     }
 
     /// Numbers the arms of the fork that has just been added, and gives the first.
@@ -125,6 +127,6 @@ impl Journal {
         contents.records.clear();
         contents.past = None;
         contents.last_arm = 0;
-        contents.names.iter_mut().for_each(HashSet::clear);
+        contents.names.iter_mut().for_each(|names| names.0.clear());
     }
 }

@@ -163,19 +163,23 @@ impl PastBuilder {
     /// `arm` must be one that there is, or `NO_ARM`. A fork's own arms must be the next.
     #[inline]
     pub fn add(&mut self, arm: Arm, name: &[u8], part: SavedPart, suspension: Option<Suspension>) {
-        let Contents { records, arms, .. } = &mut self.0;
         if let SavedPart::Fork(fork, _) = &part
             && arm != NO_ARM
         {
-            let is_in_loser = arms[arm as usize].has_lost;
-            let has_winner = fork.winner().is_some();
-            let has_lost = |finished: bool| is_in_loser || (has_winner && !finished);
-            let new_arm = |&finished: &bool| SavedArm::of(records.len(), has_lost(finished));
-            arms.extend(fork.finished.iter().map(new_arm));
+            self.add_arms(arm, fork);
         }
         let name = Bytes::from_slice(name);
         let after = After::default();
-        records.push(Saved { arm, name, part, suspension, used: Use::None, after });
+        self.0.records.push(Saved { arm, name, part, suspension, used: Use::None, after });
+    }
+
+    fn add_arms(&mut self, caller: Arm, fork: &Fork) {
+        let Contents { records, arms, .. } = &mut self.0;
+        let is_in_loser = arms[caller as usize].has_lost;
+        let has_winner = fork.winner().is_some();
+        let has_lost = |finished: bool| is_in_loser || (has_winner && !finished);
+        let new_arm = |&finished: &bool| SavedArm::of(records.len(), has_lost(finished));
+        arms.extend(fork.finished.iter().map(new_arm));
     }
 
     /// For each skippable region that the arm is in, outermost first.
@@ -189,6 +193,14 @@ impl PastBuilder {
         if let Some(arm) = self.0.arms.get_mut(arm as usize) {
             arm.clocks = Some(readings.into());
         }
+    }
+
+    /// Like `finish`, but puts the records in place of those of a script's own section.
+    pub fn refill(mut self, past: &Past) {
+        link(&mut self.0.records, &mut self.0.arms, past.version);
+        past.must_match.set(false);
+        past.has_new_catch_up.set(false);
+        *past.contents.borrow_mut() = self.0;
     }
 
     pub fn finish(mut self, number: u32, version: u32) -> Past {
@@ -250,6 +262,23 @@ impl Past {
         (record.part.clone(), record.suspension)
     }
 
+    /// What `find` and `take` do for most parts of a script with no patch: takes the oldest record
+    /// that is left, if it is this part's and has finished, and gives its name and its value.
+    #[inline]
+    pub fn take_next(&self, arm: Arm, name: &[u8]) -> Option<(Bytes, Bytes)> {
+        let contents = &mut *self.contents.borrow_mut();
+        let record = contents.records.get_mut(contents.front)?;
+        let SavedPart::Finished { value, has_catch_up: false } = &record.part else { return None };
+        if record.arm != arm || record.is_spent() || *record.name != *name {
+            return None;
+        }
+        contents.arms.get_mut(arm as usize)?.move_past(contents.front, record.after);
+        record.used = Use::Taken;
+        contents.finds.all += 1;
+        contents.front += 1;
+        Some((record.name.clone(), value.clone()))
+    }
+
     /// Renames the oldest record called `old`, unless one is called `new`.
     pub fn rename(&self, old: &[u8], new: &[u8]) {
         let contents = &mut *self.contents.borrow_mut();
@@ -270,6 +299,15 @@ impl Past {
         if self.find(Some(arm), new).is_none() && is_old(&self.at(position).name) {
             self.rename_at(position, new);
         }
+    }
+
+    /// For when replay is over, and has left nothing to keep.
+    pub fn clear(&self) {
+        let contents = &mut *self.contents.borrow_mut();
+        contents.records = Vec::new();
+        contents.arms = SmallVec::new();
+        contents.front = 0;
+        contents.index = None;
     }
 
     /// For when replay is over. Keeps only the parts that are over and were not taken.

@@ -31,7 +31,6 @@ struct Attempt {
     script: Rc<RunningScript>,
     fiber: Handle<()>,
     past: Rc<Past>,
-    findings: Findings,
 }
 
 impl<W: 'static> Load<'_, W> {
@@ -45,7 +44,7 @@ impl<W: 'static> Load<'_, W> {
             self.report.retired.push(saved.name.into());
             return Ok(());
         };
-        while attempt.findings.has_new_holder || !attempt.findings.missed.is_empty() {
+        while self.replay.findings.borrow().needs_new_plan() {
             let findings = self.give_up(attempt);
             if !findings.has_new_holder {
                 self.loosen_plan(saved, section, findings)?;
@@ -53,14 +52,30 @@ impl<W: 'static> Load<'_, W> {
             attempt = self.attempt_again(saved, section)?;
         }
 
-        let Attempt { script, fiber, past, findings: Findings { mut report, .. } } = attempt;
-        settle(&past, &script.name, &mut report).map_err(refusal)?;
-        let plan: Plan = self.replay.plan.take();
-        if !report.caught_up.is_empty() && saved.cancelled.is_none() {
-            script.must_catch_up.set(true);
-            self.catch_ups.push(CatchUp::new(&script, saved.home.into(), section, plan));
+        settle(&attempt.past, saved.name, &mut self.replay.findings.borrow_mut().report)
+            .map_err(refusal)?;
+        if attempt.past.records().is_empty() {
+            self.shared_past.get_or_insert_with(|| attempt.past.clone());
+        } else if let Some(shared) = self.shared_past.take_if(|it| Rc::ptr_eq(it, &attempt.past)) {
+            // It needs a past of its own after all.
+            self.give_up(attempt);
+            shared.clear();
+            return self.replay_script(saved, section, section.read());
         }
-        self.report.append(report);
+
+        let Attempt { script, fiber, .. } = attempt;
+        self.keep_gates(&script);
+        let findings = &mut *self.replay.findings.borrow_mut();
+        let plan = &mut *self.replay.plan.borrow_mut();
+        if !findings.report.caught_up.is_empty() && saved.cancelled.is_none() {
+            script.must_catch_up.set(true);
+            self.catch_ups.push(CatchUp::new(&script, saved.home.into(), section, plan.clone()));
+        }
+        // Most scripts have no patch, and leave these as the next one needs them.
+        if !plan.is_empty() || !findings.is_empty() {
+            *plan = Plan::default();
+            self.report.append(std::mem::take(findings).report);
+        }
         self.cancelled.extend(saved.cancelled.map(|rank| (rank, fiber)));
         Ok(())
     }
@@ -98,7 +113,8 @@ impl<W: 'static> Load<'_, W> {
 
     fn give_up(&mut self, attempt: Attempt) -> Findings {
         self.loader.discard([attempt.fiber.fiber().key()].into_iter());
-        attempt.findings
+        self.replay.gates.borrow_mut().clear();
+        self.replay.findings.take()
     }
 
     fn attempt_again(
@@ -147,13 +163,12 @@ impl<W: 'static> Load<'_, W> {
         }
         self.loader.start(self.world, fiber.fiber());
 
-        let findings = self.replay.findings.take();
         let limit = |cause: &str| Error::Limit(refusal(cause).to_string());
         match fiber.take() {
-            None => Ok(Some(Attempt { script, fiber, past, findings })),
+            None => Ok(Some(Attempt { script, fiber, past })),
             Some(Err(Error::Script(cause))) => Err(refusal(cause)),
             Some(Err(Error::Limit(cause))) => Err(limit(&cause)),
-            Some(Err(Error::Panicked(panic))) if findings.has_no_room => {
+            Some(Err(Error::Panicked(panic))) if self.replay.findings.borrow().has_no_room => {
                 Err(limit(panic.message()))
             }
             Some(ending) => {

@@ -67,7 +67,7 @@ impl CatchUp {
         let replay = Rc::new(Replay { is_catching_up: true, plan, ..Replay::default() });
         let beginning = Beginning { replay, past, skips: section.skips(), first_turn: None };
         // The second arm wins, and unwinds the first, once that has stopped at its gates.
-        match cx.race(|cx| play(cx, &registry.scripts, &copy, body, Some(beginning)), |_| ()) {
+        match cx.race(|cx| play(cx, &registry.scripts, &copy, &body, Some(&beginning)), |_| ()) {
             Either::Left(result) => result,
             Either::Right(()) => Ok(()),
         }

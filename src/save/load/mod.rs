@@ -3,11 +3,12 @@
 //! 1. Each script is read, and replays up to its gates (`attempts`). The old scripts are still
 //!    there, and nothing has been done. If one does not fit, the new fibers are discarded.
 //! 2. The old scripts are discarded.
-//! 3. The gates open in the saved order.
+//! 3. The gates open in the saved order (`gates`).
 //! 4. In the next tick, the parts that ask to catch up do so (`catch_up`).
 
 mod attempts;
 mod catch_up;
+mod gates;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,16 +16,18 @@ use std::panic::Location;
 use std::rc::Rc;
 
 use catch_up::CatchUp;
+use gates::Gate;
 
 use super::format::{Reader, Save};
 use super::groups::AllGroups;
+use super::journal::Past;
 use super::registry::Registry;
 use super::replay::{Replay, Stage};
 use super::report::LoadReport;
 use super::running::ById;
 use crate::error::Error;
 use crate::label::Site;
-use crate::scheduler::place::{GroupId, Loader, NextTurn, View};
+use crate::scheduler::place::{GroupId, Loader, View};
 use crate::scheduler::{FiberKey, Group, Handle, Scheduler};
 
 fn refusal(cause: impl std::fmt::Display) -> Error {
@@ -42,6 +45,10 @@ struct Load<'a, W> {
     groups: Vec<(Group, Option<GroupId>)>,
     /// The scripts that had been cancelled, with their ranks.
     cancelled: Vec<(u64, Handle<()>)>,
+    /// Scripts that leave no record over share one past, which each fills in turn. No fiber looks
+    /// at it between its gate and the end of the load, and by then it is empty again.
+    shared_past: Option<Rc<Past>>,
+    gates: Vec<Gate>,
     catch_ups: Vec<CatchUp>,
     report: LoadReport,
 }
@@ -70,6 +77,8 @@ pub(super) fn load<W: 'static>(
         site: Location::caller(),
         groups,
         cancelled: Vec::new(),
+        shared_past: None,
+        gates: Vec::with_capacity(reader.header.scripts as usize),
         catch_ups: Vec::new(),
         report: LoadReport::default(),
     };
@@ -93,9 +102,11 @@ impl<W: 'static> Load<'_, W> {
     }
 
     fn replay_all(&mut self, reader: &mut Reader<'_>) -> Result<(), Error> {
-        while let Some((script, section, past)) = reader.next_script().map_err(refusal)? {
+        while let Some(next) = reader.next_script(self.shared_past.as_ref()).map_err(refusal)? {
+            let (script, section, past) = next;
             self.replay_script(&script, section, past)?;
         }
+        self.shared_past.take().inspect(|past| past.clear());
         Ok(())
     }
 
@@ -115,12 +126,7 @@ impl<W: 'static> Load<'_, W> {
             self.queue_catch_up(catch_up);
         }
 
-        // Those that had no turn in the save go last.
-        let mut gates = self.replay.gates.take();
-        gates.sort_by_cached_key(|(turn, _)| (turn.is_none(), turn.map(NextTurn::rank)));
-        let gates: Vec<_> = gates.into_iter().map(|(_, fiber)| fiber).collect();
-        self.replay.stage.set(Stage::Queueing);
-        self.loader.resume_all(self.world, &gates);
+        self.open_gates();
         self.replay.after_gates.take().into_iter().for_each(|restore| restore(&kernel));
 
         self.cancelled.sort_by_key(|&(rank, _)| rank);

@@ -15,7 +15,7 @@ pub(in crate::save) fn settle(
         record.used == Use::Taken && !matches!(record.part, SavedPart::Section { .. })
     };
     if past.records().iter().all(is_done) {
-        past.keep_leftovers();
+        past.clear();
         return Ok(());
     }
     let records = past.records();

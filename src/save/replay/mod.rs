@@ -51,6 +51,12 @@ pub(super) struct Plan {
     pub stand_in: Option<StandIn>,
 }
 
+impl Plan {
+    pub fn is_empty(&self) -> bool {
+        self.searches.is_empty() && self.holders.is_empty()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Findings {
     /// The bookmarks that were not reached, and the search to try next.
@@ -61,6 +67,19 @@ pub(super) struct Findings {
     pub has_new_holder: bool,
     pub has_no_room: bool,
     pub report: LoadReport,
+}
+
+impl Findings {
+    pub fn needs_new_plan(&self) -> bool {
+        self.has_new_holder || !self.missed.is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.needs_new_plan()
+            && !self.has_no_room
+            && self.missing_results.is_empty()
+            && self.report == LoadReport::default()
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

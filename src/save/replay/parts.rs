@@ -131,7 +131,23 @@ impl Cursor<'_> {
 impl Cursor<'_> {
     #[inline]
     pub fn add(&self, name: &str, part: Part) -> usize {
-        self.journal.add(self.arm, name, part)
+        self.journal.add(self.arm, Bytes::from_slice(name.as_bytes()), part)
+    }
+
+    /// A short cut through `look_up` and `recall`, for a finished part whose record comes next.
+    #[inline(never)]
+    pub fn recall_next<T: DeserializeOwned>(&mut self, past: &Past, name: &str) -> Option<T> {
+        if self.is_in_new_section {
+            return None;
+        }
+        let (saved_name, value) = past.take_next(self.past_arm, name.as_bytes())?;
+        self.end_row();
+        if self.run.is_checked() {
+            self.journal.note_name(name);
+        }
+        let result = self.decode(name, &value);
+        self.journal.add(self.arm, saved_name, Part::Finished(Ok(value)));
+        Some(result)
     }
 
     /// The result of a part that had finished.

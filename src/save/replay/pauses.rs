@@ -104,7 +104,9 @@ impl Cursor<'_> {
     /// For when anything but a like pause comes next.
     #[inline]
     pub fn end_row(&mut self) {
-        if let Some(Row { position, counter: Some(counter), .. }) = self.row.take() {
+        if self.row.is_some()
+            && let Some(Row { position, counter: Some(counter), .. }) = self.row.take()
+        {
             self.finish_pauses(position, counter.get());
         }
     }

@@ -34,6 +34,9 @@ impl<W: 'static> Script<'_, '_, W> {
         activity: Option<Activity>,
         body: impl FnOnce(&mut Self, OpenLeaf) -> T,
     ) -> T {
+        if let Some(result) = self.cursor.past.and_then(|it| self.cursor.recall_next(it, name)) {
+            return result;
+        }
         let lookup = self.cursor.look_up(self.cx, name, naming);
         self.leaf_after(lookup, name, activity, body)
     }

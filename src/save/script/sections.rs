@@ -99,8 +99,10 @@ impl<W: 'static> Script<'_, '_, W> {
                 let Cursor { run, journal, path, depth, .. } = s.cursor;
                 s.cursor = Cursor::new(run, journal, path, depth);
                 journal.clear();
-                let state = Some(outer.encode(name, &state));
-                outer.journal.set(position, Part::Section { inner: journal.clone(), state });
+                let encoded = outer.encode(name, &state);
+                if let Part::Section { state, .. } = &mut outer.journal.at(position).part {
+                    *state = Some(encoded);
+                }
             }
         })
     }
@@ -203,7 +205,7 @@ impl<W: 'static> Script<'_, '_, W> {
         name: &str,
         past: Option<Rc<Past>>,
         state: Option<Encoded>,
-    ) -> (Journal, Name, usize) {
+    ) -> (Rc<Journal>, Name, usize) {
         let cursor = &self.cursor;
         debug_assert!(cursor.mode() != Mode::Lost, "an arm that has lost stops before a section");
         if cursor.depth == MAX_DEPTH {
@@ -211,6 +213,7 @@ impl<W: 'static> Script<'_, '_, W> {
         }
         let journal =
             if cursor.run.is_saved() { Journal::with_past(past) } else { Journal::forgetful() };
+        let journal = Rc::new(journal);
         let position = cursor.add(name, Part::Section { inner: journal.clone(), state });
         (journal, cursor.path_to(name).into(), position)
     }

@@ -5,6 +5,7 @@
 //! tag and what follows it. A struct is a map from its fields' names; an enum's variant is
 //! its name, or a map from that to its contents.
 
+mod bytes;
 mod outcomes;
 mod read;
 mod stand_in;
@@ -12,13 +13,10 @@ mod write;
 
 use std::fmt;
 
+pub(super) use bytes::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use smallvec::SmallVec;
 pub(super) use stand_in::StandIn;
-
-/// Most names and values are short.
-pub(super) type Bytes = SmallVec<[u8; 24]>;
 
 /// A value. One that could not be loaded again keeps its script from being saved.
 pub(super) type Encoded = Result<Bytes, Misfit>;

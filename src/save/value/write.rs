@@ -1,6 +1,7 @@
 //! Encodes a value.
 
 use serde::ser::{self, Serialize};
+use smallvec::SmallVec;
 
 use super::{Bytes, MAX_DEPTH, Misfit, tag};
 
@@ -8,13 +9,18 @@ type Done = Result<(), Misfit>;
 
 #[derive(Default)]
 pub(super) struct Writer {
-    bytes: Bytes,
+    bytes: SmallVec<[u8; 32]>,
     depth: u32,
 }
 
 impl Writer {
+    #[inline]
     pub fn into_bytes(self) -> Bytes {
-        self.bytes
+        if self.bytes.spilled() {
+            Bytes::Long(self.bytes.into_boxed_slice())
+        } else {
+            Bytes::from_slice(&self.bytes)
+        }
     }
 
     fn put(&mut self, tag: u8, bytes: &[u8]) -> Done {

@@ -8,9 +8,6 @@ use crate::scheduler::record::Resume;
 use crate::scheduler::runner::Runner;
 use crate::stack::prefetch_pool;
 
-/// How many fibers ahead a stack is asked for.
-const LOOKAHEAD: usize = 3;
-
 /// It has the scheduler to itself, so no fiber is running and no world is lent. What other
 /// threads ask meanwhile waits until it is dropped.
 pub(crate) struct Loader<'a, W>(&'a mut Scheduler<W>);
@@ -35,17 +32,17 @@ impl<'a, W> Loader<'a, W> {
         self.resume(world, fiber.key());
     }
 
-    /// Gives a turn to each of the fibers that are parked for the loader.
-    pub fn resume_all(&mut self, world: &mut W, keys: &[FiberKey]) {
-        for (position, &key) in keys.iter().enumerate() {
-            let fibers = &self.runtime().kernel().schedule.fibers;
-            if let Some(later) = keys.get(position + LOOKAHEAD).and_then(|&key| fibers.find(key)) {
-                later.prefetch_stack();
-            }
-            self.resume(world, key);
-        }
+    /// For a fiber that is about to be resumed: starts to load its record.
+    pub fn prefetch_record(&self, key: FiberKey) {
+        self.runtime().kernel().schedule.fibers.peek(key.id).prefetch();
     }
 
+    /// The same for its stack, which is found through that.
+    pub fn prefetch_stack(&self, key: FiberKey) {
+        self.runtime().kernel().schedule.fibers.find(key).inspect(|fiber| fiber.prefetch_stack());
+    }
+
+    /// Gives a turn to a fiber that is parked for the loader.
     pub fn resume(&mut self, world: &mut W, key: FiberKey) {
         let kernel = self.runtime().kernel();
         if let Some(fiber) = kernel.schedule.fibers.find(key).filter(|it| !it.stops.must_stop()) {

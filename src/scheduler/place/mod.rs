@@ -54,9 +54,11 @@ pub(crate) struct NextTurn {
     pub leftover: Option<(Clock, i64)>,
 }
 
+pub(crate) type Rank = (bool, bool, Reverse<u64>);
+
 impl NextTurn {
     /// Sorts turns into the order in which to take them.
-    pub fn rank(self) -> impl Ord {
+    pub fn rank(self) -> Rank {
         let is_held = matches!(self.queued, Queued::Held { .. });
         (is_held, !matches!(self.queued, Queued::Due(_)), Reverse(self.age))
     }
