@@ -160,7 +160,7 @@ impl Record {
 
     #[inline]
     pub(super) fn extras(&self) -> &Extras {
-        self.extras.get_or_init(Box::default)
+        get_or_default::<Box<_>>(&self.extras)
     }
 
     #[inline]
@@ -321,7 +321,7 @@ impl Record {
     #[inline]
     pub(super) fn cursors(&self) -> &Rc<Cursors> {
         self.set_flag(Flags::HAS_CURSORS, true);
-        self.extras().cursors.get_or_init(Rc::default)
+        get_or_default(&self.extras().cursors)
     }
 
     /// Tells its waits that it is paused, and cannot take the turn that it is due.
@@ -359,4 +359,17 @@ impl Record {
             }
         }
     }
+}
+
+/// `get_or_init` holds code to drop a second value. On the web a destructor may
+/// wait, so each of the many inlined calls would have to be made resumable.
+#[inline(always)]
+fn get_or_default<T: Default>(cell: &OnceCell<T>) -> &T {
+    #[cold]
+    #[inline(never)]
+    fn fill<T: Default>(cell: &OnceCell<T>) -> &T {
+        std::mem::forget(cell.set(T::default()));
+        cell.get().expect("it has just been set")
+    }
+    cell.get().unwrap_or_else(|| fill(cell))
 }
