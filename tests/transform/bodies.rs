@@ -1,6 +1,8 @@
 //! Random function bodies. Any value may come from code that suspends, so
 //! operands are left on the stack across calls, blocks and handlers.
 
+use std::ops::Range;
+
 use wasm_encoder::ValType::{self, F32, F64, I32, I64, V128};
 use wasm_encoder::{BlockType, Catch, Function, HeapType, InstructionSink, MemArg};
 
@@ -26,6 +28,8 @@ struct Body<'a> {
     /// How many of the locals random code may use.
     usable: usize,
     size_left: usize,
+    /// Whether the code that is being written may reach a wait.
+    may_wait: bool,
 }
 
 /// Calls random functions until the fuel is gone, and catches what they throw.
@@ -50,8 +54,11 @@ pub fn root(program: &mut Program) -> Function {
     body.finish(params.len())
 }
 
-pub fn random(program: &mut Program, Signature { params, results }: &Signature) -> Function {
+/// The random function at this `place`.
+pub fn random(program: &mut Program, place: usize) -> Function {
+    let Signature { params, results } = &program.signatures[place].clone();
     let mut body = Body::new(program, params, results);
+    body.may_wait = place < body.program.first_calm;
     body.code().call(function::ROLL).i32_eqz().if_(BlockType::Empty);
     body.values(results);
     body.code().return_().end();
@@ -90,7 +97,15 @@ impl<'a> Body<'a> {
     fn new(program: &'a mut Program, params: &[ValType], results: &[ValType]) -> Self {
         let locals = [params, &TYPES, &program.some_types(4)].concat();
         let labels = vec![Label { carries: results.to_vec(), can_rethrow: false }];
-        Self { program, bytes: Vec::new(), usable: locals.len(), locals, labels, size_left: 0 }
+        Self {
+            program,
+            bytes: Vec::new(),
+            usable: locals.len(),
+            locals,
+            labels,
+            size_left: 0,
+            may_wait: true,
+        }
     }
 
     fn finish(self, params: usize) -> Function {
@@ -171,6 +186,26 @@ impl<'a> Body<'a> {
         }
     }
 
+    fn suspend(&mut self) {
+        if self.may_wait {
+            self.code().call(function::SUSPEND);
+        }
+    }
+
+    /// The places of the functions that may be called from here.
+    fn callees(&self) -> Range<usize> {
+        let first = if self.may_wait { 0 } else { self.program.first_calm };
+        first..self.program.signatures.len()
+    }
+
+    /// Nothing may wait while an exception can still be thrown again, but it may spill.
+    fn clean_up(&mut self) {
+        let may_wait = std::mem::replace(&mut self.may_wait, false);
+        let results = self.call();
+        self.observe(&results);
+        self.may_wait = may_wait;
+    }
+
     fn statements(&mut self) {
         for _ in 0..self.program.below(4) {
             self.statement();
@@ -179,12 +214,11 @@ impl<'a> Body<'a> {
 
     fn statement(&mut self) {
         if !self.grow() {
-            self.code().call(function::SUSPEND);
-            return;
+            return self.suspend();
         }
         let produced = match self.program.below(12) {
             0 | 1 => {
-                self.code().call(function::SUSPEND);
+                self.suspend();
                 Vec::new()
             }
             2 | 3 => self.call(),
@@ -238,7 +272,7 @@ impl<'a> Body<'a> {
         let depth = self.target();
         let handler = (0..self.labels.len()).find(|&depth| self.label(depth).can_rethrow);
         let returned = self.labels[0].carries.clone();
-        let tail = self.program.signatures.iter().position(|other| other.results == returned);
+        let tail = self.callees().find(|&other| self.program.signatures[other].results == returned);
         match (self.program.below(6), handler, tail) {
             (0 | 1, Some(handler), _) => _ = self.code().rethrow(handler as u32),
             (0..=2, ..) => self.throw(),
@@ -265,7 +299,8 @@ impl<'a> Body<'a> {
 
     /// Gives the types that it leaves on the stack.
     fn call(&mut self) -> Vec<ValType> {
-        let callee = self.program.below(self.program.signatures.len());
+        let callees = self.callees();
+        let callee = callees.start + self.program.below(callees.len());
         let Signature { params, results } = self.program.signatures[callee].clone();
         self.values(&params);
         if self.program.below(2) == 0 {
@@ -331,9 +366,9 @@ impl<'a> Body<'a> {
             }
         }
         if self.program.below(2) == 0 {
-            // Nothing may suspend while this exception can still be thrown again.
             self.code().catch_all();
             self.labels.last_mut().unwrap().can_rethrow = false;
+            self.clean_up();
             self.sometimes(|body| _ = body.code().rethrow(1));
             self.fill(&[], results);
         }
@@ -363,6 +398,7 @@ impl<'a> Body<'a> {
         if has_reference {
             let exception = self.new_local(ValType::EXNREF);
             self.code().local_set(exception);
+            self.clean_up();
             self.sometimes(|body| _ = body.code().local_get(exception).throw_ref());
         }
         self.fill(payload, results);

@@ -2,6 +2,7 @@
 //
 // Runs each random program straight through, then transformed and suspended at every
 // point. Two fibers take turns, so that whatever one leaves behind upsets the other.
+// The second also spills whenever it is a few calls deep.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -29,13 +30,13 @@ function runStraight(module, input) {
     return { trace: exports.trace.value, fuel: exports.fuel.value, suspensions };
 }
 
-function runInTurns(module, inputs) {
+function runInTurns(module, inputs, engineStacks) {
     const heap = new Heap();
     const host = { identity: (value) => value, ...heap.services };
     const { exports } = new WebAssembly.Instance(module, { host });
     heap.words = new Uint32Array(exports.memory.buffer);
-    const fibers = inputs.map((input) => {
-        const context = heap.newFiber(ROOT);
+    const fibers = inputs.map((input, place) => {
+        const context = heap.newFiber(ROOT, engineStacks[place]);
         return { context, isAlive: true, result: { trace: input, fuel: FUEL, suspensions: 0 } };
     });
     while (fibers.some((fiber) => fiber.isAlive)) {
@@ -57,7 +58,8 @@ for (let seed = 0; seed < count; seed++) {
     try {
         const [original, inputs] = [compile(seed), [1n, 2n]];
         const expected = inputs.map((input) => runStraight(original, input));
-        assert.deepEqual(runInTurns(compile(`${seed}.transformed`), inputs), expected);
+        const engineStacks = [1 << 20, 500 * (seed % 4)];
+        assert.deepEqual(runInTurns(compile(`${seed}.transformed`), inputs, engineStacks), expected);
         suspensions += expected[0].suspensions;
     } catch (error) {
         console.error(`${folder}/${seed}.wasm`);

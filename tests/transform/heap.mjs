@@ -51,12 +51,12 @@ export class Heap {
         },
     };
 
-    /** Gives its context. It has no room at all for saved frames. */
-    newFiber(root) {
+    /** Gives its context. It has no room at all for saved frames, and spills after `engineStack` bytes. */
+    newFiber(root, engineStack) {
         const context = this.#take(64);
         const segment = this.#newSegment();
         this.#chains.set(context, [segment]);
-        this.words.set([0, 0, 0, context, context, context, 0, 0, root], context / 4);
+        this.words.set([0, 0, 0, context, context, context, 0, 2 ** 31 - engineStack, root], context / 4);
         this.#setCursor(context, segment.top, segment);
         return context;
     }

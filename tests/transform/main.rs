@@ -60,13 +60,13 @@ fn seeds() -> std::ops::Range<u64> {
 
 #[test]
 fn random_programs_with_try_give_the_same_result_suspended_at_every_point() {
-    let programs = seeds().map(|seed| random_program(seed, 5, Exceptions::Try));
+    let programs = seeds().map(|seed| random_program(seed, 7, Exceptions::Try));
     assert_same_when_suspended("try", programs);
 }
 
 #[test]
 fn random_programs_with_try_table_give_the_same_result_suspended_at_every_point() {
-    let programs = seeds().map(|seed| random_program(seed, 5, Exceptions::TryTable));
+    let programs = seeds().map(|seed| random_program(seed, 7, Exceptions::TryTable));
     assert_same_when_suspended("try_table", programs);
 }
 

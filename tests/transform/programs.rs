@@ -55,6 +55,8 @@ pub struct Program {
     pub exceptions: Exceptions,
     /// Those of the random functions.
     pub signatures: Vec<Signature>,
+    /// The random functions from this place on never wait. They still recurse.
+    pub first_calm: usize,
 }
 
 impl Program {
@@ -82,7 +84,9 @@ impl Program {
 }
 
 pub fn random_program(seed: u64, functions: usize, exceptions: Exceptions) -> Vec<u8> {
-    let mut program = Program { state: seed, types: vec![], exceptions, signatures: vec![] };
+    let first_calm = functions - functions / 3;
+    let mut program =
+        Program { state: seed, types: vec![], exceptions, signatures: vec![], first_calm };
     for _ in 0..functions {
         let (mut params, results) = (program.some_types(3), program.some_types(3));
         params.extend((program.below(4) == 0).then_some(ValType::EXTERNREF));
@@ -113,9 +117,9 @@ pub fn random_program(seed: u64, functions: usize, exceptions: Exceptions) -> Ve
     let mut enter = Function::new([]);
     enter.instructions().local_get(0).call(function::ENTER).end();
     define(program.new_type(&[I32], &[I32]), enter);
-    for signature in program.signatures.clone() {
+    for (place, signature) in program.signatures.clone().iter().enumerate() {
         let ty = program.new_type(&signature.params, &signature.results);
-        define(ty, bodies::random(&mut program, &signature));
+        define(ty, bodies::random(&mut program, place));
     }
 
     let mut tags = TagSection::new();

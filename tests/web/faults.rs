@@ -164,7 +164,43 @@ fn recursion_through_dyn_overflows_by_name() {
         black_box::<&dyn Fn(u32) -> u32>(&descend)(depth.wrapping_add(1)) ^ depth
     }
     let ending = in_culprit(|_| _ = black_box(descend(0)));
-    assert_blamed(&ending, "stack overflow", "prefer a loop");
+    assert_blamed(&ending, "stack overflow", "`stack_size`");
+}
+
+#[test]
+fn recursion_in_a_javascript_callback_overflows_by_name() {
+    #[inline(never)]
+    fn descend(depth: u32) -> u32 {
+        black_box::<fn(u32) -> u32>(descend)(depth.wrapping_add(1)) ^ depth
+    }
+    let ending = in_culprit(|_| from_javascript(&mut || _ = black_box(descend(0))));
+    assert_blamed(&ending, "in a JavaScript callback", "prefer a loop");
+}
+
+#[test]
+fn fibers_that_each_run_the_next_without_end_overflow_by_name() {
+    fn nest() {
+        let builder = Fiber::builder().name("culprit");
+        builder.build(|_: &mut Yielder<(), ()>, ()| nest()).run(());
+    }
+    assert_blamed(&child::run_this(nest), "fibers that each run the next", "prefer a loop");
+}
+
+/// Sinew's own check lets this by, since the thread was `panicking()` before the fiber ran.
+#[test]
+fn a_yield_in_a_destructor_during_a_nested_unwind_is_refused() {
+    let ending = child::run_this(|| {
+        let _cleanup = OnDrop(|| {
+            let builder = Fiber::builder().name("culprit");
+            let mut fiber = builder.build(|yielder: &mut Yielder<(), ()>, ()| {
+                let _guard = OnDrop(|| yielder.yield_(()));
+                std::panic::resume_unwind(Box::new(()))
+            });
+            let _: Step<(), ()> = fiber.run(());
+        });
+        std::panic::resume_unwind(Box::new(()));
+    });
+    assert_blamed(&ending, "in a destructor while it was unwinding", "move that work out");
 }
 
 #[test]
@@ -225,12 +261,21 @@ fn a_panic_that_leaves_a_javascript_callback_is_named_as_one() {
 
 #[test]
 fn a_call_after_a_trap_in_a_fiber_runs_on_the_main_stack() {
+    call_after_a_trap("call_back");
+}
+
+#[test]
+fn so_does_a_call_of_an_export_whose_name_begins_with_underscores() {
+    call_after_a_trap("__call_back");
+}
+
+fn call_after_a_trap(export: &str) {
     #[inline(never)]
     fn use_more_than_the_fiber_has() -> usize {
         black_box(&mut [1_u8; 1000 << 10]).len()
     }
     let (mut calls, mut used) = (0, 0);
-    from_javascript_that_retries(&mut || {
+    from_javascript_that_retries(export, &mut || {
         calls += 1;
         if black_box(calls) == 1 {
             let builder = Fiber::builder().stack_size(16 << 10);

@@ -9,5 +9,6 @@ mod rig;
 mod faults;
 mod host;
 mod page;
+mod recursion;
 mod stacks;
 mod unwinding;

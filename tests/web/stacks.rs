@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use sinew::{Cx, Error, Generator, Options, stacks};
 
 use crate::child;
+use crate::page::call_export_with_a_large_frame;
 use crate::rig::{Rig, World};
 
 /// An unoptimised build has larger frames.
@@ -144,6 +145,23 @@ fn a_larger_stack_size_serves_code_that_waits_and_code_that_does_not() {
     });
     rig.run_out();
     assert_eq!(fibers.map(|fiber| fiber.take()), [Some(Ok(())), Some(Ok(()))]);
+}
+
+/// Some glue adds to the pointer after the call, to give back what it took before.
+#[test]
+fn an_export_leaves_the_stack_pointer_as_it_was_though_its_frame_was_in_another_segment() {
+    #[inline(never)]
+    fn address_of_a_local() -> usize {
+        std::ptr::from_ref(black_box(&black_box(0_u8))).addr()
+    }
+    let mut rig = Rig::new();
+    let fiber = rig.spawn_with(Options::new().stack_size(16 << 20), |_| {
+        let before = address_of_a_local();
+        call_export_with_a_large_frame();
+        address_of_a_local().abs_diff(before)
+    });
+    rig.step();
+    assert_eq!(fiber.take(), Some(Ok(0)));
 }
 
 #[test]

@@ -183,12 +183,14 @@ impl<'a> Chain<'a> {
     }
 
     /// The place that a pointer in the chain means. It is never the top of a later segment.
-    pub fn find(self, pointer: usize) -> Place<'a> {
-        let Some(segment) = self.segment_of(pointer) else { std::process::abort() };
-        if pointer == segment.top() && !std::ptr::eq(segment, self.0) {
-            return self.find(segment.left_at.get());
+    pub fn find(self, mut pointer: usize) -> Place<'a> {
+        loop {
+            let Some(segment) = self.segment_of(pointer) else { std::process::abort() };
+            if pointer != segment.top() || std::ptr::eq(segment, self.0) {
+                return Place { pointer, segment };
+            }
+            pointer = segment.left_at.get();
         }
-        Place { pointer, segment }
     }
 
     /// How many bytes are in use above `pointer`.

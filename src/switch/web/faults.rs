@@ -10,8 +10,9 @@ pub(super) extern "C" fn report(context: *const Context, fault: Fault) {
     let cause = match fault {
         Fault::StackOverflow => return report_overflow(context.addr(), ""),
         Fault::DeepRecursion => {
-            let note = "\nIts calls are nested almost as deep as a browser allows, by a recursion or \
-                by the drop of a long linked list; prefer a loop.";
+            let note = "\nIts calls are nested almost as deep as a browser allows, and cannot move \
+                to the heap: they are in a JavaScript callback, or in fibers that each run the \
+                next. A larger `stack_size` will not help; prefer a loop.";
             return report_overflow(context.addr(), note);
         }
         Fault::OutOfMemory => {

@@ -40,7 +40,8 @@ pub struct Context {
     pub frames_end: u32,
     /// The main stack's pointer when the fiber was last entered.
     pub entered_at: u32,
-    /// Where the count of the engine's stack starts. It overflows at 2³¹.
+    /// Where the count of the engine's stack starts, unless another fiber runs this one.
+    /// At 2³¹ the fiber moves its calls to saved frames.
     pub engine_stack: u32,
     /// The place in the table of the fiber's root function, or zero once that has been called.
     ///
@@ -52,7 +53,7 @@ pub struct Context {
 }
 
 /// Why a fiber cannot go on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u32)]
 #[allow(dead_code, reason = "the tool's code makes some, and the library the rest")]
 pub enum Fault {

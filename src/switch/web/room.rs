@@ -1,7 +1,7 @@
 //! A fiber's room to grow, and the services that `sinew-web`'s code asks for more.
 //!
-//! There are two stacks in linear memory. Functions that can wait keep their locals on the
-//! fiber's own. All others are gone before it waits, so all fibers share the main stack for
+//! There are two stacks in linear memory. Functions that can wait or recurse keep their locals on
+//! the fiber's own. All others are gone before it waits, so all fibers share the main stack for
 //! them. Outside any fiber, functions that can wait have a stack that stands in for a fiber's.
 #![allow(unsafe_code)]
 
@@ -16,9 +16,9 @@ use crate::stack::{Chain, Place, Refusal, Segment, Stack, Supply};
 
 /// The room for saved frames that a fiber starts with. Five or six fit.
 const FIRST_FRAMES: usize = 160;
-/// How much of the engine's own stack a fiber may fill by recursion. Browsers have about
-/// a megabyte, and their error names no fiber. A larger `stack_size` raises this in step.
-const ENGINE_STACK: u32 = 768 * 1024;
+/// How much of the engine's own stack a fiber may fill before it moves its calls to saved
+/// frames. Browsers have about a megabyte, and the estimate can be several times too low.
+const ENGINE_STACK: u32 = 128 * 1024;
 
 unsafe extern "C" {
     /// The linker's marks for the ends of the main stack.
@@ -64,14 +64,13 @@ impl Room {
     pub fn new(stack: &Stack, used_to: usize, root: *const ()) -> Self {
         let frames_start = (used_to - FIRST_FRAMES) as u32;
         let start = stack.bounds().limit as u32;
-        let engine_stack = ENGINE_STACK * (stack.size() / DEFAULT_SIZE).max(1) as u32;
         let context = Context {
             stack: Cursor { pointer: frames_start, start, span: stack.bounds().len as u32 + 1 },
             frames_start,
             outer_frames_end: frames_start,
             frames_end: used_to as u32,
             entered_at: 0,
-            engine_stack: (1 << 31) - engine_stack,
+            engine_stack: (1 << 31) - ENGINE_STACK,
             root: root.addr() as u32,
             on_fault: (faults::report as *const ()).addr() as u32,
         };
@@ -262,7 +261,7 @@ unsafe extern "C" fn grow_frames(room: &Room, newest: u32, bytes: u32) -> u32 {
     let outer = outer_frames_end - frames_start;
     let inner = frames_end - newest;
     let needed = outer + inner + bytes;
-    // A recursion that waits at each level may use neither stack.
+    // A recursion may use neither stack.
     if needed as usize > room.limit.max(DEFAULT_SIZE) {
         return Fault::StackOverflow as u32;
     }

@@ -1,5 +1,7 @@
 //! Its last act is a failure, so the story reaches the console through Sinew's own report.
 
+mod checks;
+
 use std::cell::RefCell;
 use std::fmt;
 

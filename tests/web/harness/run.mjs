@@ -79,13 +79,14 @@ function instantiate(chosen, isChild) {
                     call(callback);
                 } catch {}
             },
-            call_and_retry(callback) {
+            call_and_retry(callback, name, length) {
                 try {
                     call(callback);
                 } catch {
-                    call(callback);
+                    exports[text(name, length)](callback);
                 }
             },
+            call_export: (name, length) => exports[text(name, length)](),
         },
     });
     try {

@@ -40,17 +40,20 @@ fn transform_module(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>>
     if !wasm::imports_intrinsics(bytes)? {
         return mend_only(bytes, compiler);
     }
-    let (module, bodies) = Module::parse(bytes)?;
+    let (module, mut bodies) = Module::parse(bytes)?;
+    // Instances of one generic function then lie side by side, where gzip can see how alike they are.
+    bodies.sort_by_cached_key(|body| module.readable_name(body.function()));
     refuse_missing_bindings(&module)?;
-    let calls = CallGraph::build(&module, &bodies)?;
-    let services = services_that_cannot_wait(&module, &calls)?;
+    let services = module.services()?;
+    let calls = CallGraph::build(&module, &bodies, services)?;
+    refuse_services_that_wait(services, &module, &calls)?;
     let mut additions = Additions::new(&module);
-    let mut runtime = Runtime::declare(&module, calls.uses_try_table(), &mut additions);
+    let mut runtime = Runtime::declare(&module, &bodies, calls.uses_try_table(), &mut additions);
 
     let mut code = Vec::new();
     for body in bodies {
         let index = body.function();
-        let refusal = || format!("cannot rewrite the function `{}`", module.readable_name(index));
+        let refusal = || module.refusal(index);
         let mut function = body.read(&module, runtime.renumbering()).with_context(refusal)?;
         delegates::mend(&mut function, compiler).with_context(refusal)?;
         rewriting::rewrite(&mut function, index, &module, &calls, &mut runtime, &mut additions)
@@ -62,17 +65,16 @@ fn transform_module(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>>
 }
 
 /// A function that can wait asks a service for its frame, so a service must not be one.
-fn services_that_cannot_wait(module: &Module, calls: &CallGraph) -> Result<Services> {
-    let services = module.services()?;
-    for service in [services.grow_fiber_stack, services.grow_main_stack, services.grow_frames] {
+fn refuse_services_that_wait(services: Services, module: &Module, calls: &CallGraph) -> Result<()> {
+    for service in services.all() {
         ensure!(
-            !calls.suspends(service),
+            !calls.waits(service),
             "`{}` seems able to wait, so this standard library's panics are not known to sinew-web; \
              build with Rust 1.95, and let the linker keep the names of functions",
             module.readable_name(service)
         );
     }
-    Ok(services)
+    Ok(())
 }
 
 /// A module with no fibers has been built to unwind too.
@@ -87,7 +89,7 @@ fn mend_only(bytes: &[u8], compiler: Compiler) -> Result<Option<Vec<u8>>> {
     let mut code = Vec::new();
     for body in bodies {
         let index = body.function();
-        let refusal = || format!("cannot rewrite the function `{}`", module.readable_name(index));
+        let refusal = || module.refusal(index);
         let mut function = body.read(&module, &renumbering).with_context(refusal)?;
         is_mended |= delegates::mend(&mut function, compiler).with_context(refusal)?;
         code.push(wasm::encode(function, &mut additions));

@@ -10,11 +10,12 @@
 
 use crate::transform::wasm::Module;
 
-const BARRIERS: [&str; 12] = [
+const BARRIERS: [&str; 16] = [
     "core::panicking::panic_fmt",
     "core::panicking::panic_nounwind_fmt",
     "std::panicking::panic_with_hook",
     "std::panicking::resume_unwind",
+    "std::panicking::catch_unwind::cleanup",
     "__rustc::rust_begin_unwind",
     "__rustc::rust_panic",
     "__rustc::__rust_start_panic",
@@ -23,6 +24,10 @@ const BARRIERS: [&str; 12] = [
     "__rustc::__rust_alloc_error_handler",
     "alloc::alloc::handle_alloc_error",
     "std::alloc::rust_oom",
+    // Every wait calls these. They format Sinew's own text, and then panic or end the process.
+    "sinew::error::abort",
+    "sinew::fiber::rules::suspended_while_unwinding",
+    "sinew::fiber::rules::wrong_stack",
 ];
 
 pub fn is_barrier(module: &Module, function: u32) -> bool {

@@ -1,7 +1,8 @@
 //! Finds which calls can suspend, and what must be saved when they do.
 //!
 //! A suspension starts at the `suspend` intrinsic and climbs through callers
-//! until it meets `enter`. Only the functions on such a path are rewritten.
+//! until it meets `enter`. Only the functions on such a path are rewritten,
+//! and those that recurse.
 //!
 //! ```text
 //!  tick ─► enter ┄► root ─► patrol ─► walk_to ─► suspend

@@ -1,39 +1,46 @@
-//! Adds the checks that stand between a mistake and a silently wrong run.
+//! Stops a suspension at a call where no frame is saved.
 //!
-//! A call that could suspend, in a place where no frame is saved, is followed
-//! by a test that it did not.
+//! A spill is finished there, out of the caller's sight. A wait is a mistake, and
+//! without the check it would be a silently wrong run.
 
 use wasm_encoder::Instruction::*;
+use wasm_encoder::ValType;
 
 use super::registers::Registers;
-use crate::transform::analysis::{CallGraph, Liveness, Reach};
+use super::runtime::Runtime;
 use crate::transform::protocol::Fault;
-use crate::transform::wasm::{Function, Node, code, replace_nodes};
+use crate::transform::wasm::{
+    self, Additions, Construct, Function, Node, Signature, code, replace_nodes,
+};
 
-/// `refuse_wait` is the check for a call that can suspend and is not a site.
+/// Puts a check after each call that `needs_check`. `fault` is what it makes of a wait.
 pub fn insert(
     function: &mut Function,
-    index: u32,
-    calls: &CallGraph,
-    live: &Liveness,
-    refuse_wait: u32,
-    registers: Registers,
+    needs_check: impl Fn(&wasm::Call) -> bool,
+    fault: Fault,
+    runtime: &mut Runtime,
+    additions: &mut Additions,
 ) {
-    replace_nodes(&mut function.body, &mut |node| {
-        let Node::Call(call) = &node else { return vec![node] };
-        match calls.reach(index, call.target) {
-            Reach::Unexpected => code![node, Call(registers.refuse_wait_in_panic)],
-            Reach::Suspends if !live.sites.contains(&call.number) => {
-                code![node, Call(refuse_wait)]
-            }
-            Reach::Suspends | Reach::Never => vec![node],
+    replace_nodes(&mut function.body, &mut |node| match &node {
+        Node::Call(call) if needs_check(call) => {
+            let check = runtime.check(fault, &call.signature.results, additions);
+            code![node, Call(check)]
         }
+        _ => vec![node],
     });
 }
 
-/// A function that reports `fault` if the call before it has suspended.
-pub fn refuse_wait(fault: Fault, registers: Registers) -> Function<'static> {
-    let mut function = Function::new(Default::default());
-    function.body = code![GlobalGet(registers.frame), registers.fail_if(fault, &mut function)];
+/// A function that takes what a call has given, and gives what the call really comes to.
+pub fn check(
+    fault: Fault,
+    results: &[ValType],
+    take_outcome: u32,
+    registers: Registers,
+) -> Function<'static> {
+    let mut function = Function::new(Signature::new(results, results));
+    let finish = code![I32Const(fault as i32), Call(registers.finish), Call(take_outcome), Return];
+    let finish = Construct::when(function.new_label(), finish);
+    function.body = code![GlobalGet(registers.frame), finish];
+    function.body.extend((0..results.len() as u32).map(|param| LocalGet(param).into()));
     function
 }

@@ -1,11 +1,12 @@
-//! The functions that take a fiber in and out: `enter`, `suspend` and `fault`.
+//! The functions that take a fiber in and out: `enter`, `finish`, `suspend` and `fault`.
 //!
 //! ```text
 //!  enter(context):
 //!      switch to the fiber's stack
 //!      call its root, or resume its innermost frame
-//!      until that suspends, or no frame is left:
-//!          resume the next frame outwards, with the result or the exception
+//!      until that waits, or no frame is left:
+//!          after a spill, resume the innermost frame
+//!          else resume the next frame outwards, with the result or the exception
 //!      switch back
 //! ```
 
@@ -22,9 +23,11 @@ use crate::transform::wasm::{
     Signature, code, zero,
 };
 
-/// The parameter of `enter`.
+/// The parameter of `enter`, and a local of `finish`.
 const CONTEXT: u32 = 0;
 const OUTER_END: usize = offset_of!(Context, outer_frames_end);
+/// What `finish`, and the functions around it, take from the engine's stack.
+const OWN_FRAMES: i32 = 512;
 const FRAMES_END: usize = offset_of!(Context, frames_end);
 
 /// How to write a `try` whose handlers are branches.
@@ -59,99 +62,181 @@ pub struct Tag {
     pub globals: Vec<u32>,
 }
 
-/// `resume` calls a function by its number. The result is 1 if the fiber suspended.
-pub fn enter(
-    registers: Registers,
-    resume: u32,
-    tags: &[Tag],
-    encoding: Encoding,
-    additions: &mut Additions,
-) -> Function<'static> {
-    let Registers { frame, current, thrown, fiber_stack, engine_stack, .. } = registers;
-    let mut function = Function::new(Signature::new(&[I32], &[I32]));
-    let end = function.new_local(I32);
-    let [leave, next] = [(); 2].map(|()| function.new_label());
-    let outer = [
-        STACK_POINTER,
-        fiber_stack.pointer,
-        fiber_stack.start,
-        fiber_stack.span,
-        engine_stack,
-        current,
-    ];
-    let outer = outer.map(|global| (global, function.new_local(I32)));
-    let main_pointer = outer[0].1;
-
-    let mut step = code![LocalGet(CONTEXT), load(offset_of!(Context, engine_stack))];
-    step.push(GlobalSet(engine_stack).into());
-    let run = run_frame(&mut function, end, resume, registers, additions);
-    step.push(catch_exceptions(&mut function, run, tags, encoding, registers));
-    let mut suspended = keep_frames(&mut function, end, registers);
-    suspended.extend(code![I32Const(1), Branch::Always(leave)]);
-    step.extend(code![GlobalGet(frame), Construct::when(function.new_label(), suspended)]);
-    let mut finished = code![GlobalGet(thrown)];
-    finished.push(registers.fail_if(Fault::ForeignException, &mut function));
-    finished.extend(code![I32Const(0), Branch::Always(leave)]);
-    step.extend(code![LocalGet(CONTEXT), load(OUTER_END), LocalTee(end)]);
-    step.extend(code![LocalGet(CONTEXT), load(offset_of!(Context, frames_start)), I32Eq]);
-    step.extend(code![Construct::when(function.new_label(), finished), LocalGet(CONTEXT)]);
-    step.extend(frames::start(end));
-    step.push(store(OUTER_END).into());
-    // An exception leaves the main stack as its thrower had it.
-    step.extend(code![LocalGet(main_pointer), GlobalSet(STACK_POINTER), Branch::Always(next)]);
-
-    let mut body = Vec::new();
-    for (global, local) in outer {
-        body.extend(code![GlobalGet(global), LocalSet(local)]);
-    }
-    let keep = |(pointer, outside)| code![GlobalGet(pointer), GlobalSet(outside)];
-    let mut keep_pointers: Vec<_> = registers.pointers().flat_map(keep).collect();
-    let first_time = Construct::when(function.new_label(), registers.main_stack.forget_segment());
-    keep_pointers.extend(code![GlobalGet(registers.main_stack.span), I32Eqz, first_time]);
-    body.extend(code![
-        GlobalGet(current),
-        I32Eqz,
-        Construct::when(function.new_label(), keep_pointers)
-    ]);
-    body.extend(code![LocalGet(CONTEXT), GlobalSet(current)]);
-    body.extend(code![
-        LocalGet(CONTEXT),
-        LocalGet(main_pointer),
-        store(offset_of!(Context, entered_at))
-    ]);
-    // The cursor is the context's first field.
-    body.extend(stacks::load_cursor(fiber_stack, CONTEXT));
-    body.extend(code![LocalGet(CONTEXT), load(FRAMES_END), LocalSet(end)]);
-    let steps = Construct::new(next, Kind::Loop, &[I32], step);
-    body.push(Construct::block(leave, &[I32], code![steps]).into());
-    for (global, local) in outer {
-        body.extend(code![LocalGet(local), GlobalSet(global)]);
-    }
-    function.body = body;
-    function
+/// Writes the two functions that resume frames.
+pub struct Resumer<'a> {
+    pub registers: Registers,
+    /// The function that calls another by its number.
+    pub resume: u32,
+    pub tags: &'a [Tag],
+    pub encoding: Encoding,
 }
 
-/// Calls the root if the fiber is new, and else resumes the frame that ends at `end`.
-fn run_frame(
-    function: &mut Function,
-    end: u32,
-    resume: u32,
-    registers: Registers,
-    additions: &mut Additions,
-) -> Vec<Node<'static>> {
-    let (root, field) = (function.new_local(I32), offset_of!(Context, root));
-    let type_index = additions.type_index(&Signature::new(&[I32, F32, F64, F32], &[]));
-    let mut start = code![LocalGet(CONTEXT), I32Const(0), store(field)];
-    start.extend(code![LocalGet(CONTEXT), zero(F32), zero(F64), zero(F32), LocalGet(root)]);
-    start.push(CallIndirect { type_index, table_index: 0 }.into());
+impl Resumer<'_> {
+    /// Its result is 1 if the fiber suspended.
+    pub fn enter(&self, additions: &mut Additions) -> Function<'static> {
+        let Self { registers, tags, encoding, .. } = *self;
+        let Registers { frame, current, thrown, fiber_stack, engine_stack, .. } = registers;
+        let mut function = Function::new(Signature::new(&[I32], &[I32]));
+        let end = function.new_local(I32);
+        let [leave, next, again] = [(); 3].map(|()| function.new_label());
+        let outer = [
+            STACK_POINTER,
+            fiber_stack.pointer,
+            fiber_stack.start,
+            fiber_stack.span,
+            engine_stack,
+            current,
+        ];
+        let outer = outer.map(|global| (global, function.new_local(I32)));
+        let main_pointer = outer[0].1;
+        // A fiber that another runs goes on with that one's count.
+        let count = function.new_local(I32);
 
-    let mut otherwise = frames::start(end);
-    otherwise.push(GlobalSet(registers.frame).into());
-    otherwise.extend(frames::function_number(end));
-    otherwise.push(Call(resume).into());
+        let mut step = code![LocalGet(count), GlobalSet(engine_stack)];
+        let run = self.start_or_resume(&mut function, end, additions);
+        step.push(catch_exceptions(&mut function, run, tags, encoding, registers));
+        let mut suspended = keep_frames(&mut function, end, registers);
+        suspended.extend(code![I32Const(1), GlobalGet(registers.is_spilling), I32Eqz]);
+        suspended.extend(code![Branch::If(leave), Drop]);
+        suspended.extend(self.go_on_after_spill(end, again));
+        step.extend(code![GlobalGet(frame), Construct::when(function.new_label(), suspended)]);
+        let mut finished = code![GlobalGet(thrown)];
+        finished.push(registers.fail_if(Fault::ForeignException, &mut function));
+        finished.extend(code![I32Const(0), Branch::Always(leave)]);
+        step.extend(outer_frames_size());
+        step.extend(code![I32Eqz, Construct::when(function.new_label(), finished)]);
+        step.extend(pop_outer_frame(end));
+        let mut step = code![Construct::block(again, &[], step)];
+        // An exception leaves the main stack as its thrower had it.
+        step.extend(code![LocalGet(main_pointer), GlobalSet(STACK_POINTER), Branch::Always(next)]);
 
-    let choice = Construct::new(function.new_label(), Kind::If { otherwise }, &[], start);
-    code![LocalGet(CONTEXT), load(field), LocalTee(root), choice]
+        let mut body = Vec::new();
+        for (global, local) in outer {
+            body.extend(code![GlobalGet(global), LocalSet(local)]);
+        }
+        let keep = |(pointer, outside)| code![GlobalGet(pointer), GlobalSet(outside)];
+        let mut outermost: Vec<_> = registers.pointers().flat_map(keep).collect();
+        outermost.extend(code![LocalGet(CONTEXT), load(offset_of!(Context, engine_stack))]);
+        outermost.push(LocalSet(count).into());
+        body.extend(code![GlobalGet(engine_stack), LocalSet(count)]);
+        body.extend(code![
+            GlobalGet(current),
+            I32Eqz,
+            Construct::when(function.new_label(), outermost)
+        ]);
+        body.extend(code![LocalGet(CONTEXT), GlobalSet(current)]);
+        body.extend(code![
+            LocalGet(CONTEXT),
+            LocalGet(main_pointer),
+            store(offset_of!(Context, entered_at))
+        ]);
+        // The cursor is the context's first field.
+        body.extend(stacks::load_cursor(fiber_stack, CONTEXT));
+        body.extend(code![LocalGet(CONTEXT), load(FRAMES_END), LocalSet(end)]);
+        let steps = Construct::new(next, Kind::Loop, &[I32], step);
+        body.push(Construct::block(leave, &[I32], code![steps]).into());
+        for (global, local) in outer {
+            body.extend(code![LocalGet(local), GlobalSet(global)]);
+        }
+        function.body = body;
+        function
+    }
+
+    /// The body of [`Registers::finish`]. It resumes the frames that a spill has just saved, and
+    /// no older ones. The outcome of the last is left for `take_outcome`.
+    pub fn finish(&self) -> Function<'static> {
+        let Self { registers, tags, encoding, .. } = *self;
+        let Registers { frame, engine_stack, .. } = registers;
+        let mut function = Function::new(Signature::new(&[I32], &[]));
+        let [fault, end, older, main_pointer, count] = [(); 5].map(|()| function.new_local(I32));
+        let [next, innermost] = [(); 2].map(|()| function.new_label());
+
+        let refuse = code![LocalGet(fault), Call(registers.fault), Unreachable];
+        let refuse = Construct::when(function.new_label(), refuse);
+        let mut suspended = code![GlobalGet(registers.is_spilling), I32Eqz, refuse];
+        suspended.extend(keep_frames(&mut function, end, registers));
+        suspended.extend(self.go_on_after_spill(end, innermost));
+        let mut choose = code![GlobalGet(frame), Construct::when(function.new_label(), suspended)];
+        choose.extend(outer_frames_size());
+        choose.extend(code![LocalGet(older), I32Eq, Branch::If(Label::FUNCTION)]);
+        choose.extend(pop_outer_frame(end));
+
+        let mut step = code![Construct::block(innermost, &[], choose)];
+        step.extend(code![LocalGet(count), I32Const(OWN_FRAMES), I32Add, GlobalSet(engine_stack)]);
+        step.push(catch_exceptions(
+            &mut function,
+            self.resume_frame(end),
+            tags,
+            encoding,
+            registers,
+        ));
+        step.extend(code![LocalGet(count), GlobalSet(engine_stack)]);
+        step.extend(code![LocalGet(main_pointer), GlobalSet(STACK_POINTER), Branch::Always(next)]);
+
+        let mut body = code![LocalGet(0), LocalSet(fault), GlobalGet(registers.current)];
+        body.extend(code![LocalSet(CONTEXT), GlobalGet(engine_stack), LocalSet(count)]);
+        body.extend(code![GlobalGet(STACK_POINTER), LocalSet(main_pointer)]);
+        body.extend(outer_frames_size());
+        body.extend(code![LocalSet(older), Construct::new(next, Kind::Loop, &[], step)]);
+        function.body = body;
+        function
+    }
+
+    /// Points `end` at the innermost frame, and branches.
+    fn go_on_after_spill(&self, end: u32, target: Label) -> Vec<Node<'static>> {
+        let mut nodes = code![I32Const(0), GlobalSet(self.registers.is_spilling)];
+        nodes.extend(code![
+            LocalGet(CONTEXT),
+            load(FRAMES_END),
+            LocalSet(end),
+            Branch::Always(target)
+        ]);
+        nodes
+    }
+
+    /// Calls the root if the fiber is new, and else resumes the frame that ends at `end`.
+    fn start_or_resume(
+        &self,
+        function: &mut Function,
+        end: u32,
+        additions: &mut Additions,
+    ) -> Vec<Node<'static>> {
+        let root = function.new_local(I32);
+        let field = offset_of!(Context, root);
+        let type_index = additions.type_index(&Signature::of_a_root());
+        let main_stack = self.registers.main_stack;
+        let first_of_all = Construct::when(function.new_label(), main_stack.forget_segment());
+        let mut start = code![GlobalGet(main_stack.span), I32Eqz, first_of_all];
+        start.extend(code![LocalGet(CONTEXT), I32Const(0), store(field)]);
+        start.extend(code![LocalGet(CONTEXT), zero(F32), zero(F64), zero(F32), LocalGet(root)]);
+        start.push(CallIndirect { type_index, table_index: 0 }.into());
+
+        let otherwise = self.resume_frame(end);
+        let choice = Construct::new(function.new_label(), Kind::If { otherwise }, &[], start);
+        code![LocalGet(CONTEXT), load(field), LocalTee(root), choice]
+    }
+
+    fn resume_frame(&self, end: u32) -> Vec<Node<'static>> {
+        let mut nodes = frames::start(end);
+        nodes.push(GlobalSet(self.registers.frame).into());
+        nodes.extend(frames::function_number(end));
+        nodes.push(Call(self.resume).into());
+        nodes
+    }
+}
+
+/// Pushes how many bytes the outer frames have. They may move, so this is what marks a place in them.
+fn outer_frames_size() -> Vec<Node<'static>> {
+    let start = load(offset_of!(Context, frames_start));
+    code![LocalGet(CONTEXT), load(OUTER_END), LocalGet(CONTEXT), start, I32Sub]
+}
+
+/// Takes the last of the outer frames off, and points `end` at it.
+fn pop_outer_frame(end: u32) -> Vec<Node<'static>> {
+    let mut nodes = code![LocalGet(CONTEXT), load(OUTER_END), LocalSet(end), LocalGet(CONTEXT)];
+    nodes.extend(frames::start(end));
+    nodes.push(store(OUTER_END).into());
+    nodes
 }
 
 /// Keeps an exception that comes out of `run` in globals, for the next frame to throw.

@@ -3,16 +3,34 @@
 //! No handler catches a trap, or the engine's own stack overflow. One in a fiber
 //! leaves the registers as that fiber had them, and perhaps a frame half resumed.
 
+use std::collections::BTreeSet;
+
 use wasm_encoder::Instruction::*;
 use wasm_encoder::ValType;
 use wasmparser::Export;
 
 use super::registers::{IN_HOST, Registers};
-use crate::transform::wasm::{Construct, Function, STACK_POINTER, Signature, code};
+use crate::transform::wasm::{
+    Construct, Function, Module, SERVICE_PREFIX, STACK_POINTER, Signature, code,
+};
 
-/// wasm-bindgen interprets some of the toolchain's own exports, and expects them as they were.
+/// How the names begin of the exports that are no way in for a page. wasm-bindgen interprets some,
+/// and calls the others from imports that it adds later, when a fiber that is alive would look dead.
+const HELPERS: [&str; 3] = ["__wbindgen_", "__externref_", SERVICE_PREFIX];
+
 pub fn needs_wrapper(export: &Export) -> bool {
-    !export.name.starts_with("__")
+    export.name == "__wbindgen_destroy_closure"
+        || !HELPERS.iter().any(|prefix| export.name.starts_with(prefix))
+}
+
+/// The functions in the table that wasm-bindgen will export, for JavaScript to call a `Closure` by.
+pub fn closures(module: &Module) -> BTreeSet<u32> {
+    let is_closure = |function: &u32| {
+        let name = module.readable_name(*function);
+        let path = name.split("::<").next().unwrap_or_default();
+        path.starts_with("wasm_bindgen::convert::closures::") && path.contains("::invoke")
+    };
+    module.in_table.iter().copied().filter(is_closure).collect()
 }
 
 pub fn wrapper(export: u32, signature: &Signature, registers: Registers) -> Function<'static> {

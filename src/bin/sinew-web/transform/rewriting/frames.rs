@@ -25,8 +25,9 @@ const SIZE_FROM_END: i32 = 4;
 
 /// Where a function's locals go in its frame.
 pub struct Layout {
-    /// The local that holds the frame's address while it is read or written.
-    pub address: u32,
+    /// The register that holds the frame's address. Code that reads it anew each time is the
+    /// same in every function, and so compresses better than code with a local would.
+    frame: u32,
     /// A branch to this, with a site's number, suspends the function.
     pub save: Label,
     /// How to load and store each saved local.
@@ -37,9 +38,9 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(function: &mut Function) -> Self {
+    pub fn new(function: &mut Function, registers: Registers) -> Self {
         Self {
-            address: function.new_local(ValType::I32),
+            frame: registers.frame,
             save: function.new_label(),
             slots: BTreeMap::new(),
             end: WORD,
@@ -71,14 +72,14 @@ impl Layout {
     pub fn restore(&self, locals: &[u32]) -> Vec<Node<'static>> {
         let slots = locals.iter().filter_map(|local| self.slots.get_key_value(local));
         let restore = |(&local, [load, _]): (&u32, &[Instruction<'static>; 2])| {
-            code![LocalGet(self.address), load.clone(), LocalSet(local)]
+            code![GlobalGet(self.frame), load.clone(), LocalSet(local)]
         };
         slots.flat_map(restore).collect()
     }
 
     /// Pushes the number of the site at which the function suspended.
     pub fn site(&self) -> Vec<Node<'static>> {
-        code![LocalGet(self.address), load(0)]
+        code![GlobalGet(self.frame), load(0)]
     }
 }
 
@@ -89,7 +90,7 @@ pub fn add(
     layout: Layout,
     registers: Registers,
 ) -> Result<()> {
-    let Layout { address, save, slots, end, has_reference } = layout;
+    let Layout { frame, save, slots, end, has_reference } = layout;
     ensure!(
         !has_reference,
         "it holds an `externref` or a `funcref` across a call that can wait, and those cannot be \
@@ -102,10 +103,9 @@ pub fn add(
         I32Const(number as i32),
         I32Const(end as i32 + FUNCTION_FROM_END),
         Call(registers.push_frame),
-        LocalSet(address),
     ];
     for (local, [_, store]) in slots {
-        function.body.extend(code![LocalGet(address), LocalGet(local), store]);
+        function.body.extend(code![GlobalGet(frame), LocalGet(local), store]);
     }
     function.body.extend(function.signature.results.iter().map(|&ty| zero(ty)));
     Ok(())
@@ -113,7 +113,7 @@ pub fn add(
 
 /// The body of [`Registers::push_frame`]. `grow_frames` is the library's service.
 pub fn push_frame(registers: Registers, grow_frames: u32) -> Function<'static> {
-    let mut function = Function::new(Signature::new(&[ValType::I32; 3], &[ValType::I32]));
+    let mut function = Function::new(Signature::new(&[ValType::I32; 3], &[]));
     let [site, number, size] = [0, 1, 2];
     let end = function.new_local(ValType::I32);
     let Registers { frame, current, .. } = registers;
@@ -128,7 +128,7 @@ pub fn push_frame(registers: Registers, grow_frames: u32) -> Function<'static> {
     for (value, from_end) in [(number, FUNCTION_FROM_END), (size, SIZE_FROM_END)] {
         body.extend(code![LocalGet(end), I32Const(from_end), I32Sub, LocalGet(value), store(0)]);
     }
-    body.extend(code![GlobalGet(frame), LocalGet(site), store(0), GlobalGet(frame)]);
+    body.extend(code![GlobalGet(frame), LocalGet(site), store(0)]);
     function.body = body;
     function
 }

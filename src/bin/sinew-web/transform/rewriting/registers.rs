@@ -50,10 +50,12 @@ pub struct Registers {
     pub current: u32,
     /// One more than the tag of the exception on its way to a saved frame, or zero.
     pub thrown: u32,
+    /// Whether the suspension that is under way is a spill.
+    pub is_spilling: u32,
     pub main_stack: Stack,
     /// The running fiber's stack, or the one that stands in for it outside any fiber.
     pub fiber_stack: Stack,
-    /// The count of the engine's stack. It is negative once a fiber has used too much.
+    /// The count of the engine's stack. It is negative once a fiber should spill.
     pub engine_stack: u32,
     /// The two stacks' pointers outside any fiber, while one runs.
     pub pointers_outside: [u32; 2],
@@ -62,10 +64,13 @@ pub struct Registers {
     pub settle: u32,
     /// The function that reports a [`Fault`].
     pub fault: u32,
-    pub refuse_wait_in_cleanup: u32,
-    pub refuse_wait_in_panic: u32,
-    pub refuse_wait_under_alloca: u32,
-    /// The function that makes room for a frame: `(site, function, size) -> address`.
+    /// The function that begins a spill.
+    pub spill: u32,
+    /// The function that stops a fiber whose count is far over.
+    pub check_depth: u32,
+    /// The function that finishes a spill, and reports its argument for a wait: `(fault)`.
+    pub finish: u32,
+    /// The function that makes room for a frame, at `frame`: `(site, function, size)`.
     pub push_frame: u32,
 }
 
@@ -75,16 +80,17 @@ impl Registers {
             frame: additions.global(I32),
             current: additions.global(I32),
             thrown: additions.global(I32),
+            is_spilling: additions.global(I32),
             main_stack: Stack::declare("main_stack", STACK_POINTER, additions),
             fiber_stack: Stack::declare("fiber_stack", additions.global(I32), additions),
             engine_stack: additions.global(I32),
             pointers_outside: [additions.global(I32), additions.global(I32)],
             settle: additions.declare("settle", &Signature::new(&[], &[I32])),
             fault: additions.declare("fault", &Signature::new(&[I32], &[])),
-            refuse_wait_in_cleanup: additions.declare("refuse_wait", &Signature::default()),
-            refuse_wait_in_panic: additions.declare("refuse_wait", &Signature::default()),
-            refuse_wait_under_alloca: additions.declare("refuse_wait", &Signature::default()),
-            push_frame: additions.declare("push_frame", &Signature::new(&[I32; 3], &[I32])),
+            spill: additions.declare("spill", &Signature::default()),
+            check_depth: additions.declare("check_depth", &Signature::default()),
+            finish: additions.declare("finish", &Signature::new(&[I32], &[])),
+            push_frame: additions.declare("push_frame", &Signature::new(&[I32; 3], &[])),
         }
     }
 
@@ -105,7 +111,7 @@ impl Registers {
         for (pointer, outside) in self.pointers() {
             nodes.extend(code![GlobalGet(outside), GlobalSet(pointer)]);
         }
-        for global in [self.frame, self.current, self.thrown, self.engine_stack] {
+        for global in [self.frame, self.current, self.thrown, self.is_spilling, self.engine_stack] {
             nodes.extend(code![I32Const(0), GlobalSet(global)]);
         }
         nodes

@@ -11,12 +11,12 @@ use std::collections::HashMap;
 use wasm_encoder::Instruction::*;
 use wasm_encoder::ValType::{self, I32};
 
-use super::enter::{self, Encoding, Tag};
+use super::enter::{self, Encoding, Resumer, Tag};
 use super::registers::Registers;
-use super::{checks, exports, frames, imports, stacks};
+use super::{checks, exports, frames, imports, recursion, stacks};
 use crate::transform::protocol::Fault;
 use crate::transform::wasm::{
-    Additions, Branch, Construct, Function, Intrinsic, Module, Node, Renumbering, Services,
+    Additions, Body, Branch, Construct, Function, Intrinsic, Module, Node, Renumbering, Services,
     Signature, Target, code, encode, replace_nodes, zero,
 };
 
@@ -27,40 +27,55 @@ pub struct Runtime {
     registers: Registers,
     encoding: Encoding,
     renumbering: Renumbering,
-    /// The functions that have a frame, by their original indices.
-    resumable: Vec<u32>,
+    /// The functions that have a frame, by their original indices. These surely wait, and are
+    /// the quickest to resume.
+    likely: Vec<u32>,
+    /// The rest, whose numbers begin after those of a full part.
+    unlikely: Vec<u32>,
     /// Throws the exception that `enter` kept.
     throw_kept: u32,
     take_outcome: HashMap<Vec<ValType>, u32>,
+    checks: HashMap<(Fault, Vec<ValType>), u32>,
     /// The globals of each type that carry results and payloads.
     carriers: HashMap<ValType, Vec<u32>>,
     reentry_tag: Option<u32>,
 }
 
 impl Runtime {
-    pub fn declare(module: &Module, uses_try_table: bool, additions: &mut Additions) -> Self {
-        let mut renumbering = Renumbering::default();
-        let mut kept = 0..;
-        for function in 0..module.function_types.len() as u32 {
-            let own = module.intrinsic(function).is_none().then(|| kept.next()).flatten();
-            let called = match (own, module.imported_functions.get(function as usize)) {
-                (Some(own), None) => own,
-                (Some(own), Some((import, _))) if !imports::needs_wrapper(import) => own,
-                (_, import) => {
-                    let name = import.expect("an intrinsic is an import").0.name;
-                    additions.declare(name, module.signature(function))
-                }
-            };
-            renumbering.own.push(own);
-            renumbering.called.push(called);
+    /// `bodies` are in the order that the output will have.
+    pub fn declare(
+        module: &Module,
+        bodies: &[Body],
+        uses_try_table: bool,
+        additions: &mut Additions,
+    ) -> Self {
+        let imports = 0..module.imported_functions.len() as u32;
+        let kept = imports.filter(|&import| module.intrinsic(import).is_none());
+        let mut own = vec![None; module.function_types.len()];
+        for (function, place) in kept.chain(bodies.iter().map(Body::function)).zip(0..) {
+            own[function as usize] = Some(place);
         }
+        let closures = exports::closures(module);
+        let called = |(function, own): (u32, &Option<u32>)| {
+            let name = match (*own, module.imported_functions.get(function as usize)) {
+                (Some(own), None) if !closures.contains(&function) => return own,
+                (Some(own), Some((import, _))) if !imports::needs_wrapper(import) => return own,
+                (_, None) => module.symbols[&function],
+                (_, Some((import, _))) => import.name,
+            };
+            additions.declare(name, module.signature(function))
+        };
+        let called = (0..).zip(&own).map(called).collect();
+        let renumbering = Renumbering { own, called, exported: HashMap::new() };
         Self {
             registers: Registers::declare(additions),
             encoding: Encoding { uses_try_table },
             renumbering,
-            resumable: Vec::new(),
+            likely: Vec::new(),
+            unlikely: Vec::new(),
             throw_kept: additions.declare("throw_kept", &Signature::default()),
             take_outcome: HashMap::new(),
+            checks: HashMap::new(),
             carriers: HashMap::new(),
             reentry_tag: None,
         }
@@ -87,6 +102,11 @@ impl Runtime {
         });
     }
 
+    /// Where a function of the module is now, without any wrapper.
+    fn own(&self, function: u32) -> u32 {
+        self.renumbering.own[function as usize].expect("only an intrinsic has no place")
+    }
+
     fn register_of(&self, intrinsic: Intrinsic) -> Option<u32> {
         match intrinsic {
             Intrinsic::RunningStack => Some(self.registers.current),
@@ -105,7 +125,6 @@ impl Runtime {
         let Registers { main_stack, fiber_stack, .. } = registers;
         let called = |service: u32| self.renumbering.called[service as usize];
         let grow = |stack, service| stacks::grow(stack, called(service), registers);
-        let refuse = |fault| checks::refuse_wait(fault, registers);
         vec![
             (main_stack.reserve, stacks::reserve(main_stack)),
             (main_stack.grow, grow(main_stack, services.grow_main_stack)),
@@ -113,17 +132,20 @@ impl Runtime {
             (fiber_stack.grow, grow(fiber_stack, services.grow_fiber_stack)),
             (registers.settle, stacks::settle(fiber_stack)),
             (registers.fault, enter::fault(registers, additions)),
-            (registers.refuse_wait_in_cleanup, refuse(Fault::WaitInCleanup)),
-            (registers.refuse_wait_in_panic, refuse(Fault::WaitInPanic)),
-            (registers.refuse_wait_under_alloca, refuse(Fault::WaitUnderAlloca)),
+            (registers.spill, recursion::spill(registers)),
+            (registers.check_depth, recursion::check_depth(registers)),
             (registers.push_frame, frames::push_frame(registers, called(services.grow_frames))),
         ]
     }
 
     /// Gives the number by which a frame names this function.
-    pub(super) fn add_resumable(&mut self, function: u32) -> u32 {
-        self.resumable.push(function);
-        self.resumable.len() as u32 - 1
+    pub(super) fn add_resumable(&mut self, function: u32, is_likely: bool) -> u32 {
+        if is_likely && self.likely.len() < CASES_IN_A_PART {
+            self.likely.push(function);
+            return self.likely.len() as u32 - 1;
+        }
+        self.unlikely.push(function);
+        (CASES_IN_A_PART + self.unlikely.len() - 1) as u32
     }
 
     /// A tag that only a handler of everything catches.
@@ -147,6 +169,19 @@ impl Runtime {
         index
     }
 
+    /// A function to follow a call with these results, where no frame is saved.
+    pub(super) fn check(
+        &mut self,
+        fault: Fault,
+        results: &[ValType],
+        additions: &mut Additions,
+    ) -> u32 {
+        let take_outcome = self.take_outcome(results, additions);
+        *self.checks.entry((fault, results.to_vec())).or_insert_with(|| {
+            add("check", checks::check(fault, results, take_outcome, self.registers), additions)
+        })
+    }
+
     /// Defines all that has been declared. Call it after the last function is rewritten.
     pub fn define(
         mut self,
@@ -162,17 +197,17 @@ impl Runtime {
             let payload = module.payload(tag).to_vec();
             tags.push(Tag { globals: self.carriers(&payload, additions), payload });
         }
+        let resumer = Resumer { registers, resume, tags: &tags, encoding };
 
         let mut functions = self.helpers(services, additions);
         functions.push((self.throw_kept, throw_kept(&tags, registers)));
+        functions.push((registers.finish, resumer.finish()));
         for import in 0..module.imported_functions.len() {
             let own = self.renumbering.own[import];
             let called = self.renumbering.called[import];
             let signature = module.signature(import as u32);
             let function = match (module.intrinsic(import as u32), own) {
-                (Some(Intrinsic::Enter), _) => {
-                    enter::enter(registers, resume, &tags, encoding, additions)
-                }
+                (Some(Intrinsic::Enter), _) => resumer.enter(additions),
                 (Some(Intrinsic::Suspend), _) => enter::suspend(registers),
                 (Some(intrinsic), _) => Function {
                     body: get_all(self.register_of(intrinsic).as_slice()).collect(),
@@ -184,6 +219,10 @@ impl Runtime {
                 (None, _) => continue,
             };
             functions.push((called, function));
+        }
+        for closure in exports::closures(module) {
+            let wrapper = exports::wrapper(self.own(closure), module.signature(closure), registers);
+            functions.push((self.renumbering.called[closure as usize], wrapper));
         }
         for (index, function) in functions {
             let code = encode(function, additions);
@@ -200,24 +239,36 @@ impl Runtime {
 
     /// Adds `resume(number)`, which calls that function and keeps its results.
     fn resume(&mut self, module: &Module, additions: &mut Additions) -> u32 {
-        let mut parts = Vec::new();
-        for functions in std::mem::take(&mut self.resumable).chunks(CASES_IN_A_PART) {
-            let mut cases = Vec::new();
-            for &function in functions {
-                let Signature { params, results } = module.signature(function);
-                let mut case: Vec<_> = params.iter().map(|&ty| zero(ty)).collect();
-                case.push(Call(self.renumbering.called[function as usize]).into());
-                let carriers = self.carriers(results, additions);
-                case.extend(carriers.into_iter().rev().map(|global| GlobalSet(global).into()));
-                cases.push(case);
-            }
-            parts.push(add("resume", switch(I32RemU, cases), additions));
+        let by_part = |operation| code![LocalGet(0), I32Const(CASES_IN_A_PART as i32), operation];
+        // No number from the first part comes this way.
+        let mut parts = vec![code![Unreachable]];
+        for functions in std::mem::take(&mut self.unlikely).chunks(CASES_IN_A_PART) {
+            let cases = self.cases(functions, module, additions);
+            let part =
+                add("resume", switch(by_part(I32RemU), cases, code![Unreachable]), additions);
+            parts.push(code![LocalGet(0), Call(part)]);
         }
-        if let [only] = parts[..] {
-            return only;
-        }
-        let cases = parts.into_iter().map(|part| code![LocalGet(0), Call(part)]).collect();
-        add("resume", switch(I32DivU, cases), additions)
+        let rest = add("resume", switch(by_part(I32DivU), parts, code![Unreachable]), additions);
+        let likely = std::mem::take(&mut self.likely);
+        let cases = self.cases(&likely, module, additions);
+        add("resume", switch(code![LocalGet(0)], cases, code![LocalGet(0), Call(rest)]), additions)
+    }
+
+    fn cases(
+        &mut self,
+        functions: &[u32],
+        module: &Module,
+        additions: &mut Additions,
+    ) -> Vec<Vec<Node<'static>>> {
+        let case = |&function: &u32| {
+            let Signature { params, results } = module.signature(function);
+            let mut case: Vec<_> = params.iter().map(|&ty| zero(ty)).collect();
+            case.push(Call(self.own(function)).into());
+            let carriers = self.carriers(results, additions);
+            case.extend(carriers.into_iter().rev().map(|global| GlobalSet(global).into()));
+            case
+        };
+        functions.iter().map(case).collect()
     }
 
     fn carriers(&mut self, types: &[ValType], additions: &mut Additions) -> Vec<u32> {
@@ -233,22 +284,24 @@ impl Runtime {
     }
 }
 
-/// A function that runs the case whose place is `operation(parameter, CASES_IN_A_PART)`.
+/// A function of one parameter that runs the case whose place `choice` pushes.
 fn switch(
-    operation: wasm_encoder::Instruction<'static>,
+    choice: Vec<Node<'static>>,
     cases: Vec<Vec<Node<'static>>>,
+    otherwise: Vec<Node<'static>>,
 ) -> Function<'static> {
     let mut function = Function::new(Signature::new(&[I32], &[]));
     let labels: Vec<_> = cases.iter().map(|_| function.new_label()).collect();
     let unknown = function.new_label();
-    let table = Branch::Table(labels.clone(), unknown);
-    let mut nodes = code![LocalGet(0), I32Const(CASES_IN_A_PART as i32), operation, table];
+    let mut nodes = choice;
+    nodes.push(Branch::Table(labels.clone(), unknown).into());
     for (label, case) in labels.into_iter().zip(cases) {
         nodes = code![Construct::block(label, &[], nodes)];
         nodes.extend(case);
         nodes.push(Return.into());
     }
-    function.body = code![Construct::block(unknown, &[], nodes), Unreachable];
+    function.body = code![Construct::block(unknown, &[], nodes)];
+    function.body.extend(otherwise);
     function
 }
 

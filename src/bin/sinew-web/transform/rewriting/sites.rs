@@ -52,7 +52,7 @@ pub fn open(
     let mut body = std::mem::take(&mut function.body);
     let mut holders = HashSet::new();
     find_holders(&mut body, &live.sites, &mut holders);
-    let mut layout = Layout::new(function);
+    let mut layout = Layout::new(function, runtime.registers());
     layout.add(&live.saved, function);
     let mut opener = Opener {
         function,
@@ -317,7 +317,7 @@ impl<'code> Opener<'_, 'code> {
             resume.push(Branch::Always(target).into());
         }
         let resume = Construct::when(self.function.new_label(), resume);
-        code![frame, LocalTee(self.layout.address), resume]
+        code![frame, resume]
     }
 
     fn holds_site(&self, nodes: &[Node]) -> bool {

@@ -1,6 +1,6 @@
 //! Gives each function its frame in linear memory, from one of two stacks.
 //!
-//! A function that can wait is moved to the fiber's own stack. The rest stay on the main one.
+//! A function that can suspend is moved to the fiber's own stack. The rest stay on the main one.
 //! Both grow in segments, so a prologue asks for room where it used to read the pointer:
 //!
 //! ```text
@@ -27,7 +27,7 @@ use crate::transform::wasm::{
 /// What is sure to be there for `alloca`, which cannot go on to another segment.
 const ROOM_FOR_ALLOCA: u32 = 256 * 1024;
 
-/// For a function that can wait.
+/// For a function that can suspend.
 pub fn move_to_fiber_stack(function: &mut Function, prologue: Prologue, registers: Registers) {
     let Prologue::Frame(size) = prologue else { return };
     let stack = registers.fiber_stack;
@@ -39,7 +39,7 @@ pub fn move_to_fiber_stack(function: &mut Function, prologue: Prologue, register
     });
 }
 
-/// For a function that cannot wait.
+/// For a function that cannot.
 pub fn keep_on_main_stack(function: &mut Function, prologue: Prologue, registers: Registers) {
     match prologue {
         Prologue::Absent | Prologue::Frame(0) | Prologue::UnderThePointer => {}

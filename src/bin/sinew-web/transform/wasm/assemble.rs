@@ -38,9 +38,12 @@ pub fn assemble(
                 }
                 output.section(&section);
             }
-            Payload::FunctionSection(own) => {
+            Payload::FunctionSection(_) => {
                 let mut section = FunctionSection::new();
-                renumbering.parse_function_section(&mut section, own)?;
+                let imported = module.imported_functions.len() as u32;
+                for old in renumbering.order().into_iter().filter(|&old| old >= imported) {
+                    section.function(module.function_types[old as usize]);
+                }
                 for function in &additions.functions.items {
                     section.function(function.ty);
                 }
@@ -113,9 +116,9 @@ fn names(
     mut renumbering: &Renumbering,
 ) -> Result<NameSection> {
     let mut functions = NameMap::new();
-    for (old, new) in (0..).zip(&renumbering.own) {
-        if let (Some(symbol), Some(new)) = (module.symbols.get(&old), new) {
-            functions.append(*new, symbol);
+    for (new, old) in (0..).zip(renumbering.order()) {
+        if let Some(symbol) = module.symbols.get(&old) {
+            functions.append(new, symbol);
         }
     }
     for (index, function) in (additions.functions.first..).zip(&additions.functions.items) {

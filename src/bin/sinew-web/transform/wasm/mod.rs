@@ -17,8 +17,8 @@ pub use additions::Additions;
 pub use assemble::{assemble, strip_names};
 pub use encode::encode;
 pub use module::{
-    FEATURES, Intrinsic, Module, Renumbering, STACK_POINTER, Services, has_delegates,
-    imports_intrinsics,
+    FEATURES, Intrinsic, Module, Renumbering, SERVICE_PREFIX, STACK_POINTER, Services,
+    has_delegates, imports_intrinsics,
 };
 pub use read::Body;
 pub(crate) use tree::code;

@@ -44,7 +44,7 @@ pub enum Intrinsic {
 }
 
 /// How the name of each service begins. Only the added code calls them, so they stop being exports.
-pub(super) const SERVICE_PREFIX: &str = "__sinew_";
+pub const SERVICE_PREFIX: &str = "__sinew_";
 
 /// The library's functions that make stacks grow.
 #[derive(Clone, Copy)]
@@ -52,6 +52,12 @@ pub struct Services {
     pub grow_fiber_stack: u32,
     pub grow_main_stack: u32,
     pub grow_frames: u32,
+}
+
+impl Services {
+    pub fn all(self) -> [u32; 3] {
+        [self.grow_fiber_stack, self.grow_main_stack, self.grow_frames]
+    }
 }
 
 #[derive(Default)]
@@ -217,6 +223,11 @@ impl<'a> Module<'a> {
         self.imported_functions.get(function as usize)?.1
     }
 
+    pub fn imports_of(&self, intrinsic: Intrinsic) -> impl Iterator<Item = u32> {
+        let imports = 0..self.imported_functions.len() as u32;
+        imports.filter(move |&import| self.intrinsic(import) == Some(intrinsic))
+    }
+
     pub fn services(&self) -> Result<Services> {
         let find = |name| {
             let is_it = |it: &&Export| it.name.strip_prefix(SERVICE_PREFIX) == Some(name);
@@ -229,6 +240,11 @@ impl<'a> Module<'a> {
             grow_main_stack: find("grow_main_stack")?,
             grow_frames: find("grow_frames")?,
         })
+    }
+
+    /// How an error in rewriting the function begins.
+    pub fn refusal(&self, function: u32) -> String {
+        format!("cannot rewrite the function `{}`", self.readable_name(function))
     }
 
     pub fn readable_name(&self, function: u32) -> String {
@@ -261,7 +277,6 @@ pub(super) fn value_types(types: &[wasmparser::ValType]) -> Vec<ValType> {
 }
 
 /// Where each function is in the output, from which the intrinsics' imports are gone.
-#[derive(Default)]
 pub struct Renumbering {
     /// The function itself, unless it was an intrinsic.
     pub own: Vec<Option<u32>>,
@@ -277,6 +292,14 @@ impl Renumbering {
         let called: Vec<_> = (0..module.function_types.len() as u32).collect();
         let own = called.iter().copied().map(Some).collect();
         Self { own, called, exported: HashMap::new() }
+    }
+
+    /// The functions that are kept, by their old indices, in their new order.
+    pub(super) fn order(&self) -> Vec<u32> {
+        let all = 0..self.own.len() as u32;
+        let mut kept: Vec<_> = all.filter(|&old| self.own[old as usize].is_some()).collect();
+        kept.sort_by_key(|&old| self.own[old as usize]);
+        kept
     }
 }
 

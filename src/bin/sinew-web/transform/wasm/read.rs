@@ -48,11 +48,13 @@ impl<'a> Body<'a> {
     }
 
     /// Leaves out dead code.
-    pub fn read(self, module: &Module, renumbering: &Renumbering) -> Result<Function<'a>> {
+    pub fn read(&self, module: &Module, renumbering: &Renumbering) -> Result<Function<'a>> {
         let mut function = Function::new(module.signature(self.function()).clone());
         function.locals = self.locals(module)?;
         let operators = self.operators()?;
-        let mut validator = self.validation.into_validator(Default::default());
+        let validation =
+            FuncToValidate { resources: self.validation.resources.clone(), ..self.validation };
+        let mut validator = validation.into_validator(Default::default());
         validator.read_locals(&mut self.code.get_binary_reader())?;
         let open = vec![Label::FUNCTION];
         let mut reader =

@@ -28,6 +28,11 @@ impl Signature {
     pub fn new(params: &[ValType], results: &[ValType]) -> Self {
         Self { params: params.to_vec(), results: results.to_vec() }
     }
+
+    /// That of the first function of a fiber.
+    pub fn of_a_root() -> Self {
+        Self::new(&[ValType::I32, ValType::F32, ValType::F64, ValType::F32], &[])
+    }
 }
 
 pub struct Function<'a> {
@@ -70,7 +75,7 @@ pub enum Branch {
     Rethrow(Label),
 }
 
-/// A call in the original module.
+/// A call in the original module, or one that begins a spill.
 pub struct Call<'a> {
     /// Numbers the calls of one function.
     pub number: usize,
@@ -88,6 +93,8 @@ pub enum Target {
     Function(u32),
     /// Any function of this type in the table.
     Type(u32),
+    /// The added function that begins a spill.
+    Spill,
 }
 
 pub struct Construct<'a> {
