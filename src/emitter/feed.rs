@@ -11,6 +11,8 @@ use crate::cursors::{self, Cursor, Move, Position};
 use crate::error::discard;
 use crate::sync::Mutex;
 
+pub(super) static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
 pub(super) struct Feed<T> {
     id: u64,
     log: Mutex<Log<T>>,
@@ -22,7 +24,6 @@ pub(super) struct Feed<T> {
 
 impl<T: 'static> Feed<T> {
     pub fn new() -> Arc<Self> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             log: Mutex::default(),

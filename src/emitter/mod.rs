@@ -23,7 +23,7 @@ pub use latch::Latch;
 pub use registry::ListenerId;
 use registry::{Owner, Registry};
 #[cfg(feature = "save")]
-pub(crate) use rewind::WeakEmitter;
+pub(crate) use rewind::{WeakEmitter, next_emitter_id};
 #[cfg(feature = "save")]
 pub(crate) use subscription::Buffered;
 pub use subscription::Subscription;

@@ -8,6 +8,11 @@ use super::{Emitter, Hook, ListenerId};
 use crate::scheduler::Kernel;
 use crate::sync::Mutex;
 
+/// Every emitter so far has a lower one.
+pub(crate) fn next_emitter_id() -> u64 {
+    super::feed::NEXT_ID.load(std::sync::atomic::Ordering::Relaxed)
+}
+
 /// Refers to an emitter without keeping it.
 pub(crate) struct WeakEmitter<T>(Weak<Mutex<Registry<T>>>, Weak<Feed<T>>);
 

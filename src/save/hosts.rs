@@ -169,7 +169,7 @@ impl<W: 'static> Spawner<W> {
             let registry = Registry::of(launch.runtime());
             match registry.prepare(launch.runtime(), &name, argument, group.as_ref(), stack_size) {
                 Ok((script, body)) => drop(registry.spawn(launch, Rc::new(script), body, None)),
-                Err(refusal) => drop(launch.with_stack(|_| Err::<(), _>(refusal))),
+                Err(refusal) => launch.fail(refusal),
             }
         });
     }

@@ -46,6 +46,7 @@ pub(super) struct RunningScripts {
     pub next_id: Cell<u64>,
     /// Whether they are in the test rig, which checks names in any build.
     pub are_tested: Cell<bool>,
+    pub are_rewindable: Cell<bool>,
     /// While the rig wants them: the parts that have run.
     pub trace: RefCell<Option<Vec<String>>>,
 }

@@ -192,8 +192,13 @@ impl Current<'_> {
     /// For a fiber that has just come into a group: waits for any pause of it to end.
     #[track_caller]
     pub fn obey_pause(&mut self) {
+        let is_paused = self.schedule().timing.is_paused(self.record.clocks());
+        // There a scope forbids waiting, and this need not.
+        if self.fiber.kernel.is_rewindable() && !is_paused && !self.fiber.is_cancelled() {
+            return;
+        }
         self.begin(Reason::Phase);
-        if self.schedule().timing.is_paused(self.record.clocks()) {
+        if is_paused {
             self.schedule().make_ready(self.fiber.fiber, self.phase(), Cause::Wake);
             self.suspend(Request::Nothing);
         }

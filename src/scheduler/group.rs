@@ -145,7 +145,18 @@ impl Group {
     }
 
     /// Ties the group to a guard, to keep in the entity that owns its fibers.
+    ///
+    /// # Panics
+    ///
+    /// If its scheduler has rollback.
+    #[track_caller]
     pub fn cancel_on_drop(self) -> GroupGuard {
+        assert!(
+            self.0.address.when_for_pause_guards().is_none(),
+            "cannot tie group {:?} to a guard in a scheduler with rollback, since old copies of the \
+             world would keep that alive; call `cancel` where the entity is removed",
+            self.name()
+        );
         GroupGuard(self)
     }
 
@@ -415,6 +426,12 @@ pub struct Pause {
     is_freeze: bool,
     /// If a rewind may keep it from counting.
     id: Option<GuardId>,
+}
+
+impl Pause {
+    pub(crate) fn group(&self) -> &Group {
+        &self.group
+    }
 }
 
 impl Drop for Pause {

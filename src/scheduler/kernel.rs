@@ -318,7 +318,7 @@ fn too_many_fibers(limit: usize) -> Error {
 fn cannot_be_rewound() -> Error {
     Error::Script(
         "it could not be rolled back, so a scheduler with rollback does not start it; write it as \
-         a script, use a `spawn_*_rewindable` method or `Crowd::rewindable`, or give it to a second \
+         a script, use a `spawn_*_rewindable` method or `Crowd::rewindable` before any `add`, or give it to a second \
          scheduler if it is only to be seen or heard"
             .into(),
     )

@@ -28,6 +28,12 @@ impl Report {
     }
 }
 
+/// The failures that were pending at some moment.
+pub(super) struct Undelivered {
+    failures: Vec<(Failure, Group)>,
+    frame: u64,
+}
+
 #[derive(Default)]
 pub(super) struct Reports {
     pending: RefCell<VecDeque<Report>>,
@@ -77,6 +83,22 @@ impl Reports {
             self.pending.take().into_iter().partition(Report::is_received);
         self.pending.replace(rest);
         received.iter().flat_map(|report| &report.ended).for_each(|fiber| fibers.release(fiber));
+    }
+
+    pub fn undelivered(&self) -> Undelivered {
+        let pending = self.pending.borrow();
+        let wanted = pending.iter().filter(|report| !report.is_received());
+        let failures = wanted.map(|it| (it.failure.clone(), it.group.clone())).collect();
+        Undelivered { failures, frame: self.frame.get() }
+    }
+
+    /// Replaces those that are pending.
+    pub fn put_back(&self, undelivered: &Undelivered, fibers: &Fibers) {
+        let discarded = self.pending.take();
+        discarded.iter().flat_map(|report| &report.ended).for_each(|fiber| fibers.release(fiber));
+        discard(discarded);
+        undelivered.failures.iter().for_each(|it| self.push(it.0.clone(), it.1.clone()));
+        self.frame.set(undelivered.frame);
     }
 
     /// Whether there has been a delivery at the end of `frame`.

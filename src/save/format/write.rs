@@ -36,7 +36,8 @@ pub(in crate::save) fn write(
     let cancelled: BTreeMap<_, _> = view.cancelled().into_iter().zip(0..).collect();
     let totals =
         Totals { fibers: all.len() as u64, groups: table.groups.len() as u64, ..Totals::default() };
-    let mut writer = Writer { view, bytes: Vec::new(), totals, must_catch_up: false, notes: None };
+    let mut writer =
+        Writer { view, bytes: Vec::new(), totals, must_catch_up: false, notes: None, sections: 0 };
     writer.put(&Header {
         next_id: scripts.next_id.get(),
         step_position: view.clocks().step_position().map(u64::to_le_bytes),
@@ -79,7 +80,8 @@ pub(in crate::save) fn write_records(
 ) -> Result<(Records, Notes, NotedFibers), String> {
     let bytes = Vec::with_capacity(128);
     let notes = Some(Default::default());
-    let mut writer = Writer { view, bytes, totals: Totals::default(), must_catch_up: false, notes };
+    let mut writer =
+        Writer { view, bytes, totals: Totals::default(), must_catch_up: false, notes, sections: 0 };
     writer.put_section(journal)?;
     writer.check().map_err(|why| format!(", as {why}"))?;
     let Writer { bytes, totals, notes, .. } = writer;
@@ -95,6 +97,8 @@ struct Writer<'a> {
     must_catch_up: bool,
     /// Only for a checkpoint.
     notes: Option<(Notes, NotedFibers)>,
+    /// How many it has begun, which numbers them as the reader does.
+    sections: u32,
 }
 
 /// Lets postcard append to a vector that it does not own.
@@ -154,7 +158,14 @@ impl Writer<'_> {
 
     fn put_section(&mut self, journal: &Journal) -> Result<(), String> {
         let contents = journal.read();
+        let section = self.sections;
+        self.sections += 1;
         for record in &contents.records {
+            if let (Part::GroupPause(pause), Some((notes, _))) = (&record.part, &mut self.notes)
+                && let Some(pause) = pause.upgrade()
+            {
+                notes.add_paused_group((section, record.arm), pause.group().clone());
+            }
             self.put_record(record)?;
         }
         if let Some(past) = &contents.past {
@@ -182,6 +193,7 @@ impl Writer<'_> {
             turn.age = self.note_fiber(record, turn.age);
         }
         match &record.part {
+            Part::GroupPause(_) => {}
             Part::Owed(_) if self.must_catch_up => {}
             Part::Finished(value) | Part::Owed(value) => {
                 self.put_finished(*arm, name, bytes(name, value)?, record.has_catch_up);
@@ -303,7 +315,7 @@ impl Writer<'_> {
         let Some((notes, fibers)) = &mut self.notes else { return age };
         let subject = subject().expect("it has just been seen");
         fibers.push(fiber);
-        notes.add(Note { age, subject, source: record.source.clone() })
+        notes.add(Note::new(age, subject, record.source.clone()))
     }
 
     #[cold]

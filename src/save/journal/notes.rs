@@ -5,8 +5,10 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::record::Arm;
 use crate::emitter::{Emitter, ListenerId, WeakEmitter};
 use crate::scheduler::place::FiberPlace;
 use crate::scheduler::{FiberKey, Group};
@@ -17,6 +19,8 @@ pub(in crate::save) struct Note {
     pub age: u64,
     pub subject: Subject,
     pub source: Option<Rc<Source>>,
+    /// Whether that was gone already.
+    pub had_no_emitter: bool,
 }
 
 pub(in crate::save) enum Subject {
@@ -28,11 +32,21 @@ pub(in crate::save) enum Subject {
 /// The emitter that a part listens to.
 pub(in crate::save) struct Source {
     /// A `WeakEmitter`, of a payload whose type only the part knows.
-    emitter: Box<dyn Any>,
+    emitter: Box<dyn AnyEmitter>,
     /// Of an inbox.
     pub listener: Cell<Option<ListenerId>>,
     /// Of an interrupt: the group that its body is in.
     pub freezer: Option<Group>,
+}
+
+trait AnyEmitter: Any {
+    fn is_gone(&self) -> bool;
+}
+
+impl<T: 'static> AnyEmitter for WeakEmitter<T> {
+    fn is_gone(&self) -> bool {
+        self.upgrade().is_none()
+    }
 }
 
 impl Source {
@@ -42,12 +56,16 @@ impl Source {
 
     /// `None` if it is gone.
     pub fn emitter<T: 'static>(&self) -> Option<Emitter<T>> {
-        self.emitter.downcast_ref::<WeakEmitter<T>>()?.upgrade()
+        (&*self.emitter as &dyn Any).downcast_ref::<WeakEmitter<T>>()?.upgrade()
     }
 }
 
 #[derive(Default)]
-pub(in crate::save) struct Notes(Vec<Note>);
+pub(in crate::save) struct Notes {
+    by_age: Vec<Note>,
+    /// By the number of a section and of an arm: the groups that it keeps paused, outermost first.
+    paused_groups: BTreeMap<(u32, Arm), Vec<Group>>,
+}
 
 /// The fiber that each note is about, if it is about one.
 pub(in crate::save) type NotedFibers = smallvec::SmallVec<[Option<FiberKey>; 2]>;
@@ -55,9 +73,17 @@ pub(in crate::save) type NotedFibers = smallvec::SmallVec<[Option<FiberKey>; 2]>
 impl Notes {
     /// Gives the age that stands for it, which is never zero.
     pub fn add(&mut self, note: Note) -> u64 {
-        self.0.reserve_exact(usize::from(self.0.is_empty()));
-        self.0.push(note);
-        self.0.len() as u64
+        self.by_age.reserve_exact(usize::from(self.by_age.is_empty()));
+        self.by_age.push(note);
+        self.by_age.len() as u64
+    }
+
+    pub fn add_paused_group(&mut self, section_and_arm: (u32, Arm), group: Group) {
+        self.paused_groups.entry(section_and_arm).or_default().push(group);
+    }
+
+    pub fn paused_groups(&self, section_and_arm: (u32, Arm)) -> &[Group] {
+        self.paused_groups.get(&section_and_arm).map_or(&[], Vec::as_slice)
     }
 
     pub fn position(age: u64) -> Option<usize> {
@@ -65,11 +91,11 @@ impl Notes {
     }
 
     pub fn get(&self, age: u64) -> Option<&Note> {
-        self.0.get(Self::position(age)?)
+        self.by_age.get(Self::position(age)?)
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.by_age.len()
     }
 
     pub fn place(&self, age: u64) -> Option<&FiberPlace> {
@@ -83,11 +109,19 @@ impl Notes {
 
     /// Each with its position.
     pub fn places(&self) -> impl Iterator<Item = (usize, &FiberPlace)> {
-        self.0.iter().enumerate().filter_map(|(position, note)| Some((position, note.place()?)))
+        self.by_age
+            .iter()
+            .enumerate()
+            .filter_map(|(position, note)| Some((position, note.place()?)))
     }
 }
 
 impl Note {
+    pub fn new(age: u64, subject: Subject, source: Option<Rc<Source>>) -> Self {
+        let had_no_emitter = source.as_ref().is_some_and(|source| source.emitter.is_gone());
+        Self { age, subject, source, had_no_emitter }
+    }
+
     fn place(&self) -> Option<&FiberPlace> {
         let Subject::Fiber(place) = &self.subject else { return None };
         Some(place)

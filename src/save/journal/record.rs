@@ -1,7 +1,7 @@
 //! What a running script remembers of one part, or of a row of pauses.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use smallvec::SmallVec;
 
@@ -61,6 +61,8 @@ pub(in crate::save) enum Part<Inner> {
     },
     /// A region that can be skipped. Once it has ended, there is nothing to say of it.
     Region(RegionHandle),
+    /// Only with rollback. Once the pause has ended, there is nothing to say of it.
+    GroupPause(Weak<crate::scheduler::Pause>),
     /// An arm that carries time. A skip or an interrupt may have set its clocks apart from its
     /// caller's.
     Clocks(WaitStart),

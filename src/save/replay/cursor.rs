@@ -37,6 +37,8 @@ pub(in crate::save) struct Cursor<'a> {
     pub depth: u32,
     /// How many skippable regions the arm has open in this section.
     pub regions: usize,
+    /// The same for pauses of groups.
+    pub group_pauses: usize,
 
     pub past: Option<&'a Rc<Past>>,
     /// Its number in that.
@@ -64,6 +66,7 @@ impl<'a> Cursor<'a> {
             path,
             depth,
             regions: 0,
+            group_pauses: 0,
             past: None,
             past_arm: NO_ARM,
             mode: Mode::Live,
@@ -87,7 +90,7 @@ impl<'a> Cursor<'a> {
 
     /// The same, as another arm of the past.
     pub fn as_arm(&self, past_arm: Arm, mode: Mode) -> Self {
-        Self { past_arm, mode, regions: 0, is_wrapped: false, ..self.inner() }
+        Self { past_arm, mode, regions: 0, group_pauses: 0, is_wrapped: false, ..self.inner() }
     }
 
     /// Has it look for the bookmark of an arm that the save was in.

@@ -195,9 +195,21 @@ impl Cursor<'_> {
         name: &str,
         value: T,
     ) -> T {
-        self.journal.set(position, Part::Finished(self.encode(name, &value)));
+        let encoded = self.encode(name, &value);
+        let value = self.as_replayed(name, value, &encoded);
+        self.journal.set(position, Part::Finished(encoded));
         self.trace(name);
         value
+    }
+
+    /// With rollback a script gets only what a replay would give it, so that a field that serde
+    /// skips cannot differ between two players.
+    #[inline]
+    pub fn as_replayed<T: DeserializeOwned>(&self, name: &str, value: T, encoded: &Encoded) -> T {
+        match encoded {
+            Ok(bytes) if size_of::<T>() > 0 && self.run.is_rewindable() => self.decode(name, bytes),
+            _ => value,
+        }
     }
 
     /// Tells the rig that the part has run.

@@ -18,6 +18,8 @@ pub(in crate::save) enum Line {
 
 pub(in crate::save) struct Rebuilding {
     pub notes: Rc<Notes>,
+    /// The id of the first emitter that was made after the checkpoint.
+    pub first_new_emitter: u64,
     pub fibers: RefCell<NotedFibers>,
     /// Each with the age of its note.
     pub regions: RefCell<Vec<(u64, RegionHandle)>>,
@@ -26,9 +28,15 @@ pub(in crate::save) struct Rebuilding {
 }
 
 impl Rebuilding {
-    pub fn new(notes: Rc<Notes>) -> Self {
+    pub fn new(notes: Rc<Notes>, first_new_emitter: u64) -> Self {
         let fibers = RefCell::new(smallvec::smallvec![None; notes.len()]);
-        Self { notes, fibers, regions: RefCell::default(), lines: RefCell::default() }
+        Self {
+            notes,
+            first_new_emitter,
+            fibers,
+            regions: RefCell::default(),
+            lines: RefCell::default(),
+        }
     }
 
     pub fn note_fiber(&self, age: u64, fiber: FiberKey) {

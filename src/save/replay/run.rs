@@ -37,6 +37,11 @@ impl Run {
         self.scripts.is_some()
     }
 
+    #[inline]
+    pub fn is_rewindable(&self) -> bool {
+        self.scripts.as_ref().is_some_and(|scripts| scripts.are_rewindable.get())
+    }
+
     /// Whether names are checked.
     #[inline]
     pub fn is_checked(&self) -> bool {

@@ -36,6 +36,7 @@ pub(super) struct Entry {
     pub moment: Moment,
     pub next_script: u64,
     pub next_stackless: u64,
+    pub next_emitter: u64,
     pub agenda: Agenda,
     /// The way from here back to the entry before.
     pub undo: Undo,

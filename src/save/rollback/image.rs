@@ -106,5 +106,5 @@ impl Image {
 
 fn add_place(notes: &mut Notes, fibers: &mut NotedFibers, fiber: FiberRef<'_>) -> u64 {
     fibers.push(Some(fiber.key()));
-    notes.add(Note { age: 0, subject: Subject::Fiber(fiber.place()), source: None })
+    notes.add(Note::new(0, Subject::Fiber(fiber.place()), None))
 }

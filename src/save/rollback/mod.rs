@@ -27,6 +27,7 @@ pub use checkpoint::Checkpoint;
 use families::Families;
 use history::History;
 
+use super::registry::Registry;
 use crate::error::Error;
 use crate::scheduler::place::View;
 use crate::scheduler::{Group, Kernel, Scheduler};
@@ -69,6 +70,7 @@ impl<W: 'static> Scheduler<W> {
         let scheduler = Self::new();
         let kernel = scheduler.runtime().kernel();
         kernel.make_rewindable();
+        Registry::of(scheduler.runtime()).scripts.are_rewindable.set(true);
         kernel.extension::<Shared>().borrow_mut().history = History::new(frames as u64);
         scheduler
     }

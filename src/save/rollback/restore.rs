@@ -14,9 +14,10 @@ use std::rc::Rc;
 use super::Rollback;
 use super::checkpoint::Checkpoint;
 use super::families::{Agenda, Families, Family, Kind, Members, Seniority};
-use super::history::Undo;
+use super::history::{Entry, Undo};
 use super::image::{Contents, Image, ScriptImage};
 use super::stackless::{Copied, Newcomer, Newcomers};
+use crate::error::{Error, catch};
 use crate::label::Excerpt;
 use crate::save::journal::{Journal, NotedFibers};
 use crate::save::registry::{Beginning, Registry, Source};
@@ -44,7 +45,7 @@ pub(super) fn restore<W: 'static>(
     families.look(view, &registry.scripts);
     let loader = Loader::new(scheduler);
     let mut restore =
-        Restore { loader, world, kernel: &kernel, registry, families, replays: Vec::new() };
+        Restore { loader, world, kernel: &kernel, registry, families, entry, replays: Vec::new() };
     let mut rewind = Rewind::begin(&kernel);
     restore.discard_changed(&mut undo);
     rewind.go_back_to(&entry.moment, undo.groups);
@@ -67,6 +68,7 @@ struct Restore<'a, W> {
     kernel: &'a Kernel,
     registry: Rc<Registry<W>>,
     families: &'a mut Families,
+    entry: &'a Entry,
     replays: Vec<(Rc<Replay>, Rc<Rebuilding>)>,
 }
 
@@ -125,7 +127,9 @@ impl<W: 'static> Restore<'_, W> {
         number: u64,
         copy: &dyn Copied,
     ) -> Result<Family, String> {
-        copy.spawn();
+        catch(|| copy.spawn()).map_err(|panic| {
+            format!("a `clone` failed, and its fiber has ended: {}", Error::panicked(panic))
+        })?;
         let newcomer = self.kernel.extension::<Newcomers>().list.borrow_mut().pop();
         let Newcomer { fiber, original, .. } = newcomer.ok_or(NO_ROOM)?;
         self.kernel.with_fiber(fiber, |fiber| fiber.stand_in_for(seniority)).ok_or(NO_ROOM)?;
@@ -151,7 +155,7 @@ impl<W: 'static> Restore<'_, W> {
             has_started: Cell::new(false),
             must_catch_up: Cell::new(false),
         });
-        let rebuilding = Rc::new(Rebuilding::new(image.notes.clone()));
+        let rebuilding = Rc::new(Rebuilding::new(image.notes.clone(), self.entry.next_emitter));
         let replay = Rc::new(Replay::default());
         replay.rebuilding.replace(Some(rebuilding.clone()));
         let beginning = Beginning {

@@ -82,6 +82,7 @@ pub(super) fn take<W: 'static>(
         moment: view.moment(),
         next_script,
         next_stackless,
+        next_emitter: crate::emitter::next_emitter_id(),
         agenda,
         undo,
     });

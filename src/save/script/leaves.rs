@@ -9,7 +9,7 @@ use crate::save::journal::{Activity, Part, SavedPart, Unheard, Use, nameless};
 use crate::save::replay::{Lookup, Mode, Naming, Stage, wait_for_turn};
 use crate::save::value::unit;
 use crate::scheduler::place::{NextTurn, Queued, end_branches};
-use crate::scheduler::{Cx, Group, Reason};
+use crate::scheduler::{Cx, Reason};
 use crate::wait::items::Wait;
 
 /// A leaf that has not finished.
@@ -211,24 +211,6 @@ impl<W: 'static> Script<'_, '_, W> {
     ) -> T {
         let site = std::panic::Location::caller();
         self.fiber_code(name.as_ref(), Activity::Wait, |cx| cx.wait_at(site, wait))
-    }
-
-    /// Keeps a group of the world [paused](Group::pause) while `body` runs. The pause is saved,
-    /// and rolled back, with the script.
-    ///
-    /// ```
-    /// # struct Game { fighters: sinew::Group }
-    /// fn hit_stop(s: &mut sinew::save::Script<Game>, frames: u32) {
-    ///     s.with_pause(|game| &game.fighters, |s| s.wait_frames(frames));
-    /// }
-    /// ```
-    pub fn with_pause<T>(
-        &mut self,
-        group: impl FnOnce(&W) -> &Group,
-        body: impl FnOnce(&mut Script<'_, '_, W>) -> T,
-    ) -> T {
-        let _pause = group(self.cx.peek()).pause();
-        body(self)
     }
 
     /// Runs `body`, and then `cleanup` as an [`act`](Self::act): when it returns, panics, is

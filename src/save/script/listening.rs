@@ -1,12 +1,13 @@
 //! How a part finds its emitter.
 //!
 //! After a load it asks the world. After a rollback it takes the one that it had, since the world
-//! may have moved it since. If that one is gone, the game has put back a world with new emitters.
+//! may have moved it since. If that one is gone, either its entity is, or the game has put back a
+//! world with new emitters, as serde makes. Only the age of what the world has there tells which.
 
 use std::rc::Rc;
 
 use super::Script;
-use crate::emitter::{Emitter, Hook};
+use crate::emitter::{Emitter, Hook, next_emitter_id};
 use crate::error::catch;
 use crate::save::journal::Source;
 use crate::scheduler::Group;
@@ -53,13 +54,18 @@ impl<W> Script<'_, '_, W> {
     ) -> Listening<T> {
         let fiber = self.cx.fiber();
         let rebuilding = self.cursor.run.rebuilding();
-        let old = rebuilding.as_ref().and_then(|it| it.notes.get(age)?.source.as_deref());
+        let note = rebuilding.as_ref().and_then(|it| it.notes.get(age));
+        let old = note.and_then(|note| note.source.as_deref());
         let ask = || find(self.cx.peek()).clone();
-        let emitter = match old.and_then(Source::emitter) {
-            Some(emitter) => emitter,
-            // Whatever had the emitter may have left the world.
-            None if rebuilding.is_some() => catch(ask).unwrap_or_default(),
+        let emitter = match &rebuilding {
             None => ask(),
+            Some(rebuilding) => {
+                let may_be_replaced = note.is_some_and(|note| !note.had_no_emitter)
+                    && rebuilding.first_new_emitter < next_emitter_id();
+                let is_new = |it: &Emitter<T>| it.id() >= rebuilding.first_new_emitter;
+                let replacement = || may_be_replaced.then(|| catch(ask).ok())?.filter(is_new);
+                old.and_then(Source::emitter).or_else(replacement).unwrap_or_default()
+            }
         };
         let freezer = (freezes == Freezes::Body).then(|| {
             let kept = old.and_then(|old| old.freezer.clone());

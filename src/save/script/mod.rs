@@ -8,6 +8,7 @@ mod behaviours;
 mod closures;
 mod events;
 mod fork;
+mod group_pause;
 mod leaves;
 mod listening;
 mod patches;

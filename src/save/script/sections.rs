@@ -88,6 +88,7 @@ impl<W: 'static> Script<'_, '_, W> {
         let outer = self.cursor.inner();
         let mut state = saved_state.as_ref().map_or(first, |saved| outer.decode(name, saved));
         let encoded = saved_state.map_or_else(|| outer.encode(name, &state), Ok);
+        state = outer.as_replayed(name, state, &encoded);
         self.enter(name, past, Some(encoded), |s, position| {
             loop {
                 let flow = lap(s, state);
@@ -100,6 +101,7 @@ impl<W: 'static> Script<'_, '_, W> {
                 s.cursor = Cursor::new(run, journal, path, depth);
                 journal.clear();
                 let encoded = outer.encode(name, &state);
+                state = outer.as_replayed(name, state, &encoded);
                 if let Part::Section { state, .. } = &mut outer.journal.at(position).part {
                     *state = Some(encoded);
                 }

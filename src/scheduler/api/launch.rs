@@ -92,6 +92,15 @@ impl<'a, W> Launch<'a, W> {
         self
     }
 
+    /// Makes no fiber, and reports an error in its name.
+    #[cfg(feature = "save")]
+    pub fn fail(self, error: Error) {
+        let kernel = &self.runtime.kernel;
+        let failure = crate::scheduler::Failure::new(self.birth.label, error);
+        kernel.reports.push(failure, kernel.groups.handle(self.birth.group));
+        drop(kernel.groups.release_if_empty(self.birth.group));
+    }
+
     pub fn carries_time(&self) -> bool {
         self.birth.carries_time
     }

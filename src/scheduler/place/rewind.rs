@@ -18,6 +18,7 @@ use crate::scheduler::mail::{Address, Waker};
 use crate::scheduler::pause_guards::GuardId;
 use crate::scheduler::phase::Phase;
 use crate::scheduler::record::{Leftover, Status};
+use crate::scheduler::reports::Undelivered;
 use crate::scheduler::schedule::{Listing, Setting};
 use crate::time::{Clock, Clocks};
 
@@ -146,6 +147,7 @@ impl WaitStart {
 pub(crate) struct Moment {
     pub clocks: Clocks,
     last_phase: Option<Phase>,
+    failures: Undelivered,
 }
 
 impl Kernel {
@@ -192,7 +194,11 @@ impl View<'_> {
     }
 
     pub fn moment(self) -> Moment {
-        Moment { clocks: self.clocks().clone(), last_phase: self.0.turns.last_real_phase() }
+        Moment {
+            clocks: self.clocks().clone(),
+            last_phase: self.0.turns.last_real_phase(),
+            failures: self.0.reports.undelivered(),
+        }
     }
 
     pub fn group_id(self, group: &Group) -> GroupId {
@@ -227,6 +233,7 @@ impl<'a> Rewind<'a> {
     pub fn go_back_to(&mut self, moment: &Moment, mut earlier: Vec<EarlierGroup>) {
         let Kernel { groups, schedule, turns, .. } = self.kernel;
         earlier.append(&mut groups.take_earlier());
+        self.kernel.reports.put_back(&moment.failures, &schedule.fibers);
         turns.set_last_real_phase(moment.last_phase);
         schedule.rewind_clocks(&moment.clocks, || {
             for earlier in earlier.iter().rev() {

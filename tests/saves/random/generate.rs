@@ -60,12 +60,18 @@ impl Generator {
         let rng = &mut self.rng;
         let groups: &[usize] = if self.is_for_rollback { &[0, 1, 2, 2, 3] } else { &[0, 1, 2, 2] };
         match if step < 4 { 0 } else { rng.u32(..40) } {
-            0 | 1 => Host::Start {
-                script: rng.u32(..SCRIPTS),
-                group: pick(rng, groups),
-                phase: pick(rng, &PHASES),
-                carries_time: rng.u32(..4) == 0,
-            },
+            0 | 1 => {
+                let script = rng.u32(..SCRIPTS);
+                // The first script may pause the inner group.
+                let is_allowed = |&group: &usize| script > 0 || group != 1;
+                let group = Some(pick(rng, groups)).filter(is_allowed).unwrap_or(0);
+                Host::Start {
+                    script,
+                    group,
+                    phase: pick(rng, &PHASES),
+                    carries_time: rng.u32(..4) == 0,
+                }
+            }
             2 => Host::CancelOldest,
             3..15 => Host::Act(self.action()),
             // Each is whole nanoseconds at any of the scales.
@@ -160,7 +166,7 @@ impl Generator {
             15 | 16 => (Block::Interrupt(which), 2),
             17 | 18 => (Block::Skippable, 1),
             19 => (Block::SkipWhile(which), 1),
-            20 => (Block::Pause, 1),
+            20 if script == 0 => (Block::Pause, 1),
             _ => (Block::Unskippable, 1),
         };
         Op::Block(block, (0..bodies).map(|_| self.body(script, depth - 1)).collect())

@@ -135,3 +135,58 @@ fn a_namesake_in_a_discarded_future_is_no_obstacle() {
     }
     assert_eq!(game.play(6), "end@6 end@6");
 }
+
+#[test]
+fn a_pause_stays_on_its_group_though_the_world_has_moved_that() {
+    let stop: Quest = |s| {
+        s.with_pause(|world| &world.groups[world.places[0] as usize], |s| s.next_frame());
+        s.with_pause(
+            |world| &world.groups[1],
+            |s| {
+                s.act("move", |world| (world.places.clear(), world.groups.reverse()));
+                s.wait_frames(2);
+                s.act("look", |world| world.say(world.groups[1].is_paused()));
+            },
+        );
+        s.act("look again", |world| world.say(world.groups[0].is_paused()));
+    };
+    let start = || {
+        let mut game = Game::starting(&[stop]);
+        game.world.places.push(0);
+        game
+    };
+    assert_eq!(either_way(start, 6, |_| (), |_| ()), "false@4 false@4");
+}
+
+#[test]
+fn a_script_that_would_pause_itself_for_ever_fails() {
+    let mut game = Game::with_rollback();
+    game.scheduler.register_script("stop", |s, ()| {
+        s.with_pause(|world| &world.groups[0], |s| s.next_frame());
+    });
+    game.scheduler.start_script_with(&game.world.groups[1], "stop", ()).unwrap();
+    game.play(1);
+    assert!(game.failures()[0].contains("the script is in group `outer`"));
+    assert!(!game.world.groups[0].is_paused());
+}
+
+#[test]
+fn a_script_that_has_joined_a_group_is_in_it_again() {
+    let spear: Quest = |s| {
+        s.wait_frames(2);
+        s.step("join", |cx| cx.join_group(&cx.peek().groups[1].clone()));
+        ERRAND(s);
+    };
+    let start = || {
+        let game = Game::starting(&[spear]);
+        game.world.groups[1].set_time_scale(0.5);
+        game
+    };
+    assert_eq!(either_way(start, 14, |_| (), |_| ()), "end@13");
+}
+
+#[test]
+#[should_panic = "call `cancel` where the entity is removed"]
+fn a_guard_is_refused() {
+    _ = Scheduler::<()>::with_rollback(8).root().child("entity").cancel_on_drop();
+}

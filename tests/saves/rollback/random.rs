@@ -145,5 +145,5 @@ fn heavy_wrong_guesses_leave_no_trace() {
 fn checksums_are_the_same_on_every_platform() {
     let checksums = (0..5).flat_map(|seed| straight(&program(seed)).1);
     let all = checksums.fold(0_u64, |all, it| all.rotate_left(7) ^ it.checksum());
-    assert_eq!(all, 0xf5ba_4693_1829_a0c7, "{all:#x}");
+    assert_eq!(all, 0x4474_423a_cb26_b7ec, "{all:#x}");
 }

@@ -169,3 +169,56 @@ fn a_script_that_does_not_replay_is_named() {
     assert_eq!((game.scheduler.frame(), game.scheduler.len()), (1, 0));
     assert_ne!(game.checksum(), before.checksum());
 }
+
+#[test]
+fn a_script_whose_emitter_is_gone_hears_no_other() {
+    let listener: Quest = |s| {
+        let beat = |s: &mut sinew::save::Script<_>| s.forever("beat", |s| s.next_frame());
+        s.race("race", |s| s.wait_for_event("hit", |world| &world.events[0]), beat);
+        say(s, "ouch");
+    };
+    let mut game = Game::starting(&[listener]);
+    game.play(1);
+    let old_world = game.snapshot();
+    game.world.events[0] = game.world.events[1].clone();
+    let before = game.snapshot();
+    drop(old_world);
+    for _ in 0..2 {
+        game.play(2);
+        let _unrelated = sinew::Emitter::<u32>::new();
+        game.go_back(&before);
+        game.world.events[0].fire(1);
+        assert_eq!(game.play(1), "");
+    }
+}
+
+#[test]
+fn a_field_that_serde_skips_is_the_same_for_both_players() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Hit(u32, #[serde(skip)] u32);
+    let roller: Quest = |s| {
+        let roll = s.act("roll", |_| Hit(1, 7));
+        s.machine("laps", Hit(2, 7), |s, lap| {
+            s.wait_frames(2);
+            say(s, &format!("{}{}{}{}", roll.0, roll.1, lap.0, lap.1));
+            Hit(3, 7)
+        });
+    };
+    assert_eq!(either_way(|| Game::starting(&[roller]), 5, |_| (), |_| ()), "1020@3 1030@5");
+}
+
+#[test]
+fn failures_that_are_on_their_way_go_back_too() {
+    let mut game = Game::with_rollback();
+    let clean = game.snapshot();
+    game.scheduler.spawner().start_script("misspelt", ());
+    let failing = game.snapshot();
+    for _ in 0..2 {
+        game.play(1);
+        assert!(game.failures().concat().contains("there is no script `misspelt`"));
+        game.go_back(&failing);
+    }
+    game.go_back(&clean);
+    game.play(1);
+    assert_eq!(game.failures(), [""; 0]);
+}

@@ -1,5 +1,6 @@
 //! Crowds and fibers with no stack are cloned.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::either_way;
@@ -65,4 +66,28 @@ fn a_sleeper_is_cloned_once_and_old_clones_are_dropped() {
         game.play(1);
     }
     assert_eq!((clones[0], clones[15], clones[39]), (2, 2, 0));
+}
+
+#[test]
+fn a_clone_that_panics_fails_the_restore_and_spares_the_rest() {
+    struct Fragile(Rc<Cell<bool>>);
+
+    impl Clone for Fragile {
+        fn clone(&self) -> Self {
+            assert!(!self.0.get(), "it is broken");
+            Self(self.0.clone())
+        }
+    }
+
+    let is_broken = Rc::new(Cell::new(false));
+    let fragile = Fragile(is_broken.clone());
+    let mut game = Game::starting(&[|s| s.wait_seconds(9.0)]);
+    game.scheduler.spawn_each_frame_rewindable("fragile", move |_, _| (&fragile, None).1);
+    let before = game.scheduler.checkpoint().unwrap();
+    game.play(1);
+    is_broken.set(true);
+    let error = game.scheduler.restore(&mut game.world, &before).unwrap_err();
+    assert!(error.to_string().contains("it is broken"), "{error}");
+    assert_eq!(game.scheduler.len(), 1);
+    assert!(game.scheduler.restore(&mut game.world, &before).is_err());
 }
