@@ -1,9 +1,12 @@
 //! What an app sets up once.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bevy_app::{App, RunFixedMainLoop, RunFixedMainLoopSystems};
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::NonSendMarker;
+use bevy_state::state::{OnExit, States};
 
 use super::behaviours;
 use super::sealed::Sealed;
@@ -63,6 +66,28 @@ pub trait SinewApp: Sealed {
         group: &Group,
         condition: impl SystemCondition<Marker>,
     ) -> &mut Self;
+
+    /// Cancels the fibers and scripts in `group` whenever the app leaves `state`. Their cleanup
+    /// runs before the next state's `OnEnter`, and the group can be used again.
+    fn cancel_fibers_on_exit(&mut self, group: &Group, state: impl States) -> &mut Self;
+
+    /// See [`Scheduler::register_script`](crate::Scheduler::register_script).
+    #[cfg(feature = "save")]
+    #[track_caller]
+    fn add_script<A: serde::de::DeserializeOwned + 'static>(
+        &mut self,
+        name: impl Into<std::borrow::Cow<'static, str>>,
+        script: impl Fn(&mut crate::save::Script<'_, '_, World>, A) + 'static,
+    ) -> &mut Self;
+
+    /// Adds a type of message, if need be, and lets scripts hear it through
+    /// [`emitter`](super::emitter).
+    #[cfg(feature = "save")]
+    fn add_script_message<M: Message + Clone>(&mut self) -> &mut Self;
+
+    /// Lets scripts hear what a global observer of `E` would, through [`emitter`](super::emitter).
+    #[cfg(feature = "save")]
+    fn add_script_event<E: Event + Clone>(&mut self) -> &mut Self;
 }
 
 impl Sealed for App {}
@@ -88,12 +113,45 @@ impl SinewApp for App {
         condition: impl SystemCondition<Marker>,
     ) -> &mut Self {
         let group = group.clone();
-        let hold = move |In(holds): In<bool>, mut pause: Local<Option<Pause>>| {
+        // As a run condition, one that Bevy skips counts as false.
+        let has_held = Arc::new(AtomicBool::new(false));
+        let flag = has_held.clone();
+        let note = (move || flag.store(true, Relaxed)).run_if(condition);
+        let hold = move |mut pause: Local<Option<Pause>>| {
+            let holds = has_held.swap(false, Relaxed);
             if holds != pause.is_some() {
                 *pause = holds.then(|| group.pause());
             }
         };
-        let system = condition.pipe(hold).in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop);
-        self.add_systems(RunFixedMainLoop, system)
+        let systems = (note, hold).chain().in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop);
+        self.add_systems(RunFixedMainLoop, systems)
+    }
+
+    fn cancel_fibers_on_exit(&mut self, group: &Group, state: impl States) -> &mut Self {
+        let group = group.clone();
+        self.add_systems(OnExit(state), move |_: NonSendMarker| group.cancel_fibers())
+    }
+
+    #[cfg(feature = "save")]
+    fn add_script<A: serde::de::DeserializeOwned + 'static>(
+        &mut self,
+        name: impl Into<std::borrow::Cow<'static, str>>,
+        script: impl Fn(&mut crate::save::Script<'_, '_, World>, A) + 'static,
+    ) -> &mut Self {
+        spawner(self.world());
+        self.world().non_send::<crate::Scheduler<World>>().register_script(name, script);
+        self
+    }
+
+    #[cfg(feature = "save")]
+    fn add_script_message<M: Message + Clone>(&mut self) -> &mut Self {
+        super::kept::keep_message::<M>(self.add_message::<M>().world_mut());
+        self
+    }
+
+    #[cfg(feature = "save")]
+    fn add_script_event<E: Event + Clone>(&mut self) -> &mut Self {
+        super::kept::keep_event::<E>(self.world_mut());
+        self
     }
 }

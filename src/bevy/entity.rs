@@ -9,7 +9,7 @@ use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 
-use crate::{Group, GroupGuard, Pause};
+use crate::{Group, GroupGuard, Pause, Spawner};
 
 /// The component that owns an entity's fibers. The first
 /// [`spawn_fiber`](super::SpawnEntityFiber::spawn_fiber) on an entity adds it.
@@ -39,7 +39,7 @@ use crate::{Group, GroupGuard, Pause};
 /// }
 /// ```
 #[derive(Component, Debug)]
-#[component(storage = "SparseSet", on_insert = pause_if_disabled, on_discard = cancel)]
+#[component(storage = "SparseSet", on_insert = adopt, on_discard = cancel)]
 pub struct Fibers {
     /// A guard as well as a hook, since `World::clear_entities` skips hooks.
     group: GroupGuard,
@@ -84,6 +84,14 @@ pub(super) fn group_of(entity: &mut EntityWorldMut, root: &Group) -> Option<Grou
     Some(group)
 }
 
+/// The group around the fiber that is running: its own, or that around its entity's.
+pub(super) fn surroundings(spawner: &Spawner<World>) -> Option<Group> {
+    let running = spawner.running_group()?;
+    let lineage: Vec<_> = running.lineage().filter(|group| !group.is_hidden()).collect();
+    let shared = lineage.into_iter().rev().take_while(|group| group.owner().is_none());
+    shared.last().cloned()
+}
+
 /// The guard is not enough: `take` hands the component over without dropping it.
 fn cancel(world: DeferredWorld, context: HookContext) {
     if let Some(fibers) = world.get::<Fibers>(context.entity) {
@@ -91,7 +99,10 @@ fn cancel(world: DeferredWorld, context: HookContext) {
     }
 }
 
-fn pause_if_disabled(mut world: DeferredWorld, context: HookContext) {
+fn adopt(mut world: DeferredWorld, context: HookContext) {
+    if let Some(fibers) = world.get::<Fibers>(context.entity) {
+        fibers.group.set_owner(context.entity.to_bits());
+    }
     refresh_pause(&mut world, context.entity, None);
 }
 

@@ -33,13 +33,14 @@
 //! | spawn one that ends with its entity | [`SpawnEntityFiber`] |
 //! | run one for as long as an entity has a component | [`SinewApp::add_behaviour`] |
 //! | stop, pause or slow an entity's fibers | [`Fibers`] |
-//! | pause fibers by `State` | [`SinewApp::pause_fibers_when`] |
-//! | wait for a system, a run condition, a query or a change | [`until`] |
+//! | pause or end fibers by `State` | [`SinewApp::pause_fibers_when`], [`SinewApp::cancel_fibers_on_exit`] |
+//! | wait for a key, a state, a system, a run condition, a query or a change | [`until`] |
 //! | wait for messages and observed events, or be interrupted by them | [`Listen`] |
+//! | save and load scripts; give them messages and events | `SaveScripts`; `emitter` |
 //! | run a system once | `cx.world().run_system_cached(system)` |
 //! | order a system around the fibers | [`SinewSystems`] |
 //! | change a setting, or see the totals | [`SinewPlugin::with`], [`SinewDiagnosticsPlugin`] |
-//! | load an asset, await an animation, save a scene | [`recipes`] |
+//! | load an asset, await an animation, ease, save a scene | [`recipes`] |
 //!
 //! The `bevy` crate itself needs Rust 1.97.1. The parts of it that this plugin uses build
 //! with 1.95.
@@ -100,8 +101,9 @@
 //! A panic in a system ends the fiber, and Bevy then drops that system if it was registered
 //! or cached, so later calls to it return an error.
 //!
-//! All fibers share one cached system, with its `Local`s and message readers, and one change
-//! tick. So do not poll `run_system_cached` or `is_resource_changed`; use [`until`].
+//! All fibers share one cached system, with its `Local`s and message readers, so do not poll
+//! `run_system_cached`; use [`until`]. Change detection is each fiber's own: `is_resource_changed`
+//! tells of changes since its last turn, or since the last frame if it has slept.
 //!
 //! # Background jobs
 //!
@@ -121,19 +123,32 @@ mod behaviours;
 mod diagnostics;
 mod entity;
 mod events;
+mod exit;
 mod failures;
+#[cfg(feature = "save")]
+mod kept;
 mod listen;
+mod loan;
 mod messages;
+mod ordering;
 mod plugin;
+mod runs;
+#[cfg(feature = "save")]
+mod saves;
 mod spawn;
 mod spawn_on_entity;
+mod turns;
 pub mod until;
 
 pub use app::SinewApp;
 pub use diagnostics::SinewDiagnosticsPlugin;
 pub use entity::Fibers;
+#[cfg(feature = "save")]
+pub use kept::emitter;
 pub use listen::Listen;
 pub use plugin::{SinewPlugin, SinewSystems};
+#[cfg(feature = "save")]
+pub use saves::SaveScripts;
 pub use spawn::SpawnFiber;
 pub use spawn_on_entity::SpawnEntityFiber;
 
@@ -145,6 +160,8 @@ pub use spawn_on_entity::SpawnEntityFiber;
 #[doc = concat!("```ignore\n", include_str!("recipes/state.rs"), "```")]
 /// # An animation's end
 #[doc = concat!("```ignore\n", include_str!("recipes/animation.rs"), "```")]
+/// # Easing, repeating and ping-pong
+#[doc = concat!("```ignore\n", include_str!("recipes/easing.rs"), "```")]
 /// # A scene that is saved
 #[doc = concat!("```ignore\n", include_str!("recipes/saved.rs"), "```")]
 pub mod recipes {}

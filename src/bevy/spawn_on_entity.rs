@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 
-use super::entity::group_of;
+use super::entity::{group_of, surroundings};
 use super::failures::Raised;
 use super::spawn::{sited, spawner};
 use crate::time::wait_length;
@@ -29,7 +29,8 @@ impl EntityHost for EntityWorldMut<'_> {
     ) -> &mut Self {
         let spawner = spawner(self.world()).clone();
         if let Some(own) = group_of(self, spawner.root()) {
-            let group = options.group.as_ref().map_or(own.clone(), |asked| own.shared_with(asked));
+            let asked = options.group.clone().or_else(|| surroundings(&spawner));
+            let group = asked.map_or(own.clone(), |asked| own.shared_with(&asked));
             let entity = self.id();
             spawner.send(options.group(&group), move |scheduler, options| {
                 spawn(scheduler, options, entity);
@@ -59,6 +60,10 @@ impl SpawnEntityFiber for EntityCommands<'_> {}
 /// The body is given its entity. Despawning that cancels the fiber before it
 /// next runs, and disabling it pauses the fiber; see [`Fibers`](super::Fibers).
 /// If the entity is gone already, the body is dropped and nothing is reported.
+///
+/// If a fiber makes the call and names no group, the new one also obeys the group that the caller
+/// is in, or the one around the caller's entity. So a bullet is paused along with the game that
+/// its shooter is in, and outlives the shooter.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
@@ -178,6 +183,33 @@ pub trait SpawnEntityFiber: EntityHost {
         let delay = Duration::from_nanos(wait_length(delay));
         self.request(sited(options), move |scheduler, options, entity| {
             scheduler.spawn_after_with(options, delay, move |world| call(world, entity));
+        })
+    }
+
+    /// Starts a [script that can be saved](crate::save), whose argument is the pair of the entity
+    /// and `argument`. It ends with the entity, after a [load](super::SaveScripts::load_scripts) too.
+    #[cfg(feature = "save")]
+    #[track_caller]
+    fn start_script(
+        &mut self,
+        name: impl Into<String>,
+        argument: impl serde::Serialize + Send + 'static,
+    ) -> &mut Self {
+        self.start_script_with(Options::new(), name, argument)
+    }
+
+    /// Like [`start_script`](Self::start_script), with [`Options`].
+    #[cfg(feature = "save")]
+    #[track_caller]
+    fn start_script_with(
+        &mut self,
+        options: impl Into<Options>,
+        name: impl Into<String>,
+        argument: impl serde::Serialize + Send + 'static,
+    ) -> &mut Self {
+        let name = name.into();
+        self.request(sited(options), |scheduler, options, entity| {
+            scheduler.spawner().start_script_with(options, name, (entity, argument));
         })
     }
 }

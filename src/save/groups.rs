@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::format::{GroupTable, SavedGroup};
+use super::format::{GroupKind, GroupTable, SavedGroup};
 use super::running::ById;
 use crate::label::Excerpt;
 use crate::scheduler::Group;
@@ -51,7 +51,7 @@ impl AllGroups {
                     name: group.name(),
                     namesakes,
                     scale: group.time_scale(),
-                    is_unscaled: group.is_unscaled(),
+                    kind: GroupKind::new(group.is_unscaled(), group.owner()),
                 });
                 table.numbers.insert(*id, table.groups.len() as u64);
             }
@@ -61,13 +61,25 @@ impl AllGroups {
 
     /// The root, and then each saved group: the game's own, with its id, or else a new one.
     /// Each parent's number must be in range.
-    pub fn resolve(&self, root: &Group, saved: &[SavedGroup<'_>]) -> Vec<(Group, Option<GroupId>)> {
+    /// `by_owner` is asked first, with the parent, for a group that had an owner.
+    pub fn resolve(
+        &self,
+        view: View<'_>,
+        root: &Group,
+        saved: &[SavedGroup<'_>],
+        mut by_owner: impl FnMut(u64, &Group) -> Option<Group>,
+    ) -> Vec<(Group, Option<GroupId>)> {
         let kept = self.numbered().into_iter().filter(|(group, _)| group.is_kept);
         let by_name: BTreeMap<_, _> =
             kept.map(|(it, namesakes)| ((it.parent, it.group.name(), namesakes), it)).collect();
         let mut resolved = vec![(root.clone(), Some(GroupId::default()))];
         for saved in saved {
             let (parent, parent_id) = &resolved[saved.parent as usize];
+            if let Some(group) = saved.kind.owner().and_then(|owner| by_owner(owner, parent)) {
+                let id = view.group_id(&group);
+                resolved.push((group, Some(id)));
+                continue;
+            }
             let own = parent_id.and_then(|id| by_name.get(&(id, saved.name, saved.namesakes)));
             resolved.push(own.map(|own| (own.group.clone(), Some(own.id))).unwrap_or_else(|| {
                 let group = parent.child(saved.name.to_owned());
@@ -89,7 +101,7 @@ impl AllGroups {
 
 fn restore(group: &Group, saved: &SavedGroup<'_>) {
     group.set_time_scale(saved.scale);
-    group.set_unscaled(saved.is_unscaled);
+    group.set_unscaled(saved.kind.is_unscaled());
 }
 
 /// The groups that scripts have started in, by parent and name, to find two that a load could mix up.
@@ -102,7 +114,7 @@ pub(super) struct GroupNames {
 impl GroupNames {
     pub fn check(&self, view: View<'_>, group: &Group) -> Result<(), String> {
         let mut known = self.known.borrow_mut();
-        for (parent, group) in view.ancestry(group) {
+        for (parent, group) in view.ancestry(group).filter(|(_, it)| it.owner().is_none()) {
             let key = (parent, group.name().to_owned());
             match known.get(&key).and_then(WeakGroup::upgrade) {
                 Some(other) if other == *group => break,

@@ -80,7 +80,7 @@ impl<W: 'static> Scheduler<W> {
     /// ones. The scheduler is then as it was.
     #[track_caller]
     pub fn load_scripts(&mut self, world: &mut W, save: &Save) -> Result<LoadReport, Error> {
-        load(self, world, save)
+        load(self, world, save, |_, _, _| None)
     }
 }
 

@@ -31,3 +31,5 @@ pub use running::ScriptId;
 pub use script::{ChangesNoLocal, Inbox, Script, SharesNoLocal};
 
 pub(crate) use hosts::{check_names, trace};
+#[cfg(feature = "bevy_0_20")]
+pub(crate) use load::load_mapped;

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
 use std::panic::resume_unwind;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use super::failure::Failure;
 use super::ids::GroupId;
@@ -61,6 +61,8 @@ struct GroupState {
     followers: Mutex<Vec<Group>>,
     /// Only in a scheduler that can be rewound, and only once it has been paused.
     guards: Mutex<Option<Box<PauseGuards>>>,
+    /// What it belongs to in the world, such as an entity.
+    owner: OnceLock<u64>,
 }
 
 /// A group's own settings, apart from what it inherits.
@@ -91,9 +93,18 @@ impl Default for Controls {
 
 impl Group {
     fn new(name: Name, parent: Option<Self>, address: Address, hidden: bool) -> Self {
-        let (controls, handler, followers, guards) = Default::default();
-        let state =
-            GroupState { name, parent, address, hidden, controls, handler, followers, guards };
+        let (controls, handler, followers, guards, owner) = Default::default();
+        let state = GroupState {
+            name,
+            parent,
+            address,
+            hidden,
+            controls,
+            handler,
+            followers,
+            guards,
+            owner,
+        };
         Self(Arc::new(state))
     }
 
@@ -268,7 +279,17 @@ impl Group {
         let new =
             Self::new(self.shared_name(), Some(other.clone()), other.0.address.clone(), false);
         *new.0.controls.lock() = Controls { id: None, ..self.controls() };
+        self.owner().inspect(|&owner| new.set_owner(owner));
         followers.push_mut(new).clone()
+    }
+
+    #[cfg(feature = "bevy_0_20")]
+    pub(crate) fn set_owner(&self, owner: u64) {
+        self.0.owner.get_or_init(|| owner);
+    }
+
+    pub(crate) fn owner(&self) -> Option<u64> {
+        self.0.owner.get().copied()
     }
 
     pub(super) fn controls(&self) -> Controls {

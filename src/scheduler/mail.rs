@@ -121,7 +121,7 @@ impl Address {
 
     /// The scheduler, if it lives on this thread.
     #[inline]
-    fn local(&self) -> Option<Rc<dyn Recipient>> {
+    pub(super) fn local(&self) -> Option<Rc<dyn Recipient>> {
         LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()).ok()?
     }
 

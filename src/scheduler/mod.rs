@@ -62,6 +62,8 @@ pub use phase::Phase;
 
 #[cfg(feature = "save")]
 pub(crate) use api::Launcher;
+#[cfg(feature = "bevy_0_20")]
+pub(crate) use api::TurnWrapper;
 pub(crate) use api::{Frames, Launch, Nursery};
 pub(crate) use current::Stop;
 pub(crate) use facts::{FiberFacts, Totals, backtrace};

@@ -1,18 +1,49 @@
-//! What watches a turn: the report of slow fibers, and `tracing`.
+//! What watches a turn: the report of slow fibers, `tracing`, and an engine's plugin.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::time::Duration;
 
+use super::ids::FiberKey;
 use super::record::Record;
 use crate::error::Error;
 use crate::host::Instant;
 
+/// It is called between turns, and calls what it is given once.
+pub(super) type AroundTurns = dyn Fn(FiberKey, &mut dyn FnMut());
+
 #[derive(Default)]
 pub(super) struct Observer {
     slow_turn: Cell<Option<Duration>>,
+    around_turns: OnceCell<Box<AroundTurns>>,
+    /// Known only if there is something around turns.
+    running: Cell<Option<FiberKey>>,
 }
 
 impl Observer {
+    #[cfg(feature = "bevy_0_20")]
+    pub fn set_around_turns(&self, around: Box<AroundTurns>) {
+        self.around_turns.get_or_init(|| around);
+    }
+
+    #[cfg(feature = "bevy_0_20")]
+    pub fn running(&self) -> Option<FiberKey> {
+        self.running.get()
+    }
+
+    #[inline(always)]
+    fn around_turns(&self) -> Option<&AroundTurns> {
+        self.around_turns.get().filter(|_| cfg!(feature = "bevy_0_20")).map(Box::as_ref)
+    }
+
+    /// For the run loop alone, when no fiber is running.
+    #[inline(always)]
+    pub fn wrap(&self, fiber: FiberKey, mut turn: impl FnMut()) {
+        let Some(around) = self.around_turns() else { return turn() };
+        self.running.set(Some(fiber));
+        around(fiber, &mut turn);
+        self.running.set(None);
+    }
+
     pub fn report_turns_over(&self, limit: Option<Duration>) {
         self.slow_turn.set(limit);
     }
@@ -28,7 +59,7 @@ impl Observer {
         if tracing::level_filters::LevelFilter::current() >= tracing::Level::INFO {
             return true;
         }
-        self.is_timing()
+        self.is_timing() || self.around_turns().is_some()
     }
 
     /// Gives the error to report, if `turn` is slow.

@@ -52,8 +52,9 @@ impl Runner<'_> {
 
     /// Runs `turn`, which may end the fiber, under whatever watches turns.
     #[inline(always)]
-    pub fn timed(self, fiber: &Fiber, turn: impl FnOnce()) {
+    pub fn timed(self, fiber: &Fiber, turn: impl FnMut()) {
         let kernel = self.0;
+        let turn = || kernel.observer.wrap(fiber.key(), turn);
         // Shutdown is no frame.
         if !kernel.observer.is_timing() || kernel.is_closing() {
             return turn();

@@ -94,3 +94,17 @@ fn dropping_the_app_drops_locals_and_skips_cleanup() {
     drop(game);
     assert_eq!(receiver.try_recv(), Err(std::sync::mpsc::TryRecvError::Disconnected));
 }
+
+#[test]
+fn cleanup_runs_when_a_sub_app_asks_to_exit() {
+    #[derive(bevy_app::AppLabel, Clone, Debug, PartialEq, Eq, Hash)]
+    struct Renderer;
+    let mut game = Game::new();
+    let mut renderer = bevy_app::SubApp::new();
+    renderer.set_extract(|main, _| _ = main.write_message(AppExit::error()));
+    game.app.insert_sub_app(Renderer, renderer);
+    game.app.finish();
+    game.app.cleanup();
+    game.actor(ticker("a"));
+    assert_eq!(game.play(1), "a@1 -a");
+}

@@ -50,7 +50,10 @@ pub struct Game {
 
 impl Game {
     pub fn new() -> Self {
-        let mut app = App::new();
+        Self::of(App::new())
+    }
+
+    pub fn of(mut app: App) -> Self {
         app.add_plugins((TimePlugin, SinewPlugin))
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)))
             .insert_resource(Time::<Fixed>::from_hz(20.0))

@@ -95,7 +95,7 @@ fn none_is_lost_while_a_run_condition_holds_every_phase_back() {
     game.write_message(Mail(1));
     assert_eq!(game.play(5), "");
     game.remove_resource::<Menu>();
-    assert_eq!(game.play(1), "a1@7");
+    assert_eq!(game.play(1), "a1@2");
 }
 
 #[test]

@@ -89,6 +89,31 @@ mod animation {
     }
 }
 
+mod easing {
+    use bevy_curve::prelude::*;
+    use bevy_math::Vec3;
+    use bevy_transform::prelude::*;
+    use sinew::Options;
+
+    use super::*;
+
+    include!("../../src/bevy/recipes/easing.rs");
+
+    #[test]
+    fn it_eases_there_and_back_and_keeps_its_beat() {
+        let mut app = app();
+        let mut entity = app.world_mut().spawn(Transform::default());
+        let me = entity.spawn_fiber_with(Options::new().carry_time(), bob).id();
+        let heights: Vec<_> = (0..250)
+            .map(|_| (app.update(), app.world().get::<Transform>(me).unwrap().translation.y).1)
+            .collect();
+        // A quarter of a second is 5/12 of the way, and five laps take 24 frames.
+        assert!((heights[1] - 2.0 * (5.0_f32 / 12.0).powi(2)).abs() < 1e-5, "{heights:?}");
+        assert!(heights[3] < heights[2] && heights[4] < heights[3], "{heights:?}");
+        assert!((heights[241] - heights[1]).abs() < 1e-5, "{heights:?}");
+    }
+}
+
 mod saved {
     use serde::{Deserialize, Serialize};
     use sinew::save::{Save, Script};
@@ -101,13 +126,18 @@ mod saved {
     fn a_new_app_collects_the_toll_on_time() {
         let [mut first, mut second] = [app(), app()];
         first.add_plugins(plugin).add_systems(Startup, new_game);
-        second.add_plugins(plugin).update();
-        (0..200).for_each(|_| first.update());
-        load(second.world_mut(), save(first.world()).unwrap()).unwrap();
-        let gold = [40, 1].map(|frames| {
+        (0..199).for_each(|_| first.update());
+        first.add_systems(Last, save).update();
+
+        let file = first.world().resource::<SaveFile>().clone();
+        second.world_mut().spawn_batch([(), (), ()]);
+        second.add_plugins(plugin).add_systems(Startup, new_game).insert_resource(file).update();
+        second.add_systems(Last, load.run_if(run_once)).update();
+        let takings = [40, 1].map(|frames| {
             (0..frames).for_each(|_| second.update());
-            second.world().resource::<Gold>().0
+            let world = second.world_mut();
+            world.query::<&Bridge>().single(world).unwrap().takings
         });
-        assert_eq!(gold, [0, 5]);
+        assert_eq!(takings, [0, 5]);
     }
 }

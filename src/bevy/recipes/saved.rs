@@ -1,36 +1,40 @@
-// This needs the feature `save`. An `Entity` does not outlast a restart, so give a script
-// an id of your own instead.
-#[derive(Resource, Clone, Default, Serialize, Deserialize)]
-struct Gold(u32);
+// This needs the feature `save`.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Bridge {
+    takings: u32,
+}
 
-#[derive(Serialize, Deserialize)]
-struct SaveFile(Gold, Save);
+#[derive(Resource, Clone, Serialize, Deserialize)]
+struct SaveFile {
+    bridges: Vec<(Entity, Bridge)>,
+    scripts: Save,
+}
 
-fn toll(s: &mut Script<World>, fee: u32) {
+fn toll(s: &mut Script<World>, (me, fee): (Entity, u32)) {
     s.wait_seconds(60.0);
-    s.act("collect", |world| world.resource_mut::<Gold>().0 += fee);
+    s.act("collect", |world| world.get_mut::<Bridge>(me).unwrap().takings += fee);
 }
 
 fn plugin(app: &mut App) {
-    app.init_resource::<Gold>();
-    app.world().non_send::<Scheduler<World>>().register_script("toll", toll);
+    app.add_script("toll", toll);
 }
 
 fn new_game(mut commands: Commands) {
-    commands.start_script("toll", 5);
+    commands.spawn(Bridge { takings: 0 }).start_script("toll", 5);
 }
 
-/// Run this and `load` from a system, not from a fiber.
-fn save(world: &World) -> Result<SaveFile> {
-    let scripts = world.non_send::<Scheduler<World>>().save_scripts()?;
-    Ok(SaveFile(world.resource::<Gold>().clone(), scripts))
+fn save(mut commands: Commands) {
+    commands.save_scripts(|world, scripts| {
+        let mut bridges = world.query::<(Entity, &Bridge)>();
+        let bridges = bridges.iter(world).map(|(entity, &bridge)| (entity, bridge)).collect();
+        world.insert_resource(SaveFile { bridges, scripts: scripts? }); // Or write it to disk.
+        Ok(())
+    });
 }
 
-fn load(world: &mut World, SaveFile(gold, scripts): SaveFile) -> Result {
-    let mut scheduler = world.remove_non_send::<Scheduler<World>>().ok_or("a fiber is running")?;
-    let old = std::mem::replace(&mut *world.resource_mut::<Gold>(), gold);
-    let loaded = scheduler.load_scripts(world, &scripts);
-    world.insert_non_send(scheduler);
-    loaded.inspect_err(|_| world.insert_resource(old))?;
-    Ok(())
+fn load(mut commands: Commands, file: Res<SaveFile>, old: Query<Entity, With<Bridge>>) {
+    old.iter().for_each(|bridge| commands.entity(bridge).despawn());
+    let entities = file.bridges.iter().map(|&(saved, bridge)| (saved, commands.spawn(bridge).id()));
+    let entities = entities.collect();
+    commands.load_scripts(file.scripts.clone(), entities, |_, loaded| Ok(loaded.map(drop)?));
 }

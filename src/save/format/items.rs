@@ -41,7 +41,38 @@ pub(in crate::save) struct Group<'a> {
     /// game holds, and then the rest, each by age.
     pub namesakes: u64,
     pub scale: f64,
-    pub is_unscaled: bool,
+    pub kind: GroupKind,
+}
+
+/// Version 1 has only the first two.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(in crate::save) enum GroupKind {
+    Scaled,
+    Unscaled,
+    /// It belongs to something in the world, such as an entity.
+    Owned {
+        is_unscaled: bool,
+        owner: u64,
+    },
+}
+
+impl GroupKind {
+    pub fn new(is_unscaled: bool, owner: Option<u64>) -> Self {
+        match owner {
+            Some(owner) => Self::Owned { is_unscaled, owner },
+            None if is_unscaled => Self::Unscaled,
+            None => Self::Scaled,
+        }
+    }
+
+    pub fn is_unscaled(self) -> bool {
+        matches!(self, Self::Unscaled | Self::Owned { is_unscaled: true, .. })
+    }
+
+    pub fn owner(self) -> Option<u64> {
+        let Self::Owned { owner, .. } = self else { return None };
+        Some(owner)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

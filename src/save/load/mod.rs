@@ -53,11 +53,34 @@ struct Load<'a, W> {
     report: LoadReport,
 }
 
+/// Loads into a world in which things have new ids. `group_of` gives the group of the thing with
+/// an id, inside another group. If the thing is gone, its scripts are cancelled.
+#[cfg(feature = "bevy_0_20")]
+pub(crate) fn load_mapped<W: 'static>(
+    scheduler: &mut Scheduler<W>,
+    world: &mut W,
+    save: &Save,
+    map: &mut dyn FnMut(u64) -> u64,
+    group_of: fn(&mut W, u64, &Group) -> Option<Group>,
+) -> Result<LoadReport, Error> {
+    let save = super::format::with_mapped_references(save, map).map_err(refusal)?;
+    let mut ownerless = Vec::new();
+    let by_owner = |world: &mut W, owner, outer: &Group| {
+        let stand_in = || ownerless.push_mut(outer.child("gone")).clone();
+        Some(group_of(world, map(owner), outer).unwrap_or_else(stand_in))
+    };
+    let loaded = load(scheduler, world, &save, by_owner);
+    ownerless.iter().for_each(Group::cancel);
+    loaded
+}
+
+/// A saved group that had an owner is found by `by_owner`, or else by its name as any other.
 #[track_caller]
 pub(super) fn load<W: 'static>(
     scheduler: &mut Scheduler<W>,
     world: &mut W,
     save: &Save,
+    mut by_owner: impl FnMut(&mut W, u64, &Group) -> Option<Group>,
 ) -> Result<LoadReport, Error> {
     let mut reader = Reader::new(save).map_err(refusal)?;
     let registry = Registry::of(scheduler.runtime());
@@ -65,7 +88,10 @@ pub(super) fn load<W: 'static>(
     let view = View::of(scheduler.runtime().kernel());
     let mut groups = Vec::new();
     if !reader.groups.is_empty() {
-        groups = AllGroups::new(view, &scripts.all()).resolve(scheduler.root(), &reader.groups);
+        let all = AllGroups::new(view, &scripts.all());
+        groups = all.resolve(view, scheduler.root(), &reader.groups, |it, outer| {
+            by_owner(world, it, outer)
+        });
     }
 
     let old_scripts = scripts.replace_all(ById::new());

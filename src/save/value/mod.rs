@@ -8,12 +8,15 @@
 mod bytes;
 mod outcomes;
 mod read;
+mod references;
 mod stand_in;
 mod write;
 
 use std::fmt;
 
 pub(super) use bytes::Bytes;
+#[cfg(feature = "bevy_0_20")]
+pub(super) use references::map_references;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(super) use stand_in::StandIn;
@@ -47,11 +50,13 @@ mod tag {
     /// Then each key and its value, and `END`.
     pub const MAP: u8 = 12;
     pub const END: u8 = 13;
+    /// Then an id in eight bytes, lowest first. It is read as a number.
+    pub const REFERENCE: u8 = 14;
 }
 
 pub(super) fn encode(value: &impl Serialize) -> Result<Bytes, Misfit> {
     let mut writer = write::Writer::default();
-    value.serialize(&mut writer)?;
+    writer.put_value(value)?;
     Ok(writer.into_bytes())
 }
 

@@ -105,6 +105,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
                 number if i64::try_from(number).is_err() => visitor.visit_i128(number),
                 number => visitor.visit_i64(number as i64),
             },
+            tag::REFERENCE => visitor.visit_u64(u64::from_le_bytes(self.array()?)),
             tag::F32 => visitor.visit_f32(f32::from_le_bytes(self.array()?)),
             tag::F64 => visitor.visit_f64(f64::from_le_bytes(self.array()?)),
             tag::TEXT => visitor.visit_borrowed_str(self.text()?),

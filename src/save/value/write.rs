@@ -3,6 +3,7 @@
 use serde::ser::{self, Serialize};
 use smallvec::SmallVec;
 
+use super::references::is_reference;
 use super::{Bytes, MAX_DEPTH, Misfit, tag};
 
 type Done = Result<(), Misfit>;
@@ -11,6 +12,8 @@ type Done = Result<(), Misfit>;
 pub(super) struct Writer {
     bytes: SmallVec<[u8; 32]>,
     depth: u32,
+    /// Of the innermost value that is being written.
+    is_reference: bool,
 }
 
 impl Writer {
@@ -21,6 +24,12 @@ impl Writer {
         } else {
             Bytes::from_slice(&self.bytes)
         }
+    }
+
+    #[inline]
+    pub fn put_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+        self.is_reference = is_reference::<T>();
+        value.serialize(self)
     }
 
     fn put(&mut self, tag: u8, bytes: &[u8]) -> Done {
@@ -83,7 +92,15 @@ impl ser::Serializer for &mut Writer {
     type SerializeStructVariant = Self;
 
     widened!(serialize_i128: serialize_i8(i8), serialize_i16(i16), serialize_i32(i32), serialize_i64(i64));
-    widened!(serialize_u128: serialize_u8(u8), serialize_u16(u16), serialize_u32(u32), serialize_u64(u64));
+    widened!(serialize_u128: serialize_u8(u8), serialize_u16(u16), serialize_u32(u32));
+
+    fn serialize_u64(self, number: u64) -> Done {
+        if self.is_reference {
+            self.put(tag::REFERENCE, &number.to_le_bytes())
+        } else {
+            self.serialize_u128(number.into())
+        }
+    }
 
     fn serialize_i128(self, number: i128) -> Done {
         match u128::try_from(number) {
@@ -125,7 +142,7 @@ impl ser::Serializer for &mut Writer {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        value.serialize(self.open(tag::SOME)?)?;
+        self.open(tag::SOME)?.put_value(value)?;
         self.depth -= 1;
         Ok(())
     }
@@ -143,7 +160,7 @@ impl ser::Serializer for &mut Writer {
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Done {
-        value.serialize(self)
+        self.put_value(value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -153,7 +170,7 @@ impl ser::Serializer for &mut Writer {
         variant: &str,
         value: &T,
     ) -> Done {
-        value.serialize(self.open_variant(variant)?)?;
+        self.open_variant(variant)?.put_value(value)?;
         self.close(1)
     }
 
@@ -207,7 +224,7 @@ macro_rules! compound {
 
             $(fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? item: &T) -> Done {
                 $($name.serialize(&mut **self)?;)?
-                item.serialize(&mut **self)
+                self.put_value(item)
             })+
 
             fn end(self) -> Done {

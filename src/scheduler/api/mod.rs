@@ -2,6 +2,8 @@
 
 mod context;
 mod cx;
+#[cfg(feature = "bevy_0_20")]
+mod engine;
 mod handle;
 mod launch;
 mod nursery;
@@ -20,6 +22,8 @@ pub use scheduler::Scheduler;
 pub use scheduler_ref::SchedulerRef;
 pub use spawner::Spawner;
 
+#[cfg(feature = "bevy_0_20")]
+pub(crate) use engine::TurnWrapper;
 pub(crate) use launch::Launch;
 #[cfg(feature = "save")]
 pub(crate) use launch::Launcher;

@@ -53,6 +53,27 @@ impl<W> WorldSlot<W> {
         result.unwrap_or_else(|payload| resume_unwind(payload));
     }
 
+    /// Gives the world to `wrap`, with a closure that takes it back for a call of `turn`. If no
+    /// world is lent, it only calls `turn`.
+    #[cfg(feature = "bevy_0_20")]
+    pub fn relend(
+        &self,
+        _between_turns: crate::scheduler::runner::Runner<'_>,
+        turn: &mut dyn FnMut(),
+        wrap: impl FnOnce(&mut W, &mut dyn FnMut(&mut W)),
+    ) {
+        let Some(mut lent) = self.world.take() else { return turn() };
+        // SAFETY: whoever made the runner holds the only way to the world, and has no borrow of it.
+        // The slot is empty while `wrap` has this one, but for a reborrow that it gives back.
+        wrap(unsafe { lent.as_mut() }, &mut |world| {
+            self.world.set(Some(NonNull::from(world)));
+            let result = catch(&mut *turn);
+            self.world.set(None);
+            result.unwrap_or_else(|payload| resume_unwind(payload));
+        });
+        self.world.set(Some(lent));
+    }
+
     pub fn is_entered(&self) -> bool {
         self.is_entered.get()
     }

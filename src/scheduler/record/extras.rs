@@ -24,6 +24,9 @@ pub(crate) struct Extras {
     pub seniority: Cell<u64>,
     /// The whole of the serial, as it was when last asked for.
     pub listed_since: Cell<u64>,
+    /// A number that whatever wraps its turns keeps for it.
+    #[cfg(feature = "bevy_0_20")]
+    pub mark: Cell<Option<u32>>,
     pub(super) lookout: Cell<Option<FiberKey>>,
     pub outcome: Outcome,
     pub leftover: Cell<Option<Leftover>>,
@@ -42,6 +45,8 @@ impl Extras {
         self.leftover.take();
         self.family.forget_marks();
         self.tag.set(0);
+        #[cfg(feature = "bevy_0_20")]
+        self.mark.set(None);
         self.outcome.watchers.take()
     }
 }
