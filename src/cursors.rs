@@ -123,6 +123,15 @@ impl Cursors {
     }
 }
 
+/// For a save.
+#[cfg(feature = "save")]
+impl Cursors {
+    /// Of the logs that it has a cursor on.
+    pub fn ids(&self) -> Vec<u64> {
+        self.with_list(|list| list.iter().map(|cursor| cursor.id).collect())
+    }
+}
+
 /// For the scheduler.
 impl Cursors {
     /// For the cursors that no wait has looked at in this turn.

@@ -179,6 +179,18 @@ impl<T> Emitter<T> {
         waiter
     }
 
+    /// Gives a suspended fiber a cursor that no wait is on, as an arm does when it ends.
+    pub(crate) fn pass_to(&self, fiber: FiberRef<'_>, payloads: Vec<T>, is_paused: bool) {
+        let feed = &self.feed;
+        let fill = |Cursor { position, .. }: &mut Cursor| {
+            feed.edit(|log| {
+                payloads.into_iter().for_each(|payload| log.restore(position, payload));
+                log.apply(position, if is_paused { Move::Pause } else { Move::Unpause });
+            });
+        };
+        fiber.cursors().with(feed.id(), || feed.new_cursor(), fill);
+    }
+
     /// Maps each firing that a suspended fiber has yet to hear. Says too whether a pause keeps it
     /// from hearing any more.
     pub(crate) fn map_unheard<R>(

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use sinew::save::Script;
-use sinew::{Emitter, Scheduler};
+use sinew::{Emitter, Phase, Scheduler};
 
-use crate::game::{Game, Quest, say};
+use crate::game::{Game, Quest, World, say};
 use crate::invisible::{either_way, start};
 
 const ASK: Quest = |s| {
@@ -74,4 +74,77 @@ fn a_payload_comes_as_it_was_fired_when_nothing_is_saved() {
     world.0.fire(Hit { damage: 42 });
     scheduler.tick(&mut world, 0.1);
     assert_eq!(world.1, [42, 42]);
+}
+
+fn knock(s: &mut Script<World>, name: &str) -> u32 {
+    s.wait_for_event(name, |world| &world.events[0])
+}
+
+fn knock_twice_more(s: &mut Script<World>) {
+    for name in ["second", "third"] {
+        let payload = knock(s, name);
+        say(s, &payload.to_string());
+    }
+}
+
+#[test]
+fn a_caller_that_is_paused_keeps_the_firings_that_its_arms_had_yet_to_hear() {
+    fn pause(s: &mut Script<World>) {
+        s.act("pause", |world| world.toggle_pause(0));
+    }
+    let winner: Quest = |s| {
+        _ = s.timeout("limit", 9.0, |s| {
+            knock(s, "first");
+            pause(s);
+        });
+        knock_twice_more(s);
+    };
+    let loser: Quest = |s| {
+        let fire = |s: &mut Script<World>| {
+            s.wait_for_event("other", |world| &world.events[1]);
+            pause(s);
+        };
+        s.race("race", fire, |s| s.timeout("limit", 9.0, |s| knock(s, "first")).is_ok());
+        knock_twice_more(s);
+    };
+    for (quest, log) in [(winner, "2@5 4@6"), (loser, "1@5 2@5")] {
+        for restarts in [false, true] {
+            let mut game = Game::knowing(quest);
+            game.scheduler.start_script_with(&game.world.groups[0], "quest", ()).unwrap();
+            for frame in 0..6 {
+                match frame {
+                    1 => [1, 0, 0]
+                        .into_iter()
+                        .zip(0..)
+                        .for_each(|(at, it)| game.world.events[at].fire(it)),
+                    2 => game.world.events[0].fire(3),
+                    4 => game.world.toggle_pause(0),
+                    5 => game.world.events[0].fire(4),
+                    _ => {}
+                }
+                game.tick(0.1);
+                if restarts {
+                    game = game.reloaded_as(quest).unwrap();
+                }
+            }
+            assert_eq!(game.play(0), log, "with restarts: {restarts}");
+        }
+    }
+}
+
+#[test]
+fn a_caller_that_has_not_had_its_turn_hears_what_is_fired_until_it_has() {
+    let quest: Quest = |s| {
+        _ = s.timeout("limit", 9.0, |s| {
+            s.step("move", |cx| cx.move_to(Phase::Late));
+            knock(s, "first");
+        });
+        knock_twice_more(s);
+    };
+    let host = |game: &Game| match game.world.frame {
+        2 => [1, 2].into_iter().for_each(|payload| game.world.events[0].fire(payload)),
+        3 => game.world.events[0].fire(3),
+        _ => {}
+    };
+    assert_eq!(either_way(quest, start, 6, 0.1, host), "2@4 3@4");
 }

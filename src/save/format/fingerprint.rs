@@ -77,6 +77,7 @@ impl<'a> Walk<'a> {
                 Part::Events { name, payloads, .. } | Part::Inbox { name, payloads, .. } => {
                     (name, self.payloads(payloads))
                 }
+                Part::Passed { payloads, .. } => (b"passed firings", self.payloads(payloads)),
                 Part::NamedFork { name, finished, .. } => (name, new.bytes(finished)),
                 Part::Region { mode, .. } => (b"a skippable region", new.number(mode as u64)),
                 Part::Open { name, state } => {

@@ -171,6 +171,12 @@ pub(super) enum Part<'a> {
         name: &'a [u8],
         value: &'a [u8],
     },
+    /// Firings that the arms of a fork have passed to this arm, their caller. They are of the
+    /// emitter that the next record's part waited on.
+    Passed {
+        is_paused: bool,
+        payloads: u32,
+    },
 }
 
 /// The timeline of a region that is being skipped.

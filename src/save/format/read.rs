@@ -9,7 +9,7 @@ use super::envelope::{DAMAGED, Save};
 use super::items::{self, Header, Item, RecentFrames, Wait};
 use super::limits::{MAX_DEPTH, Totals};
 use crate::save::journal::{
-    Activity, Arm, Fork, ForkKind, NO_ARM, Past, PastBuilder, Pause, PauseKind, SavedPart,
+    Activity, Arm, Fork, ForkKind, NO_ARM, Passed, Past, PastBuilder, Pause, PauseKind, SavedPart,
     Suspension, Unheard, nameless,
 };
 use crate::save::running::ScriptId;
@@ -236,6 +236,11 @@ impl<'a> Input<'a> {
                 self.totals.pauses = self.totals.pauses.saturating_add(finished);
                 self.totals.check()?;
                 (&[][..], SavedPart::Pauses { pause: Pause { kind, length }, finished })
+            }
+            items::Part::Passed { is_paused, payloads } => {
+                let payloads = self.payloads(payloads)?;
+                section.past.add_passed(Passed { caller: arm, payloads, is_paused });
+                return Ok(());
             }
             items::Part::Clocks(readings) => {
                 section.past.set_clocks(arm, readings);

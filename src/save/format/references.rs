@@ -69,7 +69,9 @@ impl<'a> Walk<'a> {
                     state.inspect(|state| self.note(state));
                     open_sections += 1;
                 }
-                Part::Events { payloads, .. } | Part::Inbox { payloads, .. } => {
+                Part::Events { payloads, .. }
+                | Part::Inbox { payloads, .. }
+                | Part::Passed { payloads, .. } => {
                     for _ in 0..payloads {
                         let payload = self.next()?;
                         self.note(payload);

@@ -11,8 +11,8 @@ use super::read::Section;
 use crate::error::Error;
 use crate::label::Excerpt;
 use crate::save::journal::{
-    Activity, Arm, Fork, Journal, NO_ARM, Note, NotedFibers, Notes, Part, Pause, PauseKind,
-    Pending, Record, Saved, SavedPart, Subject, Suspension,
+    Activity, Arm, Fork, Heard, Journal, NO_ARM, Note, NotedFibers, Notes, Part, Passed, Pause,
+    PauseKind, Pending, Record, Saved, SavedPart, Subject, Suspension,
 };
 use crate::save::running::{RunningScript, RunningScripts};
 use crate::save::value::Encoded;
@@ -160,11 +160,15 @@ impl Writer<'_> {
         let contents = journal.read();
         let section = self.sections;
         self.sections += 1;
-        for record in &contents.records {
+        let mut passed = contents.heard().map(|heard| self.passed(&contents.records, heard));
+        for (position, record) in contents.records.iter().enumerate() {
             if let (Part::GroupPause(pause), Some((notes, _))) = (&record.part, &mut self.notes)
                 && let Some(pause) = pause.upgrade()
             {
                 notes.add_paused_group((section, record.arm), pause.group().clone());
+            }
+            if let Some(passed) = passed.as_mut().and_then(|it| it.remove(&position)) {
+                self.put_passed(&record.name, passed)?;
             }
             self.put_record(record)?;
         }
@@ -174,6 +178,45 @@ impl Writer<'_> {
             }
         }
         self.put(&Item::End);
+        Ok(())
+    }
+
+    /// What callers have from their arms, by the position of the part to save it with.
+    #[cold]
+    fn passed(
+        &self,
+        records: &[Record],
+        heard: &BTreeMap<u64, Heard>,
+    ) -> BTreeMap<usize, Vec<Passed<Encoded>>> {
+        let mut passed = BTreeMap::<_, Vec<_>>::new();
+        for record in records {
+            if let (Part::Fork(fork), &Some(Pending::Once { start, .. })) =
+                (&record.part, &record.pending)
+                && fork.is_over()
+                && let Some(cursors) = self.view.cursors(start)
+            {
+                for Heard { position, read } in cursors.ids().iter().filter_map(|id| heard.get(id))
+                {
+                    let Some((payloads, is_paused)) = read(&cursors) else { continue };
+                    let caller = record.arm;
+                    passed.entry(*position).or_default().push(Passed {
+                        caller,
+                        payloads,
+                        is_paused,
+                    });
+                }
+            }
+        }
+        passed
+    }
+
+    #[cold]
+    fn put_passed(&mut self, name: &[u8], passed: Vec<Passed<Encoded>>) -> Result<(), String> {
+        for Passed { caller, payloads, is_paused } in passed {
+            let part = items::Part::Passed { is_paused, payloads: payloads.len() as u32 };
+            self.put_part(caller, part, None);
+            self.put_payloads(name, &payloads)?;
+        }
         Ok(())
     }
 

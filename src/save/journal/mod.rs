@@ -11,14 +11,16 @@
 
 mod bookmark;
 mod notes;
+mod passed;
 mod past;
 mod record;
 
 use std::cell::{Ref, RefCell, RefMut};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 pub(super) use notes::{Note, NotedFibers, Notes, Source, Subject};
+pub(super) use passed::{Heard, Passed, ReadCursor};
 pub(super) use past::{Past, PastBuilder, Saved, SavedPart, Unheard, Use, nameless};
 pub(super) use record::{
     Activity, Arm, Fork, ForkKind, NO_ARM, Pause, PauseKind, Pending, Suspension,
@@ -40,14 +42,27 @@ pub(super) struct Contents {
     /// Whether any record has had `has_catch_up`, in any lap.
     pub has_catch_up: bool,
     last_arm: Arm,
-    /// Those that have been used, if they are checked.
-    names: Option<Box<UsedNames>>,
+    rare: Option<Box<Rare>>,
     /// Whether it keeps only its newest record, for a script that is never saved.
     is_forgetful: bool,
 }
 
+/// What most sections of a shipped game do without.
 #[derive(Default)]
-struct UsedNames(HashSet<Bytes>);
+struct Rare {
+    /// Those that have been used, if they are checked.
+    names: HashSet<Bytes>,
+    /// By the emitter's id.
+    heard: BTreeMap<u64, Heard>,
+}
+
+impl Contents {
+    /// The emitters that arms have waited on, by id, if there are any.
+    #[inline]
+    pub fn heard(&self) -> Option<&BTreeMap<u64, Heard>> {
+        self.rare.as_ref().map(|rare| &rare.heard).filter(|heard| !heard.is_empty())
+    }
+}
 
 impl Journal {
     pub fn with_past(past: Option<Rc<Past>>) -> Self {
@@ -109,8 +124,15 @@ impl Journal {
 
     /// Says whether the name is new.
     pub fn note_name(&self, name: &str) -> bool {
-        let names = &mut self.0.borrow_mut().names;
-        names.get_or_insert_default().0.insert(Bytes::from_slice(name.as_bytes()))
+        let rare = &mut self.0.borrow_mut().rare;
+        rare.get_or_insert_default().names.insert(Bytes::from_slice(name.as_bytes()))
+    }
+
+    /// Notes that the record at `position` is the last to wait on an emitter.
+    pub fn note_heard(&self, emitter: u64, position: usize, read: impl FnOnce() -> ReadCursor) {
+        let rare = &mut self.0.borrow_mut().rare;
+        let heard = rare.get_or_insert_default().heard.entry(emitter);
+        heard.or_insert_with(|| Heard { position, read: read() }).position = position;
     }
 
     /// Numbers the arms of the fork that has just been added, and gives the first.
@@ -127,6 +149,9 @@ impl Journal {
         contents.records.clear();
         contents.past = None;
         contents.last_arm = 0;
-        contents.names.iter_mut().for_each(|names| names.0.clear());
+        if let Some(rare) = &mut contents.rare {
+            rare.names.clear();
+            rare.heard.clear();
+        }
     }
 }

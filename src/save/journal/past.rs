@@ -12,6 +12,7 @@ use std::rc::Rc;
 use smallvec::{SmallVec, smallvec};
 
 use super::bookmark::{After, SavedArm, link};
+use super::passed::{AllPassed, Passed};
 use super::record::{Activity, Arm, Fork, NO_ARM, Pause, Suspension};
 use crate::save::value::Bytes;
 use crate::skip::SavedRegion;
@@ -134,6 +135,7 @@ pub(super) struct Contents {
     front: usize,
     index: Option<Box<Index>>,
     finds: Finds,
+    pub passed: Option<Box<AllPassed>>,
 }
 
 /// How often a part has been found.
@@ -153,7 +155,14 @@ pub(in crate::save) struct PastBuilder(Contents);
 impl PastBuilder {
     pub fn new() -> Self {
         let arms = smallvec![SavedArm::default()];
-        Self(Contents { records: Vec::new(), arms, front: 0, index: None, finds: Finds::default() })
+        Self(Contents {
+            records: Vec::new(),
+            arms,
+            front: 0,
+            index: None,
+            finds: Finds::default(),
+            passed: None,
+        })
     }
 
     pub fn arms(&self) -> Arm {
@@ -180,6 +189,12 @@ impl PastBuilder {
         let has_lost = |finished: bool| is_in_loser || (has_winner && !finished);
         let new_arm = |&finished: &bool| SavedArm::of(records.len(), has_lost(finished));
         arms.extend(fork.finished.iter().map(new_arm));
+    }
+
+    /// It belongs with the next record.
+    pub fn add_passed(&mut self, passed: Passed) {
+        let by_part = &mut self.0.passed.get_or_insert_default().by_part;
+        by_part.entry(self.0.records.len()).or_default().push(passed);
     }
 
     /// For each skippable region that the arm is in, outermost first.
@@ -308,6 +323,7 @@ impl Past {
         contents.arms = SmallVec::new();
         contents.front = 0;
         contents.index = None;
+        contents.passed = None;
     }
 
     /// For when replay is over. Keeps only the parts that are over and were not taken.
@@ -326,6 +342,7 @@ impl Past {
         contents.arms = SmallVec::new();
         contents.front = 0;
         contents.index = None;
+        contents.passed = None;
     }
 }
 

@@ -99,10 +99,14 @@ impl<W: 'static> Script<'_, '_, W> {
     ) -> T {
         let name = name.as_ref();
         let site = std::panic::Location::caller();
+        let mut find = Some(emitter);
+        let found = self.restore_passed(name, &mut find);
         self.leaf(name, Naming::Unique, Some(Activity::Event), |s, leaf| {
             let age = leaf.turn.map_or(0, |turn| turn.age);
-            let Listening { mut emitter, source, alarm, .. } =
-                s.listen(age, emitter, Freezes::Nothing);
+            let ask =
+                |world: &W| find.map(|find| find(world).clone()).or(found).unwrap_or_default();
+            let Listening { mut emitter, source, alarm, .. } = s.listen(age, ask, Freezes::Nothing);
+            s.note_heard(leaf.position, &emitter);
             let Script { cx, cursor } = s;
             // Before the gate, so that a failure here refuses the load.
             let payloads: Vec<T> =
@@ -147,7 +151,8 @@ impl<W: 'static> Script<'_, '_, W> {
             Lookup::Found(SavedPart::Inbox { unread, age }, _) => (unread, age),
             Lookup::Found(..) => self.cursor.fail(name, CHANGED_KIND),
         };
-        let Listening { emitter, freezer, source, alarm } = self.listen(age, emitter, freezes);
+        let Listening { emitter, freezer, source, alarm } =
+            self.listen(age, |world| emitter(world).clone(), freezes);
         let Self { cx, cursor } = self;
         let restore = |payload| (cursor.decode(name, payload), freezer.as_ref().map(Group::freeze));
         let restored = saved.iter().map(restore).collect();

@@ -115,9 +115,13 @@ impl<W: 'static> Script<'_, '_, W> {
     #[track_caller]
     fn rejoin(&mut self, position: usize, saved: Option<Suspension>) {
         if let Some(Suspension { turn, .. }) = saved.filter(|_| self.cursor.mode() != Mode::Lost) {
+            if let Some(past) = self.cursor.past {
+                past.caller(self.cursor.past_arm).set(Some(self.cx.fiber().key()));
+            }
             self.cursor.run.pass_gate(self.cx, Some(turn));
             self.cursor.suspend_in(self.cx, position, None);
             wait_for_turn(self.cx, turn, Reason::Frame);
+            self.cx.fiber().take_up_cursors();
         }
     }
 

@@ -49,14 +49,14 @@ impl<W> Script<'_, '_, W> {
     pub(super) fn listen<T: 'static>(
         &self,
         age: u64,
-        find: impl FnOnce(&W) -> &Emitter<T>,
+        find: impl FnOnce(&W) -> Emitter<T>,
         freezes: Freezes,
     ) -> Listening<T> {
         let fiber = self.cx.fiber();
         let rebuilding = self.cursor.run.rebuilding();
         let note = rebuilding.as_ref().and_then(|it| it.notes.get(age));
         let old = note.and_then(|note| note.source.as_deref());
-        let ask = || find(self.cx.peek()).clone();
+        let ask = || find(self.cx.peek());
         let emitter = match &rebuilding {
             None => ask(),
             Some(rebuilding) => {

@@ -11,6 +11,7 @@ mod fork;
 mod group_pause;
 mod leaves;
 mod listening;
+mod passing;
 mod patches;
 mod pauses;
 mod sections;

@@ -25,7 +25,7 @@ impl<'fiber, W: 'static> Script<'_, 'fiber, W> {
         let trigger = region.trigger();
         let age = self.saved_region().age;
         let Listening { emitter, source, alarm: _alarm, .. } =
-            self.listen(age, skip, Freezes::Nothing);
+            self.listen(age, |world| skip(world).clone(), Freezes::Nothing);
         let hook = Rc::new(OnceCell::new());
         let weak = Rc::downgrade(&hook);
         self.cursor.run.before_gates(self.cx, age, move |_| {

@@ -8,6 +8,7 @@ mod loader;
 mod rewind;
 
 use std::cmp::Reverse;
+use std::rc::Rc;
 
 pub(crate) use groups::{UsableGroup, WeakGroup};
 pub(crate) use loader::Loader;
@@ -25,6 +26,7 @@ use super::record::{Cause, Fiber, Leftover, Reason, Request, Status};
 use super::runner::Runner;
 pub(crate) use super::schedule::Listing;
 use super::timelines::Waits;
+use crate::cursors::Cursors;
 use crate::time::{Clock, Clocks, difference};
 
 /// Which queue a suspended fiber is in.
@@ -149,6 +151,12 @@ impl<'a> View<'a> {
     /// `None` if the fiber has ended.
     pub fn now(self, start: WaitStart, clock: Clock) -> Option<u64> {
         Some(self.0.schedule.timing.now(&*self.0.schedule.fibers.find(start.fiber)?, clock))
+    }
+
+    /// `None` if the fiber has ended, or is sure to have none.
+    pub fn cursors(self, start: WaitStart) -> Option<Rc<Cursors>> {
+        let fiber = self.0.schedule.fibers.find(start.fiber)?;
+        fiber.cursors_if_any().is_some().then(|| fiber.cursors().clone())
     }
 
     /// `None` if the fiber has ended.
