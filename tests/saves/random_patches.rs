@@ -34,6 +34,9 @@ struct Patcher {
     applied: Vec<Patch>,
     /// Whether a pause may be taken for another, which changes only a pause.
     has_removed_a_pause: bool,
+    moved: Option<u32>,
+    /// The same line, if a new section has then been put around it.
+    moved_into_section: Option<u32>,
 }
 
 impl Patcher {
@@ -57,8 +60,6 @@ impl Patcher {
         let says_so = self.generator.rng.bool();
         let later = self.generator.rng.u32(at as u32..lines.len() as u32) as usize;
         let length = self.generator.length();
-        // A part that moves to another section, or moves and changes its name, is a new part.
-        let has_moved = self.applied.contains(&Patch::MoveAhead);
         match (patch, &mut lines[at].op) {
             (Patch::Add, _) => {
                 let nothing = Action::Nothing;
@@ -87,10 +88,14 @@ impl Patcher {
                     lines.insert(at, Line { name, ..self.new_line(Op::Renamed(old)) });
                 }
             }
-            (Patch::Wrap, _) if !has_moved => {
+            (Patch::Wrap, _) => {
                 let blocks = [Block::Group, Block::Section, Block::Timeout(9.0), Block::Skippable];
                 let block = pick(&mut self.generator.rng, &blocks);
-                let body = lines.drain(at..=later).collect();
+                let body: Vec<_> = lines.drain(at..=later).collect();
+                if matches!(block, Block::Group | Block::Section) {
+                    self.moved_into_section =
+                        self.moved.filter(|&id| body.iter().any(|line| line.id == id));
+                }
                 lines.insert(at, self.new_line(Op::Block(block, vec![body])));
             }
             (
@@ -104,10 +109,9 @@ impl Patcher {
                 }
                 lines.splice(at..=at, inner);
             }
-            (Patch::MoveAhead, Op::Act(_) | Op::Ask(_))
-                if later > at && !self.applied.iter().any(|it| matches!(it, Patch::Wrap)) =>
-            {
+            (Patch::MoveAhead, Op::Act(_) | Op::Ask(_)) if later > at => {
                 let line = lines.remove(at);
+                self.moved = Some(line.id);
                 lines.insert(later, Line { is_patched: true, ..line });
             }
             (Patch::ChangeLength, Op::Seconds(old) | Op::Tween(old)) => {
@@ -129,6 +133,7 @@ struct Outcomes {
     loaded: u32,
     reported: u32,
     refused: u32,
+    moved_and_wrapped: u32,
 }
 
 fn check(seed: u64, outcomes: &mut Outcomes) {
@@ -146,13 +151,28 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
     let ids: Vec<u32> = passed.iter().map(id_of).chain([1]).collect();
     let mut new = old.clone();
     let wanted = generator.rng.u32(1..3) as usize;
-    let mut patcher = Patcher { generator, applied: Vec::new(), has_removed_a_pause: false };
-    while patcher.applied.len() < wanted {
+    let mut patcher = Patcher {
+        generator,
+        applied: Vec::new(),
+        has_removed_a_pause: false,
+        moved: None,
+        moved_into_section: None,
+    };
+    for attempt in 0.. {
         use Patch::*;
+        if patcher.applied.len() >= wanted {
+            break;
+        }
         let rng = &mut patcher.generator.rng;
         let id = pick(rng, &ids) + pick(rng, &[0, 0, 0, 1, 1, 1, 2, 3, 4, 5, 6, 7]);
         let patch =
             pick(rng, &[Add, Remove, Rename, Wrap, Unwrap, MoveAhead, ChangeLength, SwapArms]);
+        // These two seldom meet by chance.
+        let patch = match patcher.applied[..] {
+            [MoveAhead] if attempt < 99 && seed % 4 < 3 => Wrap,
+            [Wrap] if attempt < 99 && seed % 4 < 2 => MoveAhead,
+            _ => patch,
+        };
         patcher.try_patch(&mut new, id, patch);
     }
 
@@ -162,16 +182,19 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
     let witness = Arc::<Witness>::default();
     let mut game = new.witnessed_game(&witness);
     game.copy_world(&old_game);
-    match game.load(&save) {
-        Ok(report) => outcomes.reported += u32::from(report != Default::default()),
+    let report = match game.load(&save) {
+        Ok(report) => report,
         Err(refusal) => {
             let is_by_name = refusal.contains("script `script") && refusal.contains(", part `");
             assert!(is_by_name && game.scheduler.is_empty(), "{refusal}: {}", context());
             outcomes.refused += 1;
             return;
         }
-    }
+    };
     outcomes.loaded += 1;
+    outcomes.reported += u32::from(report != Default::default());
+    let has = |patch| patcher.applied.contains(&patch);
+    outcomes.moved_and_wrapped += u32::from(has(Patch::MoveAhead) && has(Patch::Wrap));
     assert_eq!(game.world.log, old_game.world.log, "the load had an effect: {}", context());
     for line in witness.passed(!patcher.has_removed_a_pause) {
         assert!(passed.contains(&line), "the load went past {line}: {}", context());
@@ -184,10 +207,14 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
         }
         step.act_on(&mut game);
     }
+    // A part that moves to a section that is ahead is a new one, and the report has the old one.
+    let is_ignored = |id: &u32| report.ignored.iter().any(|it| it.ends_with(&format!("/ n{id}")));
+    let new_part = patcher.moved_into_section.filter(is_ignored);
     let mut effects = BTreeSet::new();
     for line in game.world.log.iter().filter(|line| line.starts_with('!')) {
         let effect = line.split_once('@').unwrap().0;
-        assert!(effects.insert(effect), "{effect} was repeated: {}", context());
+        let is_new = effects.insert(effect) || Some(id_of(&effect.into())) == new_part;
+        assert!(is_new, "{effect} was repeated: {}", context());
     }
     let failures = game.failures();
     assert!(failures.is_empty(), "{failures:?}: {}", context());
@@ -196,8 +223,9 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
 fn check_all(seeds: std::ops::Range<u64>) {
     let mut outcomes = Outcomes::default();
     seeds.for_each(|seed| check(seed, &mut outcomes));
-    let Outcomes { loaded, reported, refused } = outcomes;
+    let Outcomes { loaded, reported, refused, moved_and_wrapped } = outcomes;
     assert!(refused > 0 && loaded > 4 * refused && 8 * reported > loaded, "{outcomes:?}");
+    assert!(moved_and_wrapped > 0, "{outcomes:?}");
 }
 
 #[test]

@@ -191,6 +191,18 @@ impl Past {
         bookmark.suspension
     }
 
+    /// The pauses of an arm that replay has yet to begin, with like ones in a row as one. `None` if
+    /// it has any part.
+    pub fn only_pauses(&self, arm: Arm) -> Option<Vec<Pause>> {
+        let records = self.records();
+        let first = self.with_arm(arm, |arm| arm.progress.after.next)?;
+        let positions = std::iter::successors(first, |&it| records[it as usize].after.next);
+        let mut pauses: Vec<_> =
+            positions.map(|it| pause_of(&records[it as usize])).collect::<Option<_>>()?;
+        pauses.dedup();
+        Some(pauses)
+    }
+
     /// Takes one pause from the arm's next record, if that is of this kind, whatever its length.
     /// Gives `Some(None)` if it was over.
     pub fn next_pause(&self, arm: Arm, pause: Pause) -> Option<Option<Suspension>> {

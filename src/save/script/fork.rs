@@ -10,7 +10,9 @@ use smallvec::smallvec;
 
 use super::Script;
 use crate::flow::join::{Join, Verdict};
-use crate::save::journal::{Arm, Fork, ForkKind, NO_ARM, Part, SavedPart, Suspension, nameless};
+use crate::save::journal::{
+    Arm, Fork, ForkKind, NO_ARM, Part, Pause, SavedPart, Suspension, nameless,
+};
 use crate::save::replay::{CHANGED_KIND, Cursor, Lookup, Mode, Naming, Stage, wait_for_turn};
 use crate::save::value::StandIn;
 use crate::scheduler::{Group, Reason};
@@ -59,12 +61,14 @@ impl<W: 'static> Script<'_, '_, W> {
         let first_arm = cursor.journal.add_arms(shape.arms);
         let arms = Arms { caller: cursor.inner(), shape, history, position, first_arm, body };
         let progress = cursor.past.map(|past| past.progress(cursor.past_arm));
+        let winners_pauses = arms.winners_pauses();
 
         if let Some(saved) = saved {
             self.cursor.run.take_over(self.cx, saved.turn);
         }
         self.cursor.suspend_in(self.cx, position, None);
         let outcome = arms.run(self, name);
+        winners_pauses.inspect(|(winner, pauses)| arms.check_order(name, *winner, pauses));
 
         let mut winner = outcome.winner.get();
         match &arms.history {
@@ -281,6 +285,37 @@ impl<'a, W: 'static> Arms<'a, W> {
             self.note_finished(arm);
         }
         Verdict::Decided
+    }
+
+    /// Of a race that was over, if its winner had only pauses: that arm, and those.
+    fn winners_pauses(&self) -> Option<(usize, Vec<Pause>)> {
+        let History::Saved(fork, first_arm) = &self.history else { return None };
+        let winner =
+            fork.winner().filter(|_| *first_arm != NO_ARM && self.shape.helper.is_none())?;
+        Some((winner, self.caller.past?.only_pauses(first_arm + winner as Arm)?))
+    }
+
+    /// Pauses have no names, so only their lengths can show that arms have changed places.
+    fn check_order(&self, name: &str, winner: usize, saved: &[Pause]) {
+        let mut pauses = vec![Vec::new(); self.shape.arms];
+        for record in &self.caller.journal.read().records[self.position..] {
+            let arm = pauses.get_mut(record.arm.wrapping_sub(self.first_arm) as usize);
+            if let (Some(arm), &Part::Pauses { pause, .. }) = (arm, &record.part)
+                && arm.last() != Some(&pause)
+            {
+                arm.push(pause);
+            }
+        }
+        let fits_better =
+            |loser: &Vec<_>| saved.starts_with(loser) && !pauses[winner].starts_with(loser);
+        if pauses.iter().any(fits_better) {
+            self.caller.fail(
+                name,
+                "the pauses of the arm that had won it are now those of one that lost; keep the \
+                 arms of a fork in their order, or if only lengths have changed, put what is in \
+                 that loser in a `section`",
+            );
+        }
     }
 
     fn note_finished(&self, arm: usize) {

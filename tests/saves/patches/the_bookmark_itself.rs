@@ -142,3 +142,21 @@ fn the_arms_of_a_finished_race_cannot_change_places() {
     };
     assert_refused(old, new, "slow", "keep the arms of a fork in their order");
 }
+
+#[test]
+fn nor_can_they_when_they_hold_only_pauses() {
+    fn duel(s: &mut Script<World>, left: Quest, right: Quest) {
+        let winner = s.race("duel", left, right);
+        fight(s);
+        say(s, &format!("{winner:?}"));
+    }
+    const QUICK: Quest = |s| s.wait_seconds(0.1);
+    const SLOW: Quest = |s| s.wait_seconds(0.2);
+    let old: Quest = |s| duel(s, QUICK, SLOW);
+    assert_refused(old, |s| duel(s, SLOW, QUICK), "duel", "keep the arms of a fork in their order");
+
+    let log = "reward@10 Left(())@10";
+    assert_patched(old, |s| duel(s, |s| s.wait_seconds(7.0), SLOW), log, "");
+    assert_patched(old, |s| duel(s, QUICK, QUICK), log, "");
+    assert_patched(old, |s| duel(s, |s| s.next_frame(), |s| s.section("slow", QUICK)), log, "");
+}
