@@ -62,7 +62,8 @@ impl Condvar {
 
 /// Differs between any two threads that are alive, and is never zero. It is cheaper than a
 /// `ThreadId`.
-#[inline]
+#[cfg_attr(not(feature = "subsecond_0_7"), inline)]
+#[cfg_attr(feature = "subsecond_0_7", inline(never))]
 pub(crate) fn this_thread() -> usize {
     thread_local! {
         #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro takes no `const`")]

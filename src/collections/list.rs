@@ -70,6 +70,21 @@ impl<I: Id> List<I> {
         }
     }
 
+    /// Adds an item just before `next`, which is in the list.
+    #[cfg(feature = "save")]
+    pub fn insert_before<L>(&self, next: I, item: I, links: impl Fn(I) -> L)
+    where
+        L: Deref<Target: AsRef<Links<I>>>,
+    {
+        let previous = links(next).as_ref().previous.replace(Some(item));
+        links(item).as_ref().previous.set(previous);
+        links(item).as_ref().next.set(Some(next));
+        match previous {
+            Some(previous) => links(previous).as_ref().next.set(Some(item)),
+            None => self.first.set(Some(item)),
+        }
+    }
+
     /// Removes the item whose links are `own`.
     #[inline]
     pub fn remove<L>(&self, own: &Links<I>, links: impl Fn(I) -> L)

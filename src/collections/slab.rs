@@ -119,15 +119,17 @@ impl<I: Id + Default, T> OrderedSlab<I, T> {
         self.order.first()
     }
 
-    /// Sorts the items from `first` on, and gives the new first of them.
-    pub fn sort_from(&mut self, first: Option<I>, rank: impl Fn(&T) -> u64) -> Option<I> {
-        let mut ids: Vec<I> = std::iter::successors(first, |&id| self.after(id)).collect();
-        ids.sort_by_cached_key(|&id| rank(&self.slab[id].1));
-        for &id in &ids {
+    /// Sorts the items from `first` on, and gives the new first of them. `rank` is called once for
+    /// each, in order, and those that tie keep their order.
+    pub fn sort_from(&mut self, first: Option<I>, mut rank: impl FnMut(&T) -> u64) -> Option<I> {
+        let ids = std::iter::successors(first, |&id| self.after(id));
+        let mut ranked: Vec<_> = ids.map(|id| (rank(&self.slab[id].1), id)).collect();
+        ranked.sort_by_key(|&(rank, _)| rank);
+        for &(_, id) in &ranked {
             self.order.remove(&self.slab[id].0, |id| &self.slab[id].0);
             self.order.push(id, &self.slab[id].0, |id| &self.slab[id].0);
         }
-        ids.first().copied()
+        ranked.first().map(|&(_, id)| id)
     }
 
     pub fn after(&self, id: I) -> Option<I> {

@@ -269,8 +269,8 @@ impl<T> Log<T> {
     }
 
     /// Puts the fibers that wait in the order of `rank`.
-    pub fn sort_waiters(&mut self, rank: impl Fn(&Waker) -> u64) {
-        let rank = |waiter: &Waiter| waiter.waker.as_ref().map_or(0, &rank);
+    pub fn sort_waiters(&mut self, mut rank: impl FnMut(&Waker) -> u64) {
+        let rank = |waiter: &Waiter| waiter.waker.as_ref().map_or(0, &mut rank);
         self.first_waiting = self.waiters.sort_from(self.first_waiting, rank);
     }
 

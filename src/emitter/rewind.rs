@@ -1,11 +1,11 @@
-//! What a script that is rolled back needs, to listen just as it did.
+//! What a script that is rolled back or reloaded needs, to listen just as it did.
 
 use std::sync::{Arc, Weak};
 
 use super::feed::Feed;
 use super::registry::Registry;
 use super::{Emitter, Hook, ListenerId};
-use crate::scheduler::Kernel;
+use crate::scheduler::Waker;
 use crate::sync::Mutex;
 
 /// Every emitter so far has a lower one.
@@ -37,9 +37,9 @@ impl<T> Emitter<T> {
         self.feed.id()
     }
 
-    /// Puts the fibers that wait in the order in which they began to.
-    pub(crate) fn sort_waiters(&self, kernel: &Kernel) {
-        self.feed.edit(|log| log.sort_waiters(|waker| kernel.waiting_since(waker)));
+    /// Puts the fibers that wait in the order of `rank`.
+    pub(crate) fn sort_waiters(&self, rank: impl FnMut(&Waker) -> u64) {
+        self.feed.edit(|log| log.sort_waiters(rank));
     }
 }
 

@@ -23,5 +23,6 @@ chapters! {
 
 #[cfg(feature = "save")]
 chapters! {
+    hot_reload: "hot_reload.md",
     rollback: "rollback.md",
 }

@@ -1,4 +1,4 @@
-//! Where scripts are registered, started, found, saved and loaded.
+//! Where scripts are registered, started, found, saved, loaded and reloaded.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -8,9 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::format::{Save, write};
+use super::function::Code;
 use super::groups::AllGroups;
 use super::journal::Journal;
-use super::load::load;
+use super::load::{load, reload, run_errands_of};
 use super::registry::Registry;
 use super::replay::{Cursor, Run};
 use super::report::LoadReport;
@@ -25,27 +26,23 @@ use crate::scheduler::{Cx, Options, Scheduler, SchedulerRef, Spawner, Watch};
 impl<W: 'static> Scheduler<W> {
     /// Gives a script the name by which it is started, and by which a save knows it.
     ///
-    /// # Panics
-    ///
-    /// If that name has a script already.
-    #[track_caller]
+    /// If the name has a script already, this one replaces it for starts and loads from now on. Runs
+    /// that are under way keep their code until [`reload_scripts`](Self::reload_scripts).
     pub fn register_script<A: DeserializeOwned + 'static>(
         &self,
         name: impl Into<Cow<'static, str>>,
         script: impl Fn(&mut Script<'_, '_, W>, A) + 'static,
     ) {
-        Registry::of(self.runtime()).register(name.into(), script);
+        Registry::of(self.runtime()).register(name.into(), Some(Code::new(Rc::new(script))));
+        if cfg!(feature = "subsecond_0_7") {
+            run_errands_of(self);
+        }
     }
 
-    /// Says that a patch has removed the script of this name. A load drops its runs, without their
-    /// cleanup, and lists them in its report. Whoever waits for one goes on.
-    ///
-    /// # Panics
-    ///
-    /// If that name has a script, or is retired already.
-    #[track_caller]
+    /// Says that a patch has removed the script of this name. A load or a reload drops its runs,
+    /// without their cleanup, and lists them in its report. Whoever waits for one goes on.
     pub fn retire_script(&self, name: impl Into<Cow<'static, str>>) {
-        Registry::of(self.runtime()).retire(name.into());
+        Registry::of(self.runtime()).register(name.into(), None);
     }
 
     /// Saves every script, between ticks. They go on undisturbed.
@@ -82,6 +79,20 @@ impl<W: 'static> Scheduler<W> {
     pub fn load_scripts(&mut self, world: &mut W, save: &Save) -> Result<LoadReport, Error> {
         load(self, world, save, |_, _, _| None)
     }
+
+    /// Moves every running script to the code that its name has now, by the rules for
+    /// [patches](crate::save#patches). Each goes on from where it was. See
+    /// [hot reload](crate::manual::hot_reload).
+    ///
+    /// Nothing in the world changes, and no cleanup runs. Each script keeps its id, its group, its
+    /// unread events, its place among the other fibers, and whoever watches it.
+    ///
+    /// # Errors
+    ///
+    /// Those of a save and of a load. Every script then goes on in its old code.
+    pub fn reload_scripts(&mut self, world: &mut W) -> Result<LoadReport, Error> {
+        reload(self, world)
+    }
 }
 
 /// Scripts that can be [saved](crate::save).
@@ -115,7 +126,7 @@ impl<W: 'static> SchedulerRef<W> {
         let registry = Registry::of(self.runtime());
         let group = options.group.clone().or_else(|| self.callers_group());
         let argument = encode(&argument);
-        let (script, body) = registry.prepare(
+        let script = registry.prepare(
             self.runtime(),
             name.as_ref(),
             argument,
@@ -123,14 +134,14 @@ impl<W: 'static> SchedulerRef<W> {
             options.stack_size,
         )?;
         let id = script.id;
-        match registry.spawn(self.launch(options), Rc::new(script), body, None).take() {
+        match registry.spawn(self.launch(options), Rc::new(script), None).take() {
             Some(Err(limit @ Error::Limit(_))) => Err(limit),
             _ => Ok(id),
         }
     }
 
-    /// The fiber of a script, to wait for or to cancel, unless it has ended. A load
-    /// gives each script a new fiber, so ask again after one.
+    /// The fiber of a script, to wait for or to cancel, unless it has ended. It lasts through
+    /// a reload. A load replaces the script, so ask again after one.
     pub fn script(&self, id: ScriptId) -> Option<Watch> {
         Registry::of(self.runtime()).scripts.find(id)
     }
@@ -168,7 +179,7 @@ impl<W: 'static> Spawner<W> {
             let launch = scheduler.launch(options);
             let registry = Registry::of(launch.runtime());
             match registry.prepare(launch.runtime(), &name, argument, group.as_ref(), stack_size) {
-                Ok((script, body)) => drop(registry.spawn(launch, Rc::new(script), body, None)),
+                Ok(script) => drop(registry.spawn(launch, Rc::new(script), None)),
                 Err(refusal) => launch.fail(refusal),
             }
         });

@@ -6,8 +6,9 @@
 // | `format`, `groups` | the way to bytes and back |
 // | `replay` | where a script is in its past, and the rules for patches |
 // | `script`, `function`, `registry` | what scripts call, and how one becomes a fiber |
+// | `load` | a load, and a reload |
 // | `rollback` | checkpoints, and going back to one |
-// | `load`, `hosts`, `others` | a load; the methods that start, save and load scripts |
+// | `hosts`, `others` | the methods that start, save and load scripts |
 
 mod format;
 mod function;

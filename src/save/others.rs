@@ -85,8 +85,10 @@ impl<W: 'static> Script<'_, '_, W> {
         self.leaf(&script_wait_name(id), Naming::Counted, Some(Activity::Script), |s, leaf| {
             s.begin_sleeping(&leaf);
             if let Some(script) = s.cx.script(id) {
-                let target = script.clone();
-                s.cursor.run.join_line(Line::End(id), move |_| target.fiber().sort_watchers());
+                s.cursor.run.join_line(s.cx.fiber().kernel(), Line::End(id), || {
+                    let script = script.clone();
+                    move |rank| script.fiber().sort_watchers(rank)
+                });
                 s.cx.wait_at(site, end_of(script));
             }
         });

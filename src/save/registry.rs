@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 
-use serde::de::DeserializeOwned;
-
 pub(super) use super::function::Source;
-use super::function::{Body, body_of, misfit};
+#[cfg(feature = "subsecond_0_7")]
+use super::function::patches::Originals;
+use super::function::{Code, misfit};
 use super::groups::GroupNames;
 use super::journal::{Journal, Past};
 use super::replay::{Cursor, Failed, Replay, Run, wait_for_turn};
@@ -22,7 +22,11 @@ use crate::scheduler::{Cx, Group, Handle, Launch, Reason, Stop};
 
 pub(super) struct Registry<W> {
     /// `None` for one that is retired.
-    functions: RefCell<BTreeMap<Name, Option<Body<W>>>>,
+    functions: RefCell<BTreeMap<Name, Option<Rc<Code<W>>>>>,
+    #[cfg(feature = "subsecond_0_7")]
+    originals: Originals<W>,
+    /// How many reloads there have been.
+    pub reloads: Cell<u64>,
     group_names: GroupNames,
     pub scripts: Rc<RunningScripts>,
 }
@@ -31,11 +35,16 @@ impl<W> Default for Registry<W> {
     fn default() -> Self {
         Self {
             functions: RefCell::default(),
+            #[cfg(feature = "subsecond_0_7")]
+            originals: Originals::default(),
+            reloads: Cell::new(0),
             group_names: GroupNames::default(),
             scripts: Rc::default(),
         }
     }
 }
+
+type Named<W> = (Name, Rc<Code<W>>);
 
 /// What a script that is loaded begins with.
 pub(super) struct Beginning {
@@ -51,28 +60,39 @@ impl<W: 'static> Registry<W> {
         runtime.kernel().extension()
     }
 
-    #[track_caller]
-    pub fn register<A: DeserializeOwned + 'static>(
-        &self,
-        name: Name,
-        function: impl Fn(&mut Script<'_, '_, W>, A) + 'static,
-    ) {
-        self.insert("register", name, Some(body_of(function)));
+    /// With no code, it retires the script.
+    pub fn register(&self, name: Name, code: Option<Code<W>>) {
+        let code = code.map(Rc::new);
+        #[cfg(feature = "subsecond_0_7")]
+        let code = self.originals.set(&name, code);
+        let old = self.functions.borrow_mut().insert(name, code);
+        drop(old);
     }
 
-    #[track_caller]
-    pub fn retire(&self, name: Name) {
-        self.insert("retire", name, None);
+    /// If subsecond has applied a patch since the last call, has each name mean its script in that,
+    /// and gives the names of those that it lacks.
+    #[cfg(feature = "subsecond_0_7")]
+    pub fn take_patch(&self) -> Option<Vec<Name>> {
+        let mut missing = Vec::new();
+        for (name, code) in self.originals.take_patch()? {
+            match code {
+                Some(code) => _ = self.functions.borrow_mut().insert(name, Some(code.into())),
+                None => missing.push(name),
+            }
+        }
+        Some(missing)
     }
 
-    #[track_caller]
-    fn insert(&self, verb: &str, name: Name, body: Option<Body<W>>) {
-        assert!(
-            !self.functions.borrow().contains_key(&name),
-            "cannot {verb} script {name:?}: there is one already; give each its own name, and \
-             either register it or retire it"
-        );
-        self.functions.borrow_mut().insert(name, body);
+    #[cfg(not(feature = "subsecond_0_7"))]
+    pub fn take_patch(&self) -> Option<Vec<Name>> {
+        None
+    }
+
+    /// Whether a run is in the code that its name has now.
+    pub fn is_current(&self, script: &RunningScript) -> bool {
+        let functions = self.functions.borrow();
+        let code = functions.get(&script.name).and_then(Option::as_deref);
+        code.is_some_and(|code| std::ptr::eq(code, Code::of(script)))
     }
 
     /// Gives the name as it was registered, too. `None` if the script is retired.
@@ -81,11 +101,11 @@ impl<W: 'static> Registry<W> {
         name: &str,
         argument: &[u8],
         source: Source,
-    ) -> Result<Option<(Name, Body<W>)>, String> {
+    ) -> Result<Option<Named<W>>, String> {
         let shown = Excerpt(name);
         let found =
             self.functions.borrow().get_key_value(name).map(|it| (it.0.clone(), it.1.clone()));
-        let Some((name, body)) = found else {
+        let Some((name, code)) = found else {
             let remedy = match source {
                 Source::Caller => "",
                 Source::Save => ", or `retire_script` if a patch has removed it",
@@ -94,9 +114,9 @@ impl<W: 'static> Registry<W> {
                 "there is no script `{shown}`; call `register_script` for it first{remedy}"
             ));
         };
-        let Some(body) = body else { return Ok(None) };
-        body.check(argument, source).map_err(|why| misfit(&name, &why))?;
-        Ok(Some((name, body)))
+        let Some(code) = code else { return Ok(None) };
+        code.check(argument, source).map_err(|why| misfit(&name, &why))?;
+        Ok(Some((name, code)))
     }
 
     /// What a new run needs to be spawned, in `group` if that is not the root.
@@ -107,41 +127,40 @@ impl<W: 'static> Registry<W> {
         argument: Encoded,
         group: Option<&Group>,
         stack_size: Option<usize>,
-    ) -> Result<(RunningScript, Body<W>), Error> {
+    ) -> Result<RunningScript, Error> {
         let refuse = |cause| Error::Script(format!("cannot start a script: {cause}"));
         let unsavable = |why| format!("the argument of `{}` cannot be saved: {why}", Excerpt(name));
         let argument = argument.map_err(unsavable).map_err(refuse)?;
         let bound = self.bind(name, &argument, Source::Caller).map_err(refuse)?;
         let retired = || refuse(format!("`{}` is retired; remove this call", Excerpt(name)));
-        let (name, body) = bound.ok_or_else(retired)?;
+        let (name, code) = bound.ok_or_else(retired)?;
         // With rollback, copies of the world hold groups that the game has done with.
         let checks_groups = self.scripts.are_checked() && !runtime.kernel().is_rewindable();
         if let Some(group) = group.filter(|_| checks_groups) {
             self.group_names.check(View::of(runtime.kernel()), group).map_err(refuse)?;
         }
-        let script = RunningScript {
+        Ok(RunningScript {
             id: self.scripts.new_id(),
             name,
+            code,
             argument,
             stack_size,
             journal: Journal::default(),
             has_started: Cell::new(false),
             must_catch_up: Cell::new(false),
-        };
-        Ok((script, body))
+        })
     }
 
     pub fn spawn(
         &self,
         launch: Launch<'_, W>,
         script: Rc<RunningScript>,
-        body: Body<W>,
         beginning: Option<Beginning>,
     ) -> Handle<()> {
         let listed = Listed { scripts: self.scripts.clone(), script: script.clone() };
         let handle = launch.rewindable(true).named(script.name.clone()).with_stack(move |cx| {
             let Listed { scripts, script } = &listed;
-            play(cx, scripts, script, &body, beginning.as_ref())
+            play(cx, scripts, script, beginning.as_ref())
         });
         if !handle.is_finished() {
             self.scripts.add(script, handle.watch());
@@ -166,7 +185,6 @@ pub(super) fn play<W: 'static>(
     cx: &mut Cx<'_, W>,
     scripts: &Rc<RunningScripts>,
     script: &RunningScript,
-    body: &Body<W>,
     beginning: Option<&Beginning>,
 ) -> Result<(), Error> {
     let mut run = Run::new(Some(scripts.clone()));
@@ -186,7 +204,7 @@ pub(super) fn play<W: 'static>(
     script.has_started.set(true);
     let result = catch(|| {
         let mut s = Script { cx, cursor };
-        body.call(&mut s, &script.argument);
+        Code::of(script).call(&mut s, &script.argument);
         s.cursor.come_to_end(s.cx);
     });
     result.or_else(|payload| match payload.downcast::<Failed>() {

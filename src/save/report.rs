@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::label::Excerpt;
 
-/// What a load did about the differences between a save and the scripts. With no patch, it equals
-/// `LoadReport::default()`.
+/// What a load did about the differences between a save and the scripts. With no patch, every
+/// list but `gone` is empty.
 ///
 /// A part is listed with its script and the sections around it: `"hunt / cave / pay"`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +22,9 @@ pub struct LoadReport {
     /// The name of a [retired](crate::Scheduler::retire_script) script, for each run of it that
     /// was dropped.
     pub retired: Vec<String>,
+    /// Open parts whose closure panicked when asked for its emitter or its group, as one does whose
+    /// entity has left the world. Such a part hears nothing, and pauses nothing.
+    pub gone: Vec<String>,
 }
 
 impl LoadReport {
@@ -31,6 +34,7 @@ impl LoadReport {
         self.caught_up.append(&mut other.caught_up);
         self.moved_on.append(&mut other.moved_on);
         self.retired.append(&mut other.retired);
+        self.gone.append(&mut other.gone);
     }
 }
 
@@ -43,6 +47,7 @@ impl fmt::Display for LoadReport {
             ("caught up", &self.caught_up),
             ("moved on from", &self.moved_on),
             ("retired", &self.retired),
+            ("found nothing in the world for", &self.gone),
         ];
         for (verb, names) in lists {
             for name in names {

@@ -1,5 +1,6 @@
 //! The scripts that are alive in a scheduler.
 
+use std::any::Any;
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -29,6 +30,8 @@ impl ScriptId {
 pub(super) struct RunningScript {
     pub id: ScriptId,
     pub name: Name,
+    /// A `Code`, whose type depends on the world's. The name may have been given another since.
+    pub code: Rc<dyn Any>,
     pub argument: Bytes,
     /// `None` for the default, which depends on the platform.
     pub stack_size: Option<usize>,
@@ -44,6 +47,10 @@ pub(super) type ById = BTreeMap<ScriptId, (Rc<RunningScript>, Watch)>;
 pub(super) struct RunningScripts {
     by_id: RefCell<ById>,
     pub next_id: Cell<u64>,
+    /// How many reloads they have been through. It goes back with them in a rollback.
+    pub reloads: Cell<u64>,
+    /// Whether a reload has given any a new fiber since a checkpoint or a restore last looked.
+    pub have_new_fibers: Cell<bool>,
     /// Whether they are in the test rig, which checks names in any build.
     pub are_tested: Cell<bool>,
     pub are_rewindable: Cell<bool>,

@@ -102,7 +102,9 @@ impl FiberFacts {
         let label = fiber.label();
         let wait = (reason == Reason::Wait).then(|| &fiber.extras().wait);
         let (awaited_fiber, awaited_work) = match wait.and_then(|wait| wait.subject()) {
-            Some(Subject::Fiber(key)) => (schedule.fibers.find(key).map(|it| it.label()), None),
+            Some(Subject::Fiber(key)) => {
+                (schedule.fibers.find_or_successor(key).map(|it| it.label()), None)
+            }
             Some(Subject::Work(work)) => (None, work.describe()),
             Some(Subject::Count(_)) | None => (None, None),
         };

@@ -29,9 +29,37 @@ impl Fibers {
 
     fn free(&self, fiber: &Fiber) {
         self.table.release(fiber.id());
-        if let Some(error) = fiber.extras_if_any().and_then(|it| it.outcome.replace_error(None)) {
+        let Some(extras) = fiber.extras_if_any() else { return };
+        if cfg!(feature = "save") && extras.outcome.successor.get().is_some() {
+            self.release_successors(fiber);
+        }
+        if let Some(error) = extras.outcome.replace_error(None) {
             discard(error);
         }
+    }
+
+    /// Each holds the next. There may be too many to recurse.
+    #[cold]
+    fn release_successors(&self, fiber: &Fiber) {
+        let mut next = fiber.extras().outcome.successor.take();
+        while let Some(fiber) = next.map(|id| self.get(id)).filter(|it| it.remove_holder()) {
+            next = fiber.extras().outcome.successor.take();
+            self.free(&fiber);
+        }
+    }
+
+    /// The last of those that have taken the fiber's place, if any has.
+    #[inline]
+    pub fn successor(&self, fiber: &Record) -> Option<Fiber> {
+        let next = |fiber: &Record| Some(self.get(fiber.extras_if_any()?.outcome.successor.get()?));
+        let first = (cfg!(feature = "save") && fiber.status.has_ended()).then(|| next(fiber))?;
+        std::iter::successors(first, |fiber| next(fiber)).last()
+    }
+
+    /// Like `find`, but gives its successor if it has one.
+    pub fn find_or_successor(&self, key: FiberKey) -> Option<Fiber> {
+        let own = self.table.row(key.id).filter(|it: &Fiber| it.birth() == key.birth)?;
+        Some(self.successor(&own).unwrap_or(own)).filter(|it| !it.status.has_ended())
     }
 
     /// A record that is held.

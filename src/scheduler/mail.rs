@@ -120,7 +120,8 @@ impl Address {
     }
 
     /// The scheduler, if it lives on this thread.
-    #[inline]
+    #[cfg_attr(not(feature = "subsecond_0_7"), inline)]
+    #[cfg_attr(feature = "subsecond_0_7", inline(never))]
     pub(super) fn local(&self) -> Option<Rc<dyn Recipient>> {
         LOCAL.try_with(|local| local.borrow().get(&self.key())?.upgrade()).ok()?
     }

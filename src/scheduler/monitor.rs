@@ -46,7 +46,7 @@ impl<State> Monitor<State> {
     }
 
     /// Puts the fibers that wait in the order of `rank`.
-    pub fn sort_sleepers(&self, rank: impl Fn(&Waker) -> u64) {
+    pub fn sort_sleepers(&self, mut rank: impl FnMut(&Waker) -> u64) {
         let sleepers = &mut self.0.lock().1;
         sleepers.sort_from(sleepers.first(), |sleeper| match sleeper {
             Some(Sleeper::Fiber(waker)) => rank(waker),

@@ -5,6 +5,7 @@ use std::rc::{Rc, Weak};
 use super::burst::Burst;
 use super::lead::Lead;
 use super::region::{Mode, Region, RegionId};
+use super::scene::Scene;
 use super::skips::{OpenRegion, Skips};
 use crate::scheduler::Kernel;
 use crate::time::{Clocks, Nanos};
@@ -34,7 +35,7 @@ pub(crate) struct SavedScene {
     pub has_restarted_clocks: bool,
 }
 
-/// What a rollback keeps besides, since it goes back to the very same moment.
+/// What a rollback or a reload keeps besides, since it is of the very same moment.
 pub(crate) struct RegionCopy {
     pub rank: u64,
     scene: Option<Box<SceneCopy>>,
@@ -45,6 +46,15 @@ struct SceneCopy {
     lead: Lead,
     burst: Burst,
     allowance: (u64, f64),
+}
+
+impl SceneCopy {
+    fn put_into(&self, scene: &Scene) {
+        scene.timeline().clocks().copy_from(&self.clocks);
+        scene.lead.copy_from(&self.lead);
+        scene.burst.copy_from(&self.burst);
+        scene.allowance.set(self.allowance);
+    }
 }
 
 /// Refers to a region without keeping it open. Once that has closed, it does nothing.
@@ -100,16 +110,20 @@ impl RegionHandle {
     /// For after every region has been restored. The scene's fibers must then be given their time.
     pub fn rewind(&self, copy: &RegionCopy) {
         let scene = self.open().and_then(|(skips, region, _)| skips.scene(region.id));
-        if let Some((scene, copy)) = scene.zip(copy.scene.as_ref()) {
-            scene.timeline().clocks().copy_from(&copy.clocks);
-            scene.lead.copy_from(&copy.lead);
-            scene.burst.copy_from(&copy.burst);
-            scene.allowance.set(copy.allowance);
-        }
+        scene.zip(copy.scene.as_ref()).inspect(|(scene, copy)| copy.put_into(scene));
+    }
+
+    /// Like `restore`, but its scene is where the copy's was before any fiber moves to it.
+    pub fn succeed(&self, saved: SavedRegion, copy: &RegionCopy) {
+        self.restore_with(saved, Some(copy.rank), copy.scene.as_deref());
     }
 
     /// Regions must be restored oldest first. Without a `rank`, it is the youngest.
     pub fn restore(&self, saved: SavedRegion, rank: Option<u64>) {
+        self.restore_with(saved, rank, None);
+    }
+
+    fn restore_with(&self, saved: SavedRegion, rank: Option<u64>, copy: Option<&SceneCopy>) {
         let Some((skips, region, kernel)) = self.open() else { return };
         // Its rank may change only while it has no scene.
         skips.set_mode(&region, Mode::Inherit, &kernel);
@@ -119,10 +133,13 @@ impl RegionHandle {
             SavedMode::Skipped => Mode::Skipped,
             SavedMode::Held => Mode::Held,
         };
+        copy.inspect(|copy| copy.put_into(&skips.add_scene(&region, &kernel)));
         skips.set_mode(&region, mode, &kernel);
         if let Some((scene, saved)) = skips.scene(region.id).zip(saved.scene) {
-            scene.timeline().clocks().set_step_position(saved.step_position);
-            scene.allowance.set((0, saved.allowance));
+            if copy.is_none() {
+                scene.timeline().clocks().set_step_position(saved.step_position);
+                scene.allowance.set((0, saved.allowance));
+            }
             scene.has_restarted_clocks.set(saved.has_restarted_clocks);
             if saved.has_restarted_clocks {
                 kernel.with_fiber(region.owner, |owner| owner.restart_clocks());

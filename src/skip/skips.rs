@@ -97,14 +97,18 @@ impl Skips {
     fn enter_scene(&self, id: RegionId, kernel: &Kernel) {
         let Some(region) = self.open_region(id) else { return };
         let scene = region.skip_state().scene();
-        let rank = region.rank.get();
         if scene == Some(id) {
-            let new = || Rc::new(Scene::new(region.clone(), kernel));
-            self.scenes.borrow_mut().entry(rank).or_insert_with(new);
+            self.add_scene(&region, kernel);
         } else {
-            self.scenes.borrow_mut().remove(&rank);
+            self.scenes.borrow_mut().remove(&region.rank.get());
         }
         scene.and_then(|id| self.scene(id)).inspect(|scene| scene.note_mode(&region));
+    }
+
+    /// The region's own, made now if need be.
+    pub(super) fn add_scene(&self, region: &Rc<Region>, kernel: &Kernel) -> Rc<Scene> {
+        let new = || Rc::new(Scene::new(region.clone(), kernel));
+        self.scenes.borrow_mut().entry(region.rank.get()).or_insert_with(new).clone()
     }
 
     /// Oldest first, in a walk during which scenes may begin and end.

@@ -192,6 +192,7 @@ impl Stack {
 }
 
 /// Apart from `take_new`, so that the usual path gives a pointer and not a whole `Result`.
+#[cfg_attr(feature = "subsecond_0_7", inline(never))]
 fn take_warm(index: usize, label: &Label) -> Option<Rc<Entry>> {
     let entry = with_pool(|pool| pool.shelves[index].take())?;
     entry.slot.label.borrow_mut().clone_from(label);
@@ -229,7 +230,8 @@ fn take_new(index: usize, label: &Label) -> Result<Rc<Entry>, Error> {
 }
 
 impl Drop for Stack {
-    #[inline]
+    #[cfg_attr(not(feature = "subsecond_0_7"), inline)]
+    #[cfg_attr(feature = "subsecond_0_7", inline(never))]
     fn drop(&mut self) {
         let index = (self.size() / MIN_SIZE).ilog2() as usize;
         with_pool(|pool| pool.shelves[index].warm.push_back(self.entry.clone()));

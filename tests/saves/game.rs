@@ -129,6 +129,10 @@ impl Game {
         })
     }
 
+    pub fn reload(&mut self) -> Result<LoadReport, String> {
+        self.scheduler.reload_scripts(&mut self.world).map_err(|error| error.to_string())
+    }
+
     pub fn tick(&mut self, dt: f64) {
         self.world.frame += 1;
         self.scheduler.tick(&mut self.world, dt);

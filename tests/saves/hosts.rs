@@ -40,12 +40,6 @@ fn a_bad_start_names_its_cause() {
 }
 
 #[test]
-#[should_panic = "cannot register script \"quest\": there is one already"]
-fn a_name_has_one_script() {
-    Game::knowing(NAP).scheduler.register_script("quest", |_, ()| ());
-}
-
-#[test]
 fn ids_find_scripts_after_a_load_to_wait_for_and_to_cancel() {
     let mut game = Game::knowing(NAP);
     let ids = [(); 2].map(|()| game.scheduler.start_script("quest", ()).unwrap());

@@ -2,7 +2,7 @@
 
 use sinew::Error;
 
-use crate::game::{Game, Quest, say};
+use crate::game::{Game, Quest, World, say};
 
 const GUARDED: Quest = |s| {
     s.with_cleanup(
@@ -131,7 +131,7 @@ fn a_result_that_serde_refuses_keeps_the_script_from_being_saved_until_its_secti
 
 #[test]
 fn sections_that_nest_too_deep_fail_by_name() {
-    fn dive(s: &mut sinew::save::Script<crate::game::World>) {
+    fn dive(s: &mut sinew::save::Script<World>) {
         s.section("down", dive)
     }
     let mut game = Game::knowing(dive);
@@ -167,4 +167,31 @@ fn a_script_that_another_thread_starts_during_a_load_comes_after_it() {
     let save = game.save();
     assert_eq!(game.scheduler.scripts_named("quest").len(), 4);
     game.load(&save).unwrap();
+}
+
+#[test]
+fn a_script_loads_though_what_it_listened_to_has_left_the_world() {
+    fn boss(world: &World) -> &sinew::Emitter<u32> {
+        assert!(!world.flags[1], "the boss is dead");
+        &world.events[0]
+    }
+    fn lair(world: &World) -> &sinew::Group {
+        boss(world);
+        &world.groups[1]
+    }
+    let quest: Quest = |s| {
+        let _hits = s.inbox("hits", boss);
+        s.with_pause(lair, |s| s.skippable(boss, |s| s.next_frame()));
+        s.interruptible("fight", boss, |s| s.next_frame(), |_, _| sinew::Reaction::Resume);
+        let kill = |s: &mut sinew::save::Script<World>| {
+            s.act("kill", |world| world.flags[1] = true);
+            crate::game::wait(s, "home");
+        };
+        s.race("return", |s| s.wait_for_event("roar", boss), kill);
+        say(s, "reward");
+    };
+    let mut game = Game::playing(quest, 4).reloaded_as(quest).unwrap();
+    assert_eq!(game.report.gone, ["quest / hits", "quest / roar"]);
+    game.world.flags[0] = true;
+    assert_eq!(game.play(1), "reward@5");
 }

@@ -1,8 +1,9 @@
-//! Random scripts, saved at a random frame, and loaded after one or two random patches.
+//! Random scripts, saved at a random frame, and loaded or reloaded after one or two random patches.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::game::Game;
 use crate::random::{Action, Block, Generator, Line, Op, Program, Witness, each_body, pick};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -180,13 +181,24 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
     let context =
         || format!("seed {seed}, {:?}\n{save}\nbefore:{old}\nafter:{new}", patcher.applied);
     let witness = Arc::<Witness>::default();
+    let log = old_game.world.log.clone();
     let mut game = new.witnessed_game(&witness);
-    game.copy_world(&old_game);
-    let report = match game.load(&save) {
+    let loaded = if seed.is_multiple_of(3) {
+        game = old_game;
+        new.register(&game, &witness);
+        game.reload()
+    } else {
+        game.copy_world(&old_game);
+        game.load(&save).inspect_err(|_| assert!(game.scheduler.is_empty(), "{}", context()))
+    };
+    let report = match loaded {
         Ok(report) => report,
         Err(refusal) => {
             let is_by_name = refusal.contains("script `script") && refusal.contains(", part `");
-            assert!(is_by_name && game.scheduler.is_empty(), "{refusal}: {}", context());
+            assert!(is_by_name, "{refusal}: {}", context());
+            if seed.is_multiple_of(3) {
+                assert_goes_on_unchanged(game, &old, before.len(), context);
+            }
             outcomes.refused += 1;
             return;
         }
@@ -195,7 +207,7 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
     outcomes.reported += u32::from(report != Default::default());
     let has = |patch| patcher.applied.contains(&patch);
     outcomes.moved_and_wrapped += u32::from(has(Patch::MoveAhead) && has(Patch::Wrap));
-    assert_eq!(game.world.log, old_game.world.log, "the load had an effect: {}", context());
+    assert_eq!(game.world.log, log, "the load had an effect: {}", context());
     for line in witness.passed(!patcher.has_removed_a_pause) {
         assert!(passed.contains(&line), "the load went past {line}: {}", context());
     }
@@ -218,6 +230,20 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
     }
     let failures = game.failures();
     assert!(failures.is_empty(), "{failures:?}: {}", context());
+}
+
+/// For a game whose reload was refused after this many steps of the host.
+fn assert_goes_on_unchanged(
+    mut game: Game,
+    old: &Program,
+    steps: usize,
+    context: impl Fn() -> String,
+) {
+    old.register(&game, &Arc::default());
+    old.host[steps..].iter().for_each(|step| step.act_on(&mut game));
+    let mut straight = old.game();
+    old.host.iter().for_each(|step| step.act_on(&mut straight));
+    assert_eq!(game.world.log, straight.world.log, "the refusal had an effect: {}", context());
 }
 
 fn check_all(seeds: std::ops::Range<u64>) {

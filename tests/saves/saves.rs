@@ -21,6 +21,7 @@ mod patches;
 mod quest;
 mod random;
 mod random_patches;
+mod reload;
 mod rollback;
 mod tools;
 mod values;

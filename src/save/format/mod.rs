@@ -17,4 +17,4 @@ pub(super) use limits::MAX_DEPTH;
 pub(super) use read::{Reader, Section, script_wait_name};
 #[cfg(feature = "bevy_0_20")]
 pub(super) use references::with_mapped_references;
-pub(super) use write::{GroupTable, Records, write, write_records};
+pub(super) use write::{GroupTable, Records, write, write_for_reload, write_records};

@@ -19,11 +19,11 @@ use std::cell::{Ref, RefCell, RefMut};
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-pub(super) use notes::{Note, NotedFibers, Notes, Source, Subject};
+pub(super) use notes::{Holders, Note, NotedFibers, Notes, Source, Subject};
 pub(super) use passed::{Heard, Passed, ReadCursor};
 pub(super) use past::{Past, PastBuilder, Saved, SavedPart, Unheard, Use, nameless};
 pub(super) use record::{
-    Activity, Arm, Fork, ForkKind, NO_ARM, Pause, PauseKind, Pending, Suspension,
+    Activity, Arm, Fork, ForkKind, NO_ARM, Pause, PauseKind, Pending, Subscribed, Suspension,
 };
 
 use super::value::Bytes;

@@ -1,4 +1,4 @@
-//! What a checkpoint keeps of a script beside its records.
+//! What a checkpoint or a reload keeps of a script beside its records.
 //!
 //! A checkpoint never leaves its process, so it can hold what a save cannot: groups, emitters, and
 //! the numbers by which the scheduler orders things. In its records, each *age* stands for a note.
@@ -8,10 +8,10 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::record::Arm;
+use super::record::{Arm, Subscribed};
 use crate::emitter::{Emitter, ListenerId, WeakEmitter};
-use crate::scheduler::place::FiberPlace;
-use crate::scheduler::{FiberKey, Group};
+use crate::scheduler::place::{FiberPlace, NextTurn, Queued};
+use crate::scheduler::{FiberKey, FiberRef, Group};
 use crate::skip::RegionCopy;
 
 pub(in crate::save) struct Note {
@@ -125,5 +125,24 @@ impl Note {
     fn place(&self) -> Option<&FiberPlace> {
         let Subject::Fiber(place) = &self.subject else { return None };
         Some(place)
+    }
+}
+
+/// For a reload, whose ages are true: who had each.
+#[derive(Default)]
+pub(in crate::save) struct Holders {
+    /// A parked fiber's age may be that of a queued one too.
+    fibers: BTreeMap<(bool, u64), (FiberKey, FiberPlace)>,
+    pub inboxes: BTreeMap<u64, Subscribed>,
+    pub regions: BTreeMap<u64, Rc<RegionCopy>>,
+}
+
+impl Holders {
+    pub fn add_fiber(&mut self, turn: NextTurn, fiber: FiberRef<'_>) {
+        self.fibers.insert((turn.queued == Queued::No, turn.age), (fiber.key(), fiber.place()));
+    }
+
+    pub fn fiber(&self, turn: NextTurn) -> Option<&(FiberKey, FiberPlace)> {
+        self.fibers.get(&(turn.queued == Queued::No, turn.age))
     }
 }

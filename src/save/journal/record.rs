@@ -6,7 +6,9 @@ use std::rc::{Rc, Weak};
 use smallvec::SmallVec;
 
 use super::notes::Source;
+use crate::emitter::ListenerId;
 use crate::save::value::{Bytes, Encoded};
+use crate::scheduler::Group;
 use crate::scheduler::place::{NextTurn, WaitStart};
 use crate::skip::RegionHandle;
 use crate::time::Deadline;
@@ -36,8 +38,18 @@ pub(in crate::save) struct Record<Inner> {
 /// any more from coming.
 pub(in crate::save) type Listener = Rc<dyn Fn() -> (Vec<Encoded>, bool)>;
 
-/// Gives the payloads in an inbox that is still open, and when it subscribed.
-pub(in crate::save) type Unread = Rc<dyn Fn() -> Option<(Vec<Encoded>, u64)>>;
+/// Gives the payloads in an inbox that is still open, and how it subscribed.
+pub(in crate::save) type Unread = Rc<dyn Fn() -> Option<(Vec<Encoded>, Subscribed)>>;
+
+#[derive(Clone)]
+pub(in crate::save) struct Subscribed {
+    /// When, in the scheduler's sequence. A load subscribes inboxes in their old order, since a
+    /// firing wakes their readers in that order.
+    pub number: u64,
+    pub listener: ListenerId,
+    /// Of an interrupt: the group that its body is in.
+    pub freezer: Option<Group>,
+}
 
 pub(in crate::save) enum Part<Inner> {
     Finished(Encoded),

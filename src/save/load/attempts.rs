@@ -69,11 +69,13 @@ impl<W: 'static> Load<'_, W> {
         let plan = &mut *self.replay.plan.borrow_mut();
         if !findings.report.caught_up.is_empty() && saved.cancelled.is_none() {
             script.must_catch_up.set(true);
-            self.catch_ups.push(CatchUp::new(&script, saved.home.into(), section, plan.clone()));
+            self.catch_ups.push(CatchUp::new(&script, section, plan.clone()));
         }
         // Most scripts have no patch, and leave these as the next one needs them.
         if !plan.is_empty() || !findings.is_empty() {
             *plan = Plan::default();
+            let still_open = findings.gone.drain(..).filter(|(token, _)| token.strong_count() > 0);
+            findings.report.gone.extend(still_open.map(|(_, part)| part));
             self.report.append(std::mem::take(findings).report);
         }
         self.cancelled.extend(saved.cancelled.map(|rank| (rank, fiber)));
@@ -133,10 +135,11 @@ impl<W: 'static> Load<'_, W> {
         past: Rc<Past>,
     ) -> Result<Option<Attempt>, Error> {
         let bound = self.registry.bind(saved.name, saved.argument, Source::Save);
-        let Some((name, body)) = bound.map_err(refusal)? else { return Ok(None) };
+        let Some((name, code)) = bound.map_err(refusal)? else { return Ok(None) };
         let script = Rc::new(RunningScript {
             id: ScriptId(saved.id),
             name,
+            code,
             argument: Bytes::from_slice(saved.argument),
             stack_size: saved.stack_size.map(|size| size.try_into().unwrap_or(usize::MAX)),
             journal: Journal::replaying(past.clone()),
@@ -156,20 +159,25 @@ impl<W: 'static> Load<'_, W> {
         if saved.carried_clocks.is_some() {
             options = options.carry_time();
         }
+        let predecessor = self.predecessors.get(&script.id).map(|(_, old)| old.fiber());
+        if let Some(old) = predecessor {
+            options.group = Some(old.own_group());
+            options.site = Some(old.site());
+        }
         let launch = self.loader.scheduler().launch(options);
-        let fiber = self.registry.spawn(launch, script.clone(), body, Some(beginning));
+        let fiber = self.registry.spawn(launch, script.clone(), Some(beginning));
+        predecessor.inspect(|old| fiber.fiber().stand_in_for(old.seniority()));
         if let Some(readings) = saved.carried_clocks.filter(|_| !fiber.is_finished()) {
             fiber.fiber().set_readings(readings);
         }
         self.loader.start(self.world, fiber.fiber());
 
-        let limit = |cause: &str| Error::Limit(refusal(cause).to_string());
         match fiber.take() {
             None => Ok(Some(Attempt { script, fiber, past })),
             Some(Err(Error::Script(cause))) => Err(refusal(cause)),
-            Some(Err(Error::Limit(cause))) => Err(limit(&cause)),
+            Some(Err(Error::Limit(cause))) => Err(Error::Limit(cause)),
             Some(Err(Error::Panicked(panic))) if self.replay.findings.borrow().has_no_room => {
-                Err(limit(panic.message()))
+                Err(Error::Limit(panic.message().into()))
             }
             Some(ending) => {
                 let cause = ending.err().unwrap_or(Error::Cancelled);

@@ -2,27 +2,30 @@
 //!
 //! Such a part's closure borrows the script's locals, so it cannot be kept for the first tick. And
 //! the script cannot wait for that tick, since it must be at its bookmark, listening for events,
-//! when the load returns. So in that tick another fiber replays the script once more, by the same
-//! plan, and calls those closures as it passes them.
+//! when the load returns. So before any script has its next turn, another fiber replays this one
+//! once more, by the same plan, and calls those closures as it passes them.
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use super::Load;
+use super::{Load, run_errands_of};
 use crate::error::Error;
+use crate::label::Site;
 use crate::save::format::Section;
 use crate::save::journal::Journal;
-use crate::save::registry::{Beginning, Registry, Source, play};
+use crate::save::registry::{Beginning, Registry, play};
 use crate::save::replay::{Plan, Replay};
 use crate::save::running::RunningScript;
-use crate::scheduler::place::{Queued, suspend_as};
-use crate::scheduler::{Cx, Options, Phase, Reason};
+use crate::scheduler::place::Loader;
+use crate::scheduler::{Cx, Options, Scheduler};
 use crate::wait::items::Either;
+
+/// Those that loads have left for the next tick, each with the line of its load.
+#[derive(Default)]
+struct Owed(RefCell<Vec<(CatchUp, Site)>>);
 
 pub(super) struct CatchUp {
     script: Weak<RunningScript>,
-    stack_size: Option<usize>,
-    home: Phase,
     records: Vec<u8>,
     version: u32,
     size: u64,
@@ -30,11 +33,9 @@ pub(super) struct CatchUp {
 }
 
 impl CatchUp {
-    pub fn new(script: &Rc<RunningScript>, home: Phase, section: Section<'_>, plan: Plan) -> Self {
+    pub fn new(script: &Rc<RunningScript>, section: Section<'_>, plan: Plan) -> Self {
         Self {
             script: Rc::downgrade(script),
-            stack_size: script.stack_size,
-            home,
             records: section.bytes.into(),
             version: section.version,
             size: section.size,
@@ -42,32 +43,25 @@ impl CatchUp {
         }
     }
 
-    fn run<W: 'static>(&self, cx: &mut Cx<'_, W>) -> Result<(), Error> {
+    fn run<W: 'static>(self, cx: &mut Cx<'_, W>, script: &RunningScript) -> Result<(), Error> {
         let registry = Registry::of(cx.runtime());
-        let Some(script) = self.script.upgrade() else { return Ok(()) };
-        if !script.must_catch_up.replace(false) {
-            return Ok(());
-        }
-        let bound = registry.bind(&script.name, &script.argument, Source::Save);
-        let Some((name, body)) = bound.map_err(Error::Script)? else { return Ok(()) };
-        cx.set_name(name.clone());
-
         let section = Section { bytes: &self.records, version: self.version, size: self.size };
         let past = section.read();
         let copy = RunningScript {
             id: script.id,
-            name,
+            name: script.name.clone(),
+            code: script.code.clone(),
             argument: script.argument.clone(),
             stack_size: None,
             journal: Journal::default(),
             has_started: Cell::new(true),
             must_catch_up: Cell::new(false),
         };
-        let plan = RefCell::new(self.plan.clone());
+        let plan = RefCell::new(self.plan);
         let replay = Rc::new(Replay { is_catching_up: true, plan, ..Replay::default() });
         let beginning = Beginning { replay, past, skips: section.skips(), first_turn: None };
         // The second arm wins, and unwinds the first, once that has stopped at its gates.
-        match cx.race(|cx| play(cx, &registry.scripts, &copy, &body, Some(&beginning)), |_| ()) {
+        match cx.race(|cx| play(cx, &registry.scripts, &copy, Some(&beginning)), |_| ()) {
             Either::Left(result) => result,
             Either::Right(()) => Ok(()),
         }
@@ -75,21 +69,26 @@ impl CatchUp {
 }
 
 impl<W: 'static> Load<'_, W> {
-    /// Queues a fiber for it, ahead of every script.
-    pub(super) fn queue_catch_up(&mut self, catch_up: CatchUp) {
-        let catch_up = Rc::new(catch_up);
-        // The first tick may have no fixed step.
-        let fixed = Some(Phase::Fixed).filter(|&phase| phase == catch_up.home);
-        for phase in fixed.into_iter().chain([Phase::Update]) {
-            let catch_up = catch_up.clone();
-            let mut options = Options::new().name("catching up").phase(phase).spawn_site(self.site);
-            options.stack_size = catch_up.stack_size;
-            let fiber =
-                self.loader.scheduler().launch(options).rewindable(true).with_stack(move |cx| {
-                    suspend_as(&mut cx.current, Queued::NextFrame(phase), Reason::Frame);
-                    catch_up.run(cx)
-                });
-            self.loader.start(self.world, fiber.fiber());
+    pub(super) fn leave_catch_ups(&mut self) {
+        if self.catch_ups.is_empty() {
+            return;
         }
+        let owed = self.view().kernel().extension::<Owed>();
+        let owed = &mut *owed.0.borrow_mut();
+        owed.retain(|(catch_up, _)| catch_up.script.strong_count() > 0);
+        owed.extend(self.catch_ups.drain(..).map(|catch_up| (catch_up, self.site)));
+        run_errands_of(self.loader.scheduler());
+    }
+}
+
+pub(super) fn catch_up<W: 'static>(scheduler: &mut Scheduler<W>, world: &mut W) {
+    for (catch_up, site) in scheduler.runtime().kernel().extension::<Owed>().0.take() {
+        let Some(script) = catch_up.script.upgrade() else { continue };
+        script.must_catch_up.set(false);
+        let mut options = Options::new().name(script.name.clone()).spawn_site(site);
+        options.stack_size = script.stack_size;
+        let launch = scheduler.launch(options).rewindable(true);
+        let fiber = launch.with_stack(move |cx| catch_up.run(cx, &script));
+        Loader::new(scheduler).start(world, fiber.fiber());
     }
 }

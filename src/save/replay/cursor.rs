@@ -3,10 +3,12 @@
 use std::fmt::Display;
 use std::panic::resume_unwind;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::pauses::Row;
 use super::run::{Failed, Run, stop_here};
 use super::{Goal, Search, Stage};
+use crate::error::{catch, discard};
 use crate::label::{Excerpt, Name};
 use crate::save::journal::{Arm, Journal, NO_ARM, Past, Pending};
 use crate::scheduler::Cx;
@@ -25,6 +27,11 @@ pub(in crate::save) enum Mode {
     Over,
     /// It had lost its race, so it stops there. It is replayed only to take its own records.
     Lost,
+}
+
+/// See [`Cursor::ask_world`].
+pub(in crate::save) struct Gone {
+    _token: Arc<()>,
 }
 
 pub(in crate::save) struct Cursor<'a> {
@@ -190,6 +197,22 @@ impl Cursor<'_> {
 
     pub fn path_to(&self, part: &str) -> String {
         [self.path, " / ", part].concat()
+    }
+
+    /// Asks the world for a part's emitter or group. In a replay, whatever had that may have left
+    /// the world since. The load then reports the part, if the error is still held at the bookmark.
+    #[inline]
+    pub fn ask_world<T>(&self, part: &str, ask: impl FnOnce() -> T) -> Result<T, Gone> {
+        if self.run.stage() != Stage::Replaying {
+            return Ok(ask());
+        }
+        catch(ask).map_err(|panic| {
+            discard(panic);
+            let token = Arc::default();
+            let entry = (Arc::downgrade(&token), self.path_to(part));
+            self.run.replay().findings.borrow_mut().gone.push(entry);
+            Gone { _token: token }
+        })
     }
 
     pub(super) fn complaint(&self, part: &str, cause: impl Display) -> String {

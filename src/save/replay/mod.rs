@@ -10,23 +10,27 @@ mod parts;
 mod pauses;
 mod rebuilding;
 mod run;
+mod succession;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Weak;
 
-pub(super) use cursor::{Cursor, Mode};
+pub(super) use cursor::{Cursor, Gone, Mode};
 pub(super) use leftovers::settle;
 pub(super) use parts::{CHANGED_KIND, Lookup, Naming, NoRecord};
 pub(super) use pauses::OpenPause;
-pub(super) use rebuilding::{Line, Rebuilding};
+pub(super) use rebuilding::Rebuilding;
 pub(super) use run::{Failed, Run, wait_for_turn};
+pub(super) use succession::Succession;
 
 use super::journal::Arm;
 use super::report::LoadReport;
+use super::running::ScriptId;
 use super::value::StandIn;
 use crate::scheduler::place::NextTurn;
-use crate::scheduler::{FiberKey, Kernel};
+use crate::scheduler::{FiberKey, Kernel, Waker};
 
 /// The bookmark of one arm: the number of its section, and its own.
 pub(super) type Goal = (u32, Arm);
@@ -66,6 +70,8 @@ pub(super) struct Findings {
     /// Whether the plan has gained a holder, so that this attempt does not count.
     pub has_new_holder: bool,
     pub has_no_room: bool,
+    /// The parts that did not find their emitter or their group, for as long as each is open.
+    pub gone: Vec<(Weak<()>, String)>,
     pub report: LoadReport,
 }
 
@@ -77,6 +83,7 @@ impl Findings {
     pub fn is_empty(&self) -> bool {
         !self.needs_new_plan()
             && !self.has_no_room
+            && self.gone.is_empty()
             && self.missing_results.is_empty()
             && self.report == LoadReport::default()
     }
@@ -95,6 +102,16 @@ pub(super) enum Stage {
 /// Something to put back once the load is certain.
 pub(super) type Restore = Box<dyn FnOnce(&Kernel)>;
 
+/// Something that many fibers may wait for, and that wakes them in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Line {
+    Emitter(u64),
+    End(ScriptId),
+}
+
+/// Asks the rank of each fiber in a line, from the front, and sorts them by that.
+pub(super) type SortLine = Box<dyn Fn(&mut dyn FnMut(&Waker) -> u64)>;
+
 /// One load, as its scripts see it.
 #[derive(Default)]
 pub(super) struct Replay {
@@ -110,4 +127,6 @@ pub(super) struct Replay {
     pub after_gates: RefCell<Vec<Restore>>,
     /// Set during a rollback, in which each script has a `Replay` of its own.
     pub rebuilding: RefCell<Option<Rc<Rebuilding>>>,
+    /// Set during a reload.
+    pub succession: RefCell<Option<Rc<Succession>>>,
 }

@@ -3,18 +3,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::Restore;
+use super::{Line, SortLine};
 use crate::save::journal::{NotedFibers, Notes};
-use crate::save::running::ScriptId;
 use crate::scheduler::FiberKey;
 use crate::skip::RegionHandle;
-
-/// Something that many fibers may wait for, and that wakes them in order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::save) enum Line {
-    Emitter(u64),
-    End(ScriptId),
-}
 
 pub(in crate::save) struct Rebuilding {
     pub notes: Rc<Notes>,
@@ -24,7 +16,7 @@ pub(in crate::save) struct Rebuilding {
     /// Each with the age of its note.
     pub regions: RefCell<Vec<(u64, RegionHandle)>>,
     /// The lines that its fibers have joined at the back, and how to sort each.
-    pub lines: RefCell<Vec<(Line, Restore)>>,
+    pub lines: RefCell<Vec<(Line, SortLine)>>,
 }
 
 impl Rebuilding {

@@ -7,11 +7,11 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::{Line, Rebuilding, Replay, Stage};
+use super::{Line, Rebuilding, Replay, Stage, Succession};
 use crate::save::journal::Suspension;
 use crate::save::running::RunningScripts;
 use crate::scheduler::place::{NextTurn, Queued, suspend_as};
-use crate::scheduler::{Cx, Kernel, Reason};
+use crate::scheduler::{Cx, Kernel, Reason, Waker};
 use crate::time::{Clock, difference};
 
 /// The payload of the unwind that ends a script which cannot go on. It says why.
@@ -101,9 +101,7 @@ impl Run {
     #[track_caller]
     pub fn pass_gate<W>(&self, cx: &mut Cx<'_, W>, turn: Option<NextTurn>) {
         if self.stage() == Stage::Replaying {
-            if let Some((turn, rebuilding)) = turn.zip(self.rebuilding()) {
-                rebuilding.note_fiber(turn.age, cx.fiber().key());
-            }
+            turn.inspect(|&turn| self.note_fiber(cx, turn));
             self.replay().gates.borrow_mut().push((turn, cx.fiber().key()));
             suspend_as(&mut cx.current, Queued::No, Reason::Ever);
         }
@@ -114,14 +112,36 @@ impl Run {
 
     /// Takes what a saved turn says of the fiber itself.
     pub fn take_over<W>(&self, cx: &Cx<'_, W>, turn: NextTurn) {
-        let Some(rebuilding) = self.rebuilding() else { return cx.fiber().restore(turn) };
-        rebuilding.note_fiber(turn.age, cx.fiber().key());
-        cx.fiber().set_home(turn.home);
+        if self.stage() == Stage::Replaying {
+            self.note_fiber(cx, turn);
+        }
+        // Those two give it the old fiber's own time.
+        if self.rebuilding().is_some() || self.succession().is_some() {
+            cx.fiber().set_home(turn.home);
+        } else {
+            cx.fiber().restore(turn);
+        }
+    }
+
+    /// Tells a rollback or a reload which fiber has been given this turn.
+    #[inline]
+    fn note_fiber<W>(&self, cx: &Cx<'_, W>, turn: NextTurn) {
+        if let Some(rebuilding) = self.rebuilding() {
+            rebuilding.note_fiber(turn.age, cx.fiber().key());
+        } else if let Some(succession) = self.succession() {
+            succession.note_heir(turn, cx.fiber().key());
+        }
     }
 }
 
-/// Rollback.
+/// Rollback and reloading.
 impl Run {
+    /// `None` unless a reload is under way.
+    #[inline]
+    pub fn succession(&self) -> Option<Rc<Succession>> {
+        self.replay.as_ref()?.succession.borrow().clone()
+    }
+
     /// `None` unless a restore is replaying the script.
     #[inline]
     pub fn rebuilding(&self) -> Option<Rc<Rebuilding>> {
@@ -137,9 +157,19 @@ impl Run {
         saved.left.saturating_sub(passed.unwrap_or(0))
     }
 
-    /// For a fiber that is about to join a line. A restore calls `sort` once all have.
-    pub fn join_line(&self, line: Line, sort: impl FnOnce(&Kernel) + 'static) {
-        self.rebuilding().inspect(|it| it.lines.borrow_mut().push((line, Box::new(sort))));
+    /// For a fiber that is about to join a line, which is to be sorted once all have.
+    #[inline]
+    pub fn join_line<Sort: Fn(&mut dyn FnMut(&Waker) -> u64) + 'static>(
+        &self,
+        kernel: &Kernel,
+        line: Line,
+        sort: impl FnOnce() -> Sort,
+    ) {
+        if let Some(rebuilding) = self.rebuilding() {
+            rebuilding.lines.borrow_mut().push((line, Box::new(sort())));
+        } else if let Some(succession) = self.succession() {
+            succession.note_line(kernel, line, Box::new(sort()));
+        }
     }
 }
 

@@ -81,6 +81,9 @@ impl Families {
             self.changed.extend(self.all.keys());
             self.next_script = 0;
         }
+        if scripts.have_new_fibers.take() {
+            self.next_script = 0;
+        }
         for (&id, (_, fiber)) in scripts.all().range(ScriptId(self.next_script)..) {
             self.add(fiber.fiber(), Kind::Script(id));
         }
@@ -95,7 +98,7 @@ impl Families {
 
     fn add(&mut self, fiber: FiberRef<'_>, kind: Kind) {
         let new = || Family { root: fiber.key(), kind, image: None, fibers: Members::default() };
-        self.all.entry(fiber.seniority()).or_insert_with(new);
+        self.all.entry(fiber.seniority()).or_insert_with(new).root = fiber.key();
         self.changed.insert(fiber.seniority());
     }
 

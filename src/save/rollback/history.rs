@@ -37,6 +37,7 @@ pub(super) struct Entry {
     pub next_script: u64,
     pub next_stackless: u64,
     pub next_emitter: u64,
+    pub reloads: u64,
     pub agenda: Agenda,
     /// The way from here back to the entry before.
     pub undo: Undo,
@@ -113,8 +114,8 @@ impl History {
         let position = found.map_err(|_| {
             format!(
                 "it has been forgotten; that happens when it leaves the window, on a restore of an \
-                 earlier one, on a load or a reload, and to all but the last {MOST_IN_A_FRAME} of \
-                 a frame; keep the newest one for each frame"
+                 earlier one, on a load, and to all but the last {MOST_IN_A_FRAME} of a frame; \
+                 keep the newest one for each frame"
             )
         })?;
         let mut undo = Undo::default();

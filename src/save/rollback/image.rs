@@ -1,5 +1,6 @@
 //! A family as a checkpoint found it.
 
+use std::any::Any;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub(super) enum Contents {
 pub(super) struct ScriptImage {
     pub id: ScriptId,
     pub name: Name,
+    pub code: Rc<dyn Any>,
     pub argument: Bytes,
     pub options: Options,
     /// If it has not had one.
@@ -70,6 +72,7 @@ impl Image {
         let contents = Contents::Script(ScriptImage {
             id: *id,
             name: name.clone(),
+            code: script.code.clone(),
             argument: argument.clone(),
             options,
             first_turn,

@@ -27,10 +27,10 @@ pub use checkpoint::Checkpoint;
 use families::Families;
 use history::History;
 
+use super::load::run_errands_of;
 use super::registry::Registry;
 use crate::error::Error;
-use crate::scheduler::place::View;
-use crate::scheduler::{Group, Kernel, Scheduler};
+use crate::scheduler::{Group, Scheduler};
 
 #[derive(Default)]
 struct Rollback {
@@ -105,7 +105,12 @@ impl<W: 'static> Scheduler<W> {
     pub fn restore(&mut self, world: &mut W, checkpoint: &Checkpoint) -> Result<(), Error> {
         let refuse = |cause| Error::Script(format!("cannot restore the checkpoint: {cause}"));
         let rollback = self.rollback().map_err(refuse)?;
-        restore::restore(&mut rollback.borrow_mut(), self, world, checkpoint).map_err(refuse)
+        let restored = restore::restore(&mut rollback.borrow_mut(), self, world, checkpoint);
+        let registry = Registry::of(self.runtime());
+        if registry.scripts.reloads.get() != registry.reloads.get() {
+            run_errands_of(self);
+        }
+        restored.map_err(refuse)
     }
 
     fn rollback(&self) -> Result<std::rc::Rc<Shared>, String> {
@@ -114,12 +119,5 @@ impl<W: 'static> Scheduler<W> {
             return Err("this scheduler has no rollback; make it with `with_rollback`".into());
         }
         Ok(kernel.extension())
-    }
-}
-
-/// For a load, after which no earlier moment can be rebuilt: the scripts may have other code.
-pub(super) fn forget_checkpoints(kernel: &Kernel) {
-    if kernel.is_rewindable() {
-        View::of(kernel).note_changes_until(None);
     }
 }

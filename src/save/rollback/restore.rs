@@ -20,11 +20,11 @@ use super::stackless::{Copied, Newcomer, Newcomers};
 use crate::error::{Error, catch};
 use crate::label::Excerpt;
 use crate::save::journal::{Journal, NotedFibers};
-use crate::save::registry::{Beginning, Registry, Source};
+use crate::save::registry::{Beginning, Registry};
 use crate::save::replay::{Rebuilding, Replay, Stage, settle};
 use crate::save::running::RunningScript;
 use crate::scheduler::place::{FiberPlace, Loader, NextTurn, Rewind, View};
-use crate::scheduler::{FiberRef, Kernel, Scheduler};
+use crate::scheduler::{FiberRef, Kernel, Scheduler, Waker};
 
 pub(super) fn restore<W: 'static>(
     rollback: &mut Rollback,
@@ -52,6 +52,7 @@ pub(super) fn restore<W: 'static>(
     let result = restore.rebuild(undo.families);
     restore.follow(&entry.agenda);
     restore.registry.scripts.next_id.set(entry.next_script);
+    restore.registry.scripts.reloads.set(entry.reloads);
     kernel.extension::<Newcomers>().next_number.set(entry.next_stackless);
     *orphaned = (rewind.finish(), checkpoint.0.frame);
 
@@ -143,12 +144,11 @@ impl<W: 'static> Restore<'_, W> {
         image: &Image,
         saved: &ScriptImage,
     ) -> Result<Family, String> {
-        let bound = self.registry.bind(&saved.name, &saved.argument, Source::Save)?;
-        let (name, body) = bound.ok_or_else(|| did_not_replay(saved, "it is retired"))?;
         let past = saved.records.section().read();
         let script = Rc::new(RunningScript {
             id: saved.id,
-            name,
+            name: saved.name.clone(),
+            code: saved.code.clone(),
             argument: saved.argument.clone(),
             stack_size: saved.options.stack_size,
             journal: Journal::replaying(past.clone()),
@@ -165,7 +165,7 @@ impl<W: 'static> Restore<'_, W> {
             first_turn: saved.first_turn,
         };
         let launch = self.loader.scheduler().launch(saved.options.clone());
-        let handle = self.registry.spawn(launch, script, body, Some(beginning));
+        let handle = self.registry.spawn(launch, script, Some(beginning));
         handle.fiber().stand_in_for(seniority);
         self.loader.start(self.world, handle.fiber());
 
@@ -231,7 +231,8 @@ impl<W: 'static> Restore<'_, W> {
 
     fn sort_lines(&self) {
         let lines = self.replays.iter().flat_map(|(_, rebuilding)| rebuilding.lines.take());
-        lines.collect::<BTreeMap<_, _>>().into_values().for_each(|sort| sort(self.kernel));
+        let rank = &mut |waker: &Waker| self.kernel.waiting_since(waker);
+        lines.collect::<BTreeMap<_, _>>().into_values().for_each(|sort| sort(rank));
     }
 
     fn follow(&self, agenda: &Agenda) {

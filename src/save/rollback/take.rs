@@ -83,6 +83,7 @@ pub(super) fn take<W: 'static>(
         next_script,
         next_stackless,
         next_emitter: crate::emitter::next_emitter_id(),
+        reloads: scripts.reloads.get(),
         agenda,
         undo,
     });

@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use super::Script;
 use super::listening::{Freezes, Listening};
 use crate::emitter::{Buffered, Emitter, Hook};
-use crate::save::journal::{Activity, Journal, Part, SavedPart};
-use crate::save::replay::{CHANGED_KIND, Line, Lookup, Naming, wait_for_turn};
+use crate::save::journal::{Activity, Journal, Part, SavedPart, Subscribed};
+use crate::save::replay::{CHANGED_KIND, Gone, Line, Lookup, Naming, wait_for_turn};
 use crate::save::value::encode_checked;
 use crate::scheduler::place::Queued;
 use crate::scheduler::{Group, Kernel, Pause, Reason};
@@ -25,12 +25,12 @@ pub struct Inbox<T>(Arc<Queue<T>>);
 type Firing<T> = (T, Option<Pause>);
 
 struct Queue<T> {
-    /// With when it subscribed, in the scheduler's sequence. A load subscribes inboxes in their
-    /// old order once it is certain, since a firing wakes their readers in that order.
-    subscription: OnceLock<(Buffered<T, Firing<T>>, u64)>,
+    /// A load makes it only once it is certain.
+    subscription: OnceLock<(Buffered<T, Firing<T>>, Subscribed)>,
     /// During a load: how many arms had been woken for a firing, and had not had their turn.
     spoken_for: AtomicUsize,
     _alarm: Option<Hook<T>>,
+    _gone: Option<Gone>,
 }
 
 impl<T> Queue<T> {
@@ -105,7 +105,8 @@ impl<W: 'static> Script<'_, '_, W> {
             let age = leaf.turn.map_or(0, |turn| turn.age);
             let ask =
                 |world: &W| find.map(|find| find(world).clone()).or(found).unwrap_or_default();
-            let Listening { mut emitter, source, alarm, .. } = s.listen(age, ask, Freezes::Nothing);
+            let Listening { mut emitter, source, alarm, gone: _gone, .. } =
+                s.listen(name, age, ask, Freezes::Nothing);
             s.note_heard(leaf.position, &emitter);
             let Script { cx, cursor } = s;
             // Before the gate, so that a failure here refuses the load.
@@ -113,10 +114,12 @@ impl<W: 'static> Script<'_, '_, W> {
                 leaf.unheard.payloads.iter().map(|it| cursor.decode(name, it)).collect();
             if alarm.is_some() {
                 emitter = emitter.only_to_wait_on();
-                let line = emitter.clone();
-                cursor.run.join_line(Line::Emitter(line.id()), move |it| line.sort_waiters(it));
                 cursor.journal.at(leaf.position).source = source;
             }
+            cursor.run.join_line(cx.fiber().kernel(), Line::Emitter(emitter.id()), || {
+                let emitter = emitter.clone();
+                move |rank| emitter.sort_waiters(rank)
+            });
             cursor.run.pass_gate(cx, leaf.turn);
 
             let turn = leaf.turn.filter(|turn| turn.queued != Queued::No || !payloads.is_empty());
@@ -151,8 +154,8 @@ impl<W: 'static> Script<'_, '_, W> {
             Lookup::Found(SavedPart::Inbox { unread, age }, _) => (unread, age),
             Lookup::Found(..) => self.cursor.fail(name, CHANGED_KIND),
         };
-        let Listening { emitter, freezer, source, alarm } =
-            self.listen(age, |world| emitter(world).clone(), freezes);
+        let Listening { emitter, freezer, gone, source, alarm } =
+            self.listen(name, age, |world| emitter(world).clone(), freezes);
         let Self { cx, cursor } = self;
         let restore = |payload| (cursor.decode(name, payload), freezer.as_ref().map(Group::freeze));
         let restored = saved.iter().map(restore).collect();
@@ -160,19 +163,25 @@ impl<W: 'static> Script<'_, '_, W> {
             subscription: OnceLock::new(),
             spoken_for: AtomicUsize::new(0),
             _alarm: alarm,
+            _gone: gone,
         });
 
         let weak = Arc::downgrade(&queue);
         let frozen = freezer.clone();
         let kept = source.clone();
+        let before_reload = cursor.run.succession().and_then(|it| it.inbox(age).cloned());
         let subscribe = move |kernel: &Kernel| {
             let Some(queue) = weak.upgrade() else { return };
-            let mut firings = emitter.buffer_freezing(frozen);
+            let mut firings = emitter.buffer_freezing(frozen.clone());
             firings.never_close();
-            if let Some(listener) = kept.as_ref().map(|source| &source.listener) {
-                listener.set(Some(firings.hook().take_place_of(listener.get())));
-            }
-            queue.subscription.get_or_init(|| (firings, kernel.next_number()));
+            let old_listener = before_reload.as_ref().map(|it| it.listener);
+            let old_listener = old_listener.or_else(|| kept.as_ref()?.listener.get());
+            let listener = firings.hook().take_place_of(old_listener);
+            kept.inspect(|source| source.listener.set(Some(listener)));
+            let number = before_reload.map_or_else(|| kernel.next_number(), |it| it.number);
+            queue
+                .subscription
+                .get_or_init(|| (firings, Subscribed { number, listener, freezer: frozen }));
         };
 
         let weak = Arc::downgrade(&queue);
@@ -188,7 +197,7 @@ impl<W: 'static> Script<'_, '_, W> {
             let queue = weak.upgrade()?;
             let (firings, subscribed) = queue.subscription.get()?;
             let copies = firings.map_items(|firing| firing.0.clone());
-            Some((copies.iter().map(encode_checked).collect(), *subscribed))
+            Some((copies.iter().map(encode_checked).collect(), subscribed.clone()))
         };
         let position = cursor.add(name, Part::Inbox(Rc::new(unread)));
         cursor.journal.at(position).source = source;

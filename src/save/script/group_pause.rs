@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Script;
 use crate::label::Excerpt;
 use crate::save::journal::Part;
+use crate::save::replay::Gone;
 use crate::scheduler::Group;
 
 impl<W: 'static> Script<'_, '_, W> {
@@ -24,7 +25,8 @@ impl<W: 'static> Script<'_, '_, W> {
         group: impl FnOnce(&W) -> &Group,
         body: impl FnOnce(&mut Script<'_, '_, W>) -> T,
     ) -> T {
-        let pause = self.group_to_pause(group).map(|group| Rc::new(group.pause()));
+        let group = self.group_to_pause(group);
+        let pause = group.iter().flatten().next().map(|group| Rc::new(group.pause()));
         if let Some(pause) = pause.as_ref().filter(|_| self.cx.fiber().kernel().is_rewindable()) {
             self.cursor.add("", Part::GroupPause(Rc::downgrade(pause)));
         }
@@ -36,12 +38,13 @@ impl<W: 'static> Script<'_, '_, W> {
 
     /// A rollback takes the group that the script had, since the world may have changed since. It
     /// has none for a pause that was over.
-    fn group_to_pause(&self, find: impl FnOnce(&W) -> &Group) -> Option<Group> {
+    fn group_to_pause(&self, find: impl FnOnce(&W) -> &Group) -> Result<Option<Group>, Gone> {
         let Self { cx, cursor } = self;
         if let Some(rebuilding) = cursor.run.rebuilding() {
-            return rebuilding.notes.paused_groups(cursor.goal()).get(cursor.group_pauses).cloned();
+            let groups = rebuilding.notes.paused_groups(cursor.goal());
+            return Ok(groups.get(cursor.group_pauses).cloned());
         }
-        let group = find(cx.peek());
+        let group = cursor.ask_world("with_pause", || find(cx.peek()))?;
         if !cursor.is_behind() && cx.fiber().is_in(group) {
             let cause = format_args!(
                 "the script is in group `{}`, so it could never end this pause; do it in a script \
@@ -50,6 +53,6 @@ impl<W: 'static> Script<'_, '_, W> {
             );
             cursor.fail("with_pause", cause);
         }
-        Some(group.clone())
+        Ok(Some(group.clone()))
     }
 }

@@ -10,12 +10,15 @@ use super::Script;
 use crate::emitter::{Emitter, Hook, next_emitter_id};
 use crate::error::catch;
 use crate::save::journal::Source;
+use crate::save::replay::Gone;
 use crate::scheduler::Group;
 use crate::scheduler::place::FamilyAddress;
 
 pub(super) struct Listening<T> {
     pub emitter: Emitter<T>,
     pub freezer: Option<Group>,
+    /// To be held for as long as the part is open.
+    pub gone: Option<Gone>,
     /// These two are only for a scheduler with rollback.
     pub source: Option<Rc<Source>>,
     pub alarm: Option<Hook<T>>,
@@ -48,6 +51,7 @@ impl<W> Script<'_, '_, W> {
     /// `age` is that of the part's record, or zero.
     pub(super) fn listen<T: 'static>(
         &self,
+        name: &str,
         age: u64,
         find: impl FnOnce(&W) -> Emitter<T>,
         freezes: Freezes,
@@ -57,8 +61,11 @@ impl<W> Script<'_, '_, W> {
         let note = rebuilding.as_ref().and_then(|it| it.notes.get(age));
         let old = note.and_then(|note| note.source.as_deref());
         let ask = || find(self.cx.peek());
+        let mut gone = None;
         let emitter = match &rebuilding {
-            None => ask(),
+            None => {
+                self.cursor.ask_world(name, ask).map_err(|it| gone = Some(it)).unwrap_or_default()
+            }
             Some(rebuilding) => {
                 let may_be_replaced = note.is_some_and(|note| !note.had_no_emitter)
                     && rebuilding.first_new_emitter < next_emitter_id();
@@ -69,15 +76,23 @@ impl<W> Script<'_, '_, W> {
         };
         let freezer = (freezes == Freezes::Body).then(|| {
             let kept = old.and_then(|old| old.freezer.clone());
+            let kept = kept.or_else(|| self.freezer_before_reload(age));
             kept.unwrap_or_else(|| fiber.own_group().hidden_child("interruptible"))
         });
         if !fiber.kernel().is_rewindable() {
-            return Listening { emitter, freezer, source: None, alarm: None };
+            return Listening { emitter, freezer, gone, source: None, alarm: None };
         }
         let source = Source::new(&emitter, freezer.clone());
         source.listener.set(old.and_then(|old| old.listener.get()));
         let alarm = Alarm(fiber.family_address());
         let alarm = Some(emitter.hook(move |_| alarm.ring()));
-        Listening { emitter, freezer, source: Some(Rc::new(source)), alarm }
+        Listening { emitter, freezer, gone, source: Some(Rc::new(source)), alarm }
+    }
+
+    /// A patch may have put the part inside another interrupt, or taken it out of one.
+    fn freezer_before_reload(&self, age: u64) -> Option<Group> {
+        let freezer = self.cursor.run.succession()?.inbox(age)?.freezer.clone()?;
+        let is_in_place = freezer.lineage().nth(1) == Some(&self.cx.fiber().own_group());
+        is_in_place.then_some(freezer)
     }
 }

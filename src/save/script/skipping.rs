@@ -24,8 +24,8 @@ impl<'fiber, W: 'static> Script<'_, 'fiber, W> {
         let region = OpenRegion::skippable(self.cx);
         let trigger = region.trigger();
         let age = self.saved_region().age;
-        let Listening { emitter, source, alarm: _alarm, .. } =
-            self.listen(age, |world| skip(world).clone(), Freezes::Nothing);
+        let Listening { emitter, source, alarm: _alarm, gone: _gone, .. } =
+            self.listen("skippable", age, |world| skip(world).clone(), Freezes::Nothing);
         let hook = Rc::new(OnceCell::new());
         let weak = Rc::downgrade(&hook);
         self.cursor.run.before_gates(self.cx, age, move |_| {
@@ -101,7 +101,11 @@ impl<'fiber, W: 'static> Script<'_, 'fiber, W> {
                 rebuilding.regions.borrow_mut().push((saved.age, handle.clone()));
                 Some(rebuilding.notes.region(saved.age)?.rank)
             });
-            self.cursor.run.before_gates(self.cx, saved.age, move |_| handle.restore(saved, rank));
+            let old = self.cursor.run.succession().and_then(|it| it.region(saved.age));
+            self.cursor.run.before_gates(self.cx, saved.age, move |_| match old {
+                Some(old) => handle.succeed(saved, &old),
+                None => handle.restore(saved, rank),
+            });
         }
         self.cursor.regions += 1;
         let value = body(self);

@@ -51,28 +51,36 @@ impl Watch {
         FiberRef { kernel: &self.kernel, fiber: &self.fiber }
     }
 
+    /// Lends the record of the fiber, or of the one that has taken its place.
+    #[inline]
+    fn with_present<R>(&self, user: impl FnOnce(&Fiber) -> R) -> R {
+        user(self.kernel.schedule.fibers.successor(&self.fiber).as_ref().unwrap_or(&self.fiber))
+    }
+
     /// See [`Handle::cancel`].
     #[inline]
     pub fn cancel(&self) {
         self.kernel.catch_up();
-        self.kernel.schedule.cancel(&self.fiber);
+        self.with_present(|fiber| self.kernel.schedule.cancel(fiber));
     }
 
     /// Whether the fiber has returned, failed or been unwound.
     #[inline]
     pub fn is_finished(&self) -> bool {
-        self.fiber.status.has_ended()
+        self.with_present(|fiber| fiber.status.has_ended())
     }
 
     /// How the fiber ended. A failure given out here is not reported.
     #[inline]
     pub(super) fn result(&self) -> Option<Result<(), Error>> {
-        let Status::Ended(ending) = self.fiber.status.get() else { return None };
-        self.fiber.set_flag(Flags::RECEIVED, true);
-        Some(match ending {
-            Ending::Returned => Ok(()),
-            Ending::Cancelled => Err(Error::Cancelled),
-            Ending::Failed => Err(self.fiber.extras().outcome.error()),
+        self.with_present(|fiber| {
+            let Status::Ended(ending) = fiber.status.get() else { return None };
+            fiber.set_flag(Flags::RECEIVED, true);
+            Some(match ending {
+                Ending::Returned => Ok(()),
+                Ending::Cancelled => Err(Error::Cancelled),
+                Ending::Failed => Err(fiber.extras().outcome.error()),
+            })
         })
     }
 
@@ -91,7 +99,7 @@ impl Watch {
         sleeper: impl FnOnce() -> Sleeper,
     ) -> bool {
         if !self.is_finished() {
-            let watch = || Watcher::new(self.fiber.extras().outcome.watchers());
+            let watch = || Watcher::new(self.with_present(|it| it.extras().outcome.watchers()));
             watcher.get_or_insert_with(watch).check(sleeper(), |()| None::<()>);
         }
         self.is_finished()

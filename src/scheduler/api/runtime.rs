@@ -5,6 +5,7 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use super::context::ContextSlot;
+use super::scheduler::Scheduler;
 use super::world::{HasWorld, WorldSlot};
 use crate::error::Error;
 use crate::host::Workers;
@@ -16,11 +17,15 @@ use crate::scheduler::runner::Runner;
 use crate::stack::controls::DEFAULT_SIZE;
 use crate::time::Meter;
 
+type Errand<W> = fn(&mut Scheduler<W>, &mut W);
+
 pub(crate) struct Runtime<W> {
     pub(in crate::scheduler) world: WorldSlot<W>,
     pub(super) context: ContextSlot<W>,
     pub(super) kernel: Rc<Kernel>,
     pub(super) driver: DriverSlot,
+    /// What a layer above does before each run of a phase, with the scheduler to itself.
+    pub errand: Cell<Option<Errand<W>>>,
     /// For fibers that ask for none.
     pub(super) stack_size: Cell<usize>,
     pub meter: RefCell<Meter>,
@@ -44,6 +49,7 @@ impl<W: 'static> Runtime<W> {
             context: ContextSlot::default(),
             kernel: Kernel::new(),
             driver: RefCell::new(None),
+            errand: Cell::new(None),
             stack_size: Cell::new(DEFAULT_SIZE),
             meter: RefCell::default(),
             workers: Workers::default(),

@@ -115,6 +115,7 @@ impl<W> Scheduler<W> {
 
     /// Runs one phase. Each run of [`Phase::Fixed`] is one fixed step.
     pub fn run(&mut self, world: &mut W, phase: Phase) {
+        self.run_errand(world);
         self.runtime.world.lend(world, || self.runtime.run(phase));
         self.runtime.workers.between_phases();
     }
@@ -128,6 +129,13 @@ impl<W> Scheduler<W> {
     pub fn shutdown(&mut self, world: &mut W) {
         self.runtime.world.lend(world, || self.runtime.shut_down());
         self.deliver_reports();
+    }
+
+    #[inline]
+    fn run_errand(&mut self, world: &mut W) {
+        if let Some(errand) = self.runtime.errand.get().filter(|_| cfg!(feature = "save")) {
+            errand(self, world);
+        }
     }
 
     fn begin_frame(&mut self, length: FrameLength) {
@@ -163,6 +171,7 @@ impl<W: UsesContext> Scheduler<W> {
 
     /// Like [`run`](Self::run), and lends `context` to [`Cx::with_context`](crate::Cx::with_context).
     pub fn run_with(&mut self, world: &mut W, context: &mut W::Context<'_>, phase: Phase) {
+        self.run_errand(world);
         let runtime = &self.runtime;
         runtime.world.lend(world, || runtime.context.lend(context, || runtime.run(phase)));
         runtime.workers.between_phases();

@@ -6,6 +6,8 @@ use super::Groups;
 use crate::collections::Tree;
 use crate::scheduler::group::{Controls, Group, WeakGroup};
 use crate::scheduler::ids::GroupId;
+#[cfg(feature = "save")]
+use crate::scheduler::record::Fiber;
 use crate::scheduler::schedule::{Schedule, Setting};
 
 /// A group, and all that can change of it.
@@ -96,6 +98,14 @@ impl Groups {
             list.remove(&fiber.members, |id| schedule.fibers.members(id));
             list.push(fiber.id(), &fiber.members, |id| schedule.fibers.members(id));
         }
+    }
+
+    /// Puts a fiber where another of its group is among the members.
+    #[cfg(feature = "save")]
+    pub fn put_before(&self, fiber: &Fiber, other: &Fiber, schedule: &Schedule) {
+        let list = &self.node(fiber.group()).members;
+        list.remove(&fiber.members, |id| schedule.fibers.members(id));
+        list.insert_before(other.id(), fiber.id(), |id| schedule.fibers.members(id));
     }
 
     /// How many pauses the scheduler last heard of.

@@ -6,6 +6,7 @@
 mod groups;
 mod loader;
 mod rewind;
+mod succession;
 
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 pub(crate) use groups::{UsableGroup, WeakGroup};
 pub(crate) use loader::Loader;
 pub(crate) use rewind::{FamilyAddress, FiberPlace, Moment, Rewind};
+pub(crate) use succession::Queues;
 
 pub(crate) use super::api::runtime::Runtime;
 use super::current::Current;

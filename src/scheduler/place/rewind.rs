@@ -28,7 +28,7 @@ pub(crate) struct FiberPlace {
     pub group: Group,
     pub home: Phase,
     status: Status,
-    listed_since: u64,
+    pub listed_since: u64,
     /// What its clocks read when this was taken.
     readings: [u64; 5],
     offsets: [i64; 5],
@@ -112,6 +112,12 @@ impl FiberRef<'_> {
         fiber.extras().leftover.set(place.leftover);
     }
 
+    /// The same for one that may be on other clocks than the old one was.
+    pub fn take_readings_of(self, place: &FiberPlace) {
+        self.set_readings(place.readings);
+        self.fiber.extras().leftover.set(place.leftover);
+    }
+
     /// For a fiber that is in its wait again. One that was in a queue needs its [`Listing`] too.
     pub fn take_rank_of(self, place: &FiberPlace) {
         let Self { kernel: Kernel { schedule, .. }, fiber } = self;
@@ -131,9 +137,9 @@ impl FiberRef<'_> {
         self.kernel.schedule.cancel(self.fiber);
     }
 
-    /// Puts those who wait for its end in the order in which they began to.
-    pub fn sort_watchers(self) {
-        self.fiber.extras().outcome.watchers().sort_sleepers(|it| self.kernel.waiting_since(it));
+    /// Puts those who wait for its end in the order of `rank`.
+    pub fn sort_watchers(self, rank: impl FnMut(&Waker) -> u64) {
+        self.fiber.extras().outcome.watchers().sort_sleepers(rank);
     }
 }
 
@@ -159,8 +165,7 @@ impl Kernel {
 
     /// Zero for a fiber of another scheduler.
     pub fn waiting_since(&self, waker: &Waker) -> u64 {
-        let key = waker.fiber_at(self.inbox.address());
-        let fiber = key.and_then(|key| self.schedule.fibers.find(key));
+        let fiber = self.fiber_of(waker).and_then(|key| self.schedule.fibers.find(key));
         fiber.map_or(0, |fiber| self.schedule.listed_since(&fiber))
     }
 }

@@ -8,7 +8,7 @@ use super::family::Family;
 use super::scopes::Scopes;
 use crate::cursors::Cursors;
 use crate::error::{Error, Payload};
-use crate::scheduler::ids::FiberKey;
+use crate::scheduler::ids::{FiberId, FiberKey};
 use crate::scheduler::monitor::Monitor;
 use crate::time::{Clock, TimerId};
 
@@ -153,6 +153,8 @@ pub(crate) struct Outcome {
     /// From its callback, on the way to the fiber's own stack.
     panic: Cell<Option<Payload>>,
     watchers: RefCell<Option<Arc<Monitor<()>>>>,
+    /// The fiber that has taken this one's place, and whose end counts as its own. It is held.
+    pub successor: Cell<Option<FiberId>>,
 }
 
 impl Outcome {
@@ -167,6 +169,11 @@ impl Outcome {
 
     pub fn replace_panic(&self, panic: Option<Payload>) -> Option<Payload> {
         self.panic.replace(panic)
+    }
+
+    #[cfg(feature = "save")]
+    pub fn pass_watchers_to(&self, other: &Self) {
+        other.watchers.replace(self.watchers.take());
     }
 
     pub fn watchers(&self) -> Arc<Monitor<()>> {

@@ -204,3 +204,25 @@ fn a_part_added_to_a_long_loop_is_skipped_in_each_lap() {
     let mut game = old.reloaded_as(|s| laps(s, &["new", "old"])).unwrap();
     assert_eq!((game.report.skipped.len(), game.play(1).as_str()), (5000, ""));
 }
+
+#[test]
+fn a_part_catches_up_before_its_script_goes_on_whatever_it_waits_for() {
+    fn rest(s: &mut Script<World>) {
+        s.wait_frames(3);
+        say(s, "end");
+    }
+    let patched: Quest = |s| {
+        s.catch_up("map", |world| world.say("map"));
+        rest(s);
+    };
+    let old = Game::playing(rest, 3);
+    assert_eq!(old.reloaded_as(patched).unwrap().play(1), "map@4 end@4");
+
+    let mut paused = Game::knowing(patched);
+    let pause = paused.scheduler.root().pause();
+    paused.load(&old.save()).unwrap();
+    assert_eq!(paused.play(2), "map@1");
+    drop(pause);
+    assert_eq!(paused.play(1), "end@3");
+    assert!(paused.scheduler.is_empty());
+}

@@ -118,20 +118,30 @@ impl Program {
     }
 
     pub fn witnessed_game(&self, witness: &Arc<Witness>) -> Game {
-        self.teach_witnessed(Game::new(), witness)
+        let game = Game::new();
+        self.register(&game, witness);
+        game
     }
 
     pub fn teach(&self, game: Game) -> Game {
-        self.teach_witnessed(game, &Arc::default())
+        self.register(&game, &Arc::default());
+        game
     }
 
-    fn teach_witnessed(&self, game: Game, witness: &Arc<Witness>) -> Game {
+    pub fn register(&self, game: &Game, witness: &Arc<Witness>) {
         let scripts = Rc::new(self.scripts.clone());
         let witness = witness.clone();
         game.scheduler.register_script("script", move |s, (script, _): (usize, u32)| {
             play::script(s, &scripts[script], &witness);
         });
-        game
+    }
+
+    /// Has a plain fiber play one of its scripts.
+    pub fn spawn_unsaved(&self, game: &Game, options: Options, script: u32) {
+        let lines = self.scripts[script as usize].clone();
+        game.scheduler.spawn_with(options, move |cx| {
+            cx.run_unsaved(|s| play::script(s, &lines, &Witness::default()));
+        });
     }
 }
 

@@ -32,12 +32,16 @@ struct Guesser<'a> {
     snapshots: VecDeque<(usize, Snapshot)>,
     /// Whether the world that is put back has emitters of its own, as one from serde has.
     makes_new_emitters: bool,
+    /// Whether it reloads its scripts now and then, in true steps and in wrong ones. A scene that is
+    /// being skipped then has other numbers on its clocks, so only the effects are compared.
+    reloads: bool,
 }
 
 impl Guesser<'_> {
     fn keep_snapshot(&mut self, position: usize) -> Result<(), String> {
         let mut snapshot = self.game.snapshot();
-        if let Some(difference) = snapshot.checkpoint.difference(&self.expected[position]) {
+        let difference = snapshot.checkpoint.difference(&self.expected[position]);
+        if let Some(difference) = difference.filter(|_| !self.reloads) {
             return Err(format!("before step {position}, the checkpoints differ in\n{difference}"));
         }
         if self.makes_new_emitters {
@@ -51,10 +55,18 @@ impl Guesser<'_> {
         Ok(())
     }
 
+    fn take(&mut self, step: &Host) {
+        if self.reloads && self.generator.rng.u32(..8) == 0 {
+            self.game.reload().unwrap();
+        }
+        step.act_on(&mut self.game);
+    }
+
     /// Takes some wrong steps, goes back, and gives the position of the next true one.
     fn guess(&mut self) -> Option<usize> {
         for _ in 0..self.generator.rng.u32(..7) {
-            self.generator.host(9).act_on(&mut self.game);
+            let step = self.generator.host(9);
+            self.take(&step);
             if self.generator.rng.u32(..3) == 0 {
                 self.game.scheduler.checkpoint().unwrap();
             }
@@ -86,6 +98,7 @@ fn difference(program: &Program, seed: u64) -> Option<String> {
         expected: &expected,
         snapshots: VecDeque::new(),
         makes_new_emitters: seed.is_multiple_of(3),
+        reloads: seed % 4 == 1,
     };
     let mut position = 0;
     let mut guesses_left = 25;
@@ -100,7 +113,7 @@ fn difference(program: &Program, seed: u64) -> Option<String> {
             guesses_left -= 1;
             position = guesser.guess()?;
         } else {
-            program.host[position].act_on(&mut guesser.game);
+            guesser.take(&program.host[position]);
             position += 1;
         }
     }

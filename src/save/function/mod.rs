@@ -1,18 +1,43 @@
 //! A script's function, whatever the type of its argument.
 
+#[cfg(feature = "subsecond_0_7")]
+pub(super) mod patches;
+
 use std::marker::PhantomData;
+use std::ops::Deref;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
 use super::replay::Failed;
+use super::running::RunningScript;
 use super::script::Script;
 use super::value::{Misfit, decode, decode_new};
 use crate::label::Excerpt;
 
-/// All runs of a script share it.
-pub(super) type Body<W> = Rc<dyn Function<W>>;
+/// One version of a script. The runs that began in it share it.
+pub(super) struct Code<W>(Box<dyn Function<W>>);
+
+impl<W: 'static> Code<W> {
+    pub fn new<A: DeserializeOwned + 'static>(
+        function: Rc<impl Fn(&mut Script<'_, '_, W>, A) + 'static>,
+    ) -> Self {
+        Self(Box::new(Typed(function, PhantomData)))
+    }
+
+    pub fn of(script: &RunningScript) -> &Self {
+        script.code.downcast_ref().expect("a scheduler has one type of world")
+    }
+}
+
+impl<W> Deref for Code<W> {
+    type Target = dyn Function<W>;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
 
 /// Where an argument comes from.
 #[derive(Clone, Copy)]
@@ -26,11 +51,19 @@ pub(super) trait Function<W> {
     fn check(&self, argument: &[u8], source: Source) -> Result<(), Misfit>;
 
     fn call(&self, s: &mut Script<'_, '_, W>, argument: &[u8]);
+
+    /// The same function in the newest patch, if that has it.
+    #[cfg(feature = "subsecond_0_7")]
+    fn patched(&self) -> Option<Code<W>>;
 }
 
-struct Typed<F, A>(F, PhantomData<fn(A)>);
+struct Typed<F, A>(Rc<F>, PhantomData<fn(A)>);
 
-impl<W, F: Fn(&mut Script<'_, '_, W>, A), A: DeserializeOwned> Function<W> for Typed<F, A> {
+impl<W: 'static, F, A> Function<W> for Typed<F, A>
+where
+    F: Fn(&mut Script<'_, '_, W>, A) + 'static,
+    A: DeserializeOwned + 'static,
+{
     fn check(&self, argument: &[u8], source: Source) -> Result<(), Misfit> {
         match source {
             Source::Caller => decode_new::<A>(argument).map(drop),
@@ -44,12 +77,11 @@ impl<W, F: Fn(&mut Script<'_, '_, W>, A), A: DeserializeOwned> Function<W> for T
             Err(why) => resume_unwind(Box::new(Failed(misfit(s.cursor.path, &why)))),
         }
     }
-}
 
-pub(super) fn body_of<W, A: DeserializeOwned + 'static>(
-    function: impl Fn(&mut Script<'_, '_, W>, A) + 'static,
-) -> Body<W> {
-    Rc::new(Typed(function, PhantomData))
+    #[cfg(feature = "subsecond_0_7")]
+    fn patched(&self) -> Option<Code<W>> {
+        patches::newest(&self.0)
+    }
 }
 
 /// Why the script of this name cannot have an argument.

@@ -1,162 +1,21 @@
-//! Makes a save.
+//! Writes the records of a section.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
-use super::envelope::{Save, VERSION};
-use super::items::{self, Header, Item, RecentFrames, Wait};
-use super::limits::{MAX_BYTES, Totals, too_many_bytes};
-use super::read::Section;
-use crate::error::Error;
+use super::Writer;
 use crate::label::Excerpt;
+use crate::save::format::items::{self, Item, Wait};
 use crate::save::journal::{
-    Activity, Arm, Fork, Heard, Journal, NO_ARM, Note, NotedFibers, Notes, Part, Passed, Pause,
-    PauseKind, Pending, Record, Saved, SavedPart, Subject, Suspension,
+    Activity, Arm, Fork, Heard, Journal, NO_ARM, Note, Part, Passed, Pause, PauseKind, Pending,
+    Record, Saved, SavedPart, Subject, Suspension,
 };
-use crate::save::running::{RunningScript, RunningScripts};
 use crate::save::value::Encoded;
-use crate::scheduler::place::{GroupId, Sleeping, View};
-use crate::scheduler::{FiberKey, FiberRef};
+use crate::scheduler::FiberKey;
+use crate::scheduler::place::{NextTurn, Sleeping};
 use crate::time::{Clock, difference, slack};
 
-/// The groups that scripts are in, and the number of each.
-#[derive(Default)]
-pub(in crate::save) struct GroupTable<'a> {
-    pub groups: Vec<items::Group<'a>>,
-    pub numbers: BTreeMap<GroupId, u64>,
-}
-
-pub(in crate::save) fn write(
-    view: View<'_>,
-    scripts: &RunningScripts,
-    table: &GroupTable<'_>,
-) -> Result<Save, Error> {
-    let all = scripts.all();
-    let cancelled: BTreeMap<_, _> = view.cancelled().into_iter().zip(0..).collect();
-    let totals =
-        Totals { fibers: all.len() as u64, groups: table.groups.len() as u64, ..Totals::default() };
-    let mut writer =
-        Writer { view, bytes: Vec::new(), totals, must_catch_up: false, notes: None, sections: 0 };
-    writer.put(&Header {
-        next_id: scripts.next_id.get(),
-        step_position: view.clocks().step_position().map(u64::to_le_bytes),
-        groups: writer.totals.groups,
-        scripts: writer.totals.fibers,
-    });
-    let frames = view.clocks().recent_frames();
-    writer.put(&RecentFrames(frames.map(|it| [it.real, it.game].map(u64::to_le_bytes))));
-    table.groups.iter().for_each(|group| writer.put(group));
-
-    for (script, watch) in all.values() {
-        let fiber = watch.fiber();
-        // A cancelled group has no number, and its scripts will only unwind.
-        let group = table.numbers.get(&fiber.group_id()).copied().unwrap_or(0);
-        writer.put_script(script, fiber, group, cancelled.get(&fiber.key()).copied());
-        writer.put_section(&script.journal).map_err(|why| {
-            Error::Script(format!("cannot save script `{}`{why}", Excerpt(&script.name)))
-        })?;
-        writer.check().map_err(|why| Error::Limit(format!("cannot save the scripts: {why}")))?;
-    }
-    Save::seal(writer.bytes)
-}
-
-/// The records of one script, for a checkpoint.
-pub(in crate::save) struct Records {
-    pub bytes: Vec<u8>,
-    size: u64,
-}
-
-impl Records {
-    pub fn section(&self) -> Section<'_> {
-        Section { bytes: &self.bytes, version: VERSION, size: self.size }
-    }
-}
-
-/// An error begins with a comma.
-pub(in crate::save) fn write_records(
-    view: View<'_>,
-    journal: &Journal,
-) -> Result<(Records, Notes, NotedFibers), String> {
-    let bytes = Vec::with_capacity(128);
-    let notes = Some(Default::default());
-    let mut writer =
-        Writer { view, bytes, totals: Totals::default(), must_catch_up: false, notes, sections: 0 };
-    writer.put_section(journal)?;
-    writer.check().map_err(|why| format!(", as {why}"))?;
-    let Writer { bytes, totals, notes, .. } = writer;
-    let (notes, fibers) = notes.unwrap_or_default();
-    Ok((Records { bytes, size: totals.records + totals.pauses }, notes, fibers))
-}
-
-struct Writer<'a> {
-    view: View<'a>,
-    bytes: Vec<u8>,
-    totals: Totals,
-    /// Of the script that is being written.
-    must_catch_up: bool,
-    /// Only for a checkpoint.
-    notes: Option<(Notes, NotedFibers)>,
-    /// How many it has begun, which numbers them as the reader does.
-    sections: u32,
-}
-
-/// Lets postcard append to a vector that it does not own.
-struct Append<'a>(&'a mut Vec<u8>);
-
-impl postcard::ser_flavors::Flavor for Append<'_> {
-    type Output = ();
-
-    #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    #[inline]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.0.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
-    }
-}
-
 impl Writer<'_> {
-    fn check(&self) -> Result<(), String> {
-        if self.bytes.len() > MAX_BYTES { Err(too_many_bytes()) } else { self.totals.check() }
-    }
-
-    fn put(&mut self, item: &impl Serialize) {
-        postcard::serialize_with_flavor(item, Append(&mut self.bytes))
-            .expect("a vector takes any item");
-    }
-
-    fn put_script(
-        &mut self,
-        script: &RunningScript,
-        fiber: FiberRef<'_>,
-        group: u64,
-        cancelled: Option<u64>,
-    ) {
-        self.must_catch_up = script.must_catch_up.get();
-        let start = (!script.has_started.get()).then(|| self.view.next_turn(fiber.wait_start()));
-        self.put(&items::Script {
-            id: script.id.0,
-            name: &script.name,
-            argument: &script.argument,
-            group,
-            home: fiber.home().into(),
-            stack_size: script.stack_size.map(|size| size as u64),
-            carried_clocks: fiber.carries_time().then(|| Clock::ALL.map(|it| fiber.now(it))),
-            start: start.flatten().map(Into::into),
-            cancelled,
-        });
-    }
-
-    fn put_section(&mut self, journal: &Journal) -> Result<(), String> {
+    pub(super) fn put_section(&mut self, journal: &Journal) -> Result<(), String> {
         let contents = journal.read();
         let section = self.sections;
         self.sections += 1;
@@ -232,8 +91,10 @@ impl Writer<'_> {
     fn put_record(&mut self, record: &Record) -> Result<(), String> {
         let Record { arm, name, .. } = record;
         let mut suspension = self.suspension(record);
-        if let (Some(Suspension { turn, .. }), Some(_)) = (&mut suspension, &self.notes) {
-            turn.age = self.note_fiber(record, turn.age);
+        if let Some(Suspension { turn, .. }) = &mut suspension
+            && (self.notes.is_some() || self.holders.is_some())
+        {
+            turn.age = self.note_fiber(record, *turn);
         }
         match &record.part {
             Part::GroupPause(_) => {}
@@ -252,9 +113,13 @@ impl Writer<'_> {
                 self.put_payloads(name, &unheard)?;
             }
             Part::Inbox(unread) => {
-                let now = self.view.last_number();
-                let (unread, subscribed) = unread().unwrap_or((Vec::new(), now));
-                let age = self.note(record, now - subscribed, None, || Some(Subject::Inbox));
+                let (unread, subscribed) = unread().unzip();
+                let unread = unread.unwrap_or_default();
+                let age = subscribed.as_ref().map_or(0, |it| self.view.last_number() - it.number);
+                if let Some((holders, subscribed)) = self.holders.as_mut().zip(subscribed) {
+                    holders.inboxes.insert(age, subscribed);
+                }
+                let age = self.note(record, age, None, || Some(Subject::Inbox));
                 self.put_part(
                     *arm,
                     items::Part::Inbox { name, age, payloads: unread.len() as u32 },
@@ -291,6 +156,9 @@ impl Writer<'_> {
                         allowance: scene.allowance,
                         has_restarted_clocks: scene.has_restarted_clocks,
                     });
+                    if let Some(holders) = &mut self.holders {
+                        holders.regions.extend(region.copy().map(|it| (saved.age, it.into())));
+                    }
                     let copy = || region.copy().map(Subject::Region);
                     let age = self.note(record, saved.age, None, copy);
                     let part = items::Part::Region { age, mode: saved.mode.into(), scene };
@@ -362,13 +230,16 @@ impl Writer<'_> {
     }
 
     #[cold]
-    fn note_fiber(&mut self, record: &Record, age: u64) -> u64 {
+    fn note_fiber(&mut self, record: &Record, turn: NextTurn) -> u64 {
         let Some(Pending::Once { start, .. } | Pending::Row { start, .. }) = &record.pending else {
-            return age;
+            return turn.age;
         };
         let kernel = self.view.kernel();
+        if let Some(holders) = &mut self.holders {
+            kernel.with_fiber(start.fiber(), |fiber| holders.add_fiber(turn, fiber));
+        }
         let place = || kernel.with_fiber(start.fiber(), |fiber| Subject::Fiber(fiber.place()));
-        self.note(record, age, Some(start.fiber()), place)
+        self.note(record, turn.age, Some(start.fiber()), place)
     }
 
     /// How the fiber that is in the record stands.
