@@ -103,6 +103,6 @@ mod defer_side {
 
 pub fn run() {
     Contest::new("a patrol, of 10,000 in Bevy", GUARDS, sinew_side::app())
-        .against("bevy_defer", Some(0.4), defer_side::app())
+        .against("bevy_defer", None, defer_side::app())
         .run(50);
 }

@@ -76,7 +76,44 @@ macro_rules! compare {
     };
 }
 
+/// Says whether the guard has arrived. The fiber returns from here in every turn, and the
+/// processor cannot predict a return that follows a switch of stacks.
+#[inline(never)]
+fn take_step(cx: &mut Cx<World>, guard: usize, goal: i32) -> bool {
+    let has_arrived = cx.world().step_towards(guard, goal);
+    if !has_arrived {
+        cx.next_frame();
+    }
+    has_arrived
+}
+
+fn walk_by_steps(cx: &mut Cx<World>, guard: usize) {
+    loop {
+        while !take_step(cx, guard, -reach(guard)) {}
+        while !take_step(cx, guard, reach(guard)) {}
+    }
+}
+
+async fn stroll_by_steps(stage: Rc<Stage>, guard: usize) {
+    async fn take_step(stage: &Stage, guard: usize, goal: i32) -> bool {
+        let has_arrived = stage.world().borrow_mut().step_towards(guard, goal);
+        if !has_arrived {
+            stage.next_frame().await;
+        }
+        has_arrived
+    }
+    loop {
+        while !take_step(&stage, guard, -reach(guard)).await {}
+        while !take_step(&stage, guard, reach(guard)).await {}
+    }
+}
+
 pub fn run() {
+    let title = "a turn that returns from a helper, of 10,000";
+    Contest::new(title, GUARDS, Fibers::new(GUARDS, walk_by_steps))
+        .against("polled futures", None, Polled::new(GUARDS, stroll_by_steps))
+        .against("a plain turn", None, Fibers::new(GUARDS, crate::patrol::fiber))
+        .run(50);
     compare!(1, walk_1, stroll_1);
     compare!(4, walk_4, stroll_4);
     compare!(8, walk_8, stroll_8);

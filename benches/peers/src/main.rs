@@ -2,9 +2,11 @@
 //!
 //! `cargo run --release [-- SECTION...]`
 
+mod arms;
 mod bare;
 #[cfg(feature = "bevy")]
 mod bevy_patrol;
+mod combat;
 mod depth;
 mod executor;
 mod game;
@@ -29,9 +31,11 @@ use std::process::ExitCode;
 
 const SECTIONS: &[(&str, fn())] = &[
     ("game", game::run),
+    ("combat", combat::run),
     ("switch", switch::run),
     ("patrol", patrol::run),
     ("depth", depth::run),
+    ("arms", arms::run),
     #[cfg(feature = "bevy")]
     ("bevy", bevy_patrol::run),
     ("steps", steps::run),

@@ -28,6 +28,7 @@ pub fn serve_as_child() -> bool {
         "Sinew" => Box::new(Fibers::new(GUARDS, patrol::fiber)),
         "Sinew asleep" => Box::new(Fibers::new(GUARDS, crate::sleep::fiber)),
         "no stack" => Box::new(crate::stackless::bullets(GUARDS)),
+        "crowd" => Box::new(crate::stackless::crowd(GUARDS)),
         "polled futures" => Box::new(Polled::new(GUARDS, patrol::task)),
         "async-executor" => Box::new(Tasks::new(GUARDS, patrol::task)),
         "LuaJIT" => Box::new(patrol::Coroutines::new(GUARDS)),
@@ -60,4 +61,9 @@ pub fn run() {
     row("memory for a sleeper, of 100,000", asleep, "the target", TARGET_KIB, Some(1.0));
     let (title, bytes) = ("memory with no stack, of 100,000", weigh("no stack") * 1024.0);
     print_row(title, &format!("{bytes:.0} B"), "the target", "320 B", bytes / 320.0, Some(1.0));
+    // The world has a position for each.
+    let others = crate::stackless::closure_size() + size_of::<i32>();
+    let bytes = weigh("crowd") * 1024.0 - others as f64;
+    let title = "memory for a member of a crowd, beyond its closure";
+    print_row(title, &format!("{bytes:.0} B"), "the target", "16 B", bytes / 16.0, Some(1.0));
 }

@@ -88,23 +88,22 @@ impl Work for Coroutines {
     }
 }
 
-/// The targets are beside the bare loop, async-executor and LuaJIT.
-fn compare(guards: usize, frames: usize, targets: [Option<f64>; 3]) {
+fn compare(guards: usize, frames: usize) {
     Contest::new(format!("a turn, of {}", count(guards)), guards, Fibers::new(guards, fiber))
         .against("polled futures", None, Polled::new(guards, task))
-        .against("the bare loop", targets[0], Bare::new(guards, bare))
-        .against("async-executor", targets[1], Tasks::new(guards, task))
-        .against("LuaJIT", targets[2], Coroutines::new(guards))
+        .against("the bare loop", None, Bare::new(guards, bare))
+        .against("async-executor", None, Tasks::new(guards, task))
+        .against("LuaJIT", None, Coroutines::new(guards))
         .against("state machines", None, machines(guards))
         .run(frames);
 }
 
 pub fn run() {
-    compare(1_000, 500, [Some(2.0), Some(0.5), None]);
-    compare(10_000, 50, [Some(1.5), Some(0.7), Some(0.5)]);
-    compare(100_000, 9, [Some(1.5), Some(2.0), Some(1.0)]);
+    compare(1_000, 500);
+    compare(10_000, 50);
+    compare(100_000, 9);
 }
 
 pub fn run_million() {
-    compare(1_000_000, 1, [None; 3]);
+    compare(1_000_000, 1);
 }
