@@ -56,11 +56,10 @@ where
         {
             fiber.report(Error::panicked(payload));
             // The slot is empty if it was the destructor that panicked.
-            if let Some(member) = slots[progress.next].take() {
+            if let Some(member) = slots[progress.kept].take() {
                 state.borrow_mut().note_ended();
                 drop_one(Some(member), fiber);
             }
-            progress.next += 1;
         }
         slots.drain(progress.kept..progress.next);
 
@@ -117,20 +116,36 @@ impl<Member, Update> Turns<Member, Update> {
         let update = &*self.update;
         let mut local = Local { now: *progress, home: progress };
         let Progress { kept, next } = &mut local.now;
-        while let Some(slot @ Some(_)) = slots.get_mut(*next)
-            && !fiber.is_paused_or_cancelled()
-        {
-            if slot.as_mut().and_then(|member| update(world, member, dt)).is_some() {
+        // Says whether the member goes on.
+        let mut call = |slot: &mut Option<Member>| {
+            let has_ended = slot.as_mut().and_then(|member| update(world, member, dt)).is_some();
+            if has_ended {
                 cold_path();
                 self.crowd.shared.state.borrow_mut().note_ended();
                 drop(slot.take());
-            } else {
-                if kept != next {
-                    slots[*kept] = slot.take();
+            }
+            !has_ended
+        };
+        // Until one ends, none has to move.
+        if kept == next {
+            for slot in &mut slots[*next..] {
+                if fiber.is_paused_or_cancelled() {
+                    return;
+                }
+                *next = *kept + 1;
+                if !call(slot) {
+                    break;
                 }
                 *kept += 1;
             }
+        }
+        while *next < slots.len() && !fiber.is_paused_or_cancelled() {
+            // It moves before its call, since to read back what that has just written is slow.
+            slots[*kept] = slots[*next].take();
             *next += 1;
+            if call(&mut slots[*kept]) {
+                *kept += 1;
+            }
         }
     }
 }
