@@ -2,7 +2,7 @@
 
 use super::protocol::{Described, Wait};
 use super::timed::Timed;
-use crate::scheduler::{Again, Cx, Moment, Reason};
+use crate::scheduler::{Again, Cx, Frames, Moment, Reason};
 use crate::skip::{SkipWatcher, Skips};
 use crate::time::{Clock, Deadline, Nanos, Seconds, wait_length};
 
@@ -145,7 +145,9 @@ impl<W> Cx<'_, W> {
         self.current.begin(reason);
         let moment = self.fiber().moment();
         let mut value = call(self.world(), &moment);
-        if value.is_none() {
+        if value.is_none() && size_of::<Option<T>>() <= size_of::<usize>() {
+            value = self.wait_in_callback(UntilSome { call, value }).value;
+        } else if value.is_none() {
             let place = &mut value;
             _ = self.wait_in_callback(move |world: &mut W, moment: &Moment| {
                 // The place is on the cold stack, so leave it alone until the end.
@@ -155,5 +157,20 @@ impl<W> Cx<'_, W> {
             });
         }
         value.expect("the callback was done")
+    }
+}
+
+/// It keeps a small value itself, so that nothing touches the stack before that has been fetched.
+struct UntilSome<Call, T> {
+    call: Call,
+    value: Option<T>,
+}
+
+impl<W, T, Call: FnMut(&mut W, &Moment) -> Option<T>> Frames<W> for UntilSome<Call, T> {
+    #[inline(always)]
+    fn call(&mut self, world: &mut W, moment: &Moment) -> Again {
+        let Some(value) = (self.call)(world, moment) else { return Again::NextFrame };
+        self.value = Some(value);
+        Again::Never
     }
 }
