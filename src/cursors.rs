@@ -57,6 +57,7 @@ impl Cursor {
         Self { id, log, position: Position::default(), waits: 0 }
     }
 
+    #[inline(never)]
     fn apply(&mut self, change: Move) {
         if let Some(log) = self.log.upgrade() {
             log.apply(&mut self.position, change);
@@ -70,15 +71,71 @@ impl Drop for Cursor {
     }
 }
 
-/// Sorted by id.
-type List = VecDeque<Cursor>;
+/// Most fibers have one cursor, which is in place so that a wake-up has one less line to load.
+#[derive(Default)]
+struct List {
+    first: Option<Cursor>,
+    /// Sorted by id.
+    others: VecDeque<Cursor>,
+}
 
-#[inline(always)]
-fn find(list: &List, id: u64) -> Result<usize, usize> {
-    if list.front().is_some_and(|cursor| cursor.id == id) {
-        return Ok(0);
+impl List {
+    #[inline(always)]
+    fn is_first(&self, id: u64) -> bool {
+        self.first.as_ref().is_some_and(|cursor| cursor.id == id)
     }
-    list.binary_search_by_key(&id, |cursor| cursor.id)
+
+    fn find_other(&self, id: u64) -> Result<usize, usize> {
+        self.others.binary_search_by_key(&id, |cursor| cursor.id)
+    }
+
+    #[inline(always)]
+    fn get_or_insert(&mut self, id: u64, make: impl FnOnce() -> Cursor) -> &mut Cursor {
+        if self.is_first(id) {
+            return self.first.as_mut().expect("it has just been found");
+        }
+        self.search_or_insert(id, make)
+    }
+
+    #[inline(never)]
+    fn search_or_insert(&mut self, id: u64, make: impl FnOnce() -> Cursor) -> &mut Cursor {
+        match self.find_other(id) {
+            Ok(index) => &mut self.others[index],
+            Err(_) if self.first.is_none() => self.first.insert(make()),
+            Err(index) => self.others.insert_mut(index, make()),
+        }
+    }
+
+    fn take_idle(&mut self, id: u64) -> Option<Cursor> {
+        if self.is_first(id) {
+            return self.first.take_if(|cursor| cursor.waits == 0);
+        }
+        let index = self.find_other(id).ok().filter(|&index| self.others[index].waits == 0)?;
+        self.others.remove(index)
+    }
+
+    fn pop(&mut self) -> Option<Cursor> {
+        self.first.take().or_else(|| self.others.pop_front())
+    }
+
+    #[inline(always)]
+    fn retain(&mut self, mut is_kept: impl FnMut(&mut Cursor) -> bool) {
+        if self.first.as_mut().is_some_and(|cursor| !is_kept(cursor)) {
+            self.first = None;
+        }
+        if !self.others.is_empty() {
+            self.others.retain_mut(is_kept);
+        }
+    }
+
+    fn iter_mut(&mut self) -> impl Iterator<Item = &mut Cursor> {
+        self.first.iter_mut().chain(&mut self.others)
+    }
+
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.first.is_none() && self.others.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -89,12 +146,16 @@ impl Cursors {
     /// A payload's `clone` or `drop` may come back here. It then finds no cursors.
     #[inline(always)]
     fn with_list<R>(&self, user: impl FnOnce(&mut List) -> R) -> R {
-        let mut list = self.0.try_borrow_mut();
-        let mut empty = None;
-        user(match &mut list {
-            Ok(list) => list,
-            Err(_) => empty.insert(List::new()),
-        })
+        #[cold]
+        #[inline(never)]
+        fn with_none<R>(user: impl FnOnce(&mut List) -> R) -> R {
+            user(&mut List::default())
+        }
+
+        match self.0.try_borrow_mut() {
+            Ok(mut list) => user(&mut list),
+            Err(_) => with_none(user),
+        }
     }
 
     /// Lends the cursor on the log with this id, which `make` gives if there is none.
@@ -105,30 +166,23 @@ impl Cursors {
         make: impl FnOnce() -> Cursor,
         user: impl FnOnce(&mut Cursor) -> R,
     ) -> R {
-        self.with_list(|list| {
-            let index = find(list, id).unwrap_or_else(|index| {
-                list.insert(index, make());
-                index
-            });
-            user(&mut list[index])
-        })
+        self.with_list(|list| user(list.get_or_insert(id, make)))
     }
 
     /// Gives up a cursor that no wait is on, for an arm.
     pub fn take_idle(&self, id: u64) -> Option<Cursor> {
-        self.with_list(|list| {
-            let index = find(list, id).ok().filter(|&index| list[index].waits == 0)?;
-            list.remove(index)
-        })
+        self.with_list(|list| list.take_idle(id))
     }
 }
 
 /// For a save.
 #[cfg(feature = "save")]
 impl Cursors {
-    /// Of the logs that it has a cursor on.
+    /// Of the logs that it has a cursor on, in order.
     pub fn ids(&self) -> Vec<u64> {
-        self.with_list(|list| list.iter().map(|cursor| cursor.id).collect())
+        let mut ids: Vec<_> = self.with_list(|list| list.iter_mut().map(|it| it.id).collect());
+        ids.sort_unstable();
+        ids
     }
 }
 
@@ -146,25 +200,20 @@ impl Cursors {
     /// The fiber has suspended. Says whether any cursors are left.
     pub fn end_turn(&self) -> bool {
         self.with_list(|list| {
-            let mut has_idle = false;
-            for cursor in list.iter_mut() {
-                if cursor.waits == 0 {
-                    has_idle = true;
-                } else if cursor.position.turn_began.take().is_none() {
+            list.retain(|cursor| {
+                if cursor.waits > 0 && cursor.position.turn_began.take().is_none() {
                     // A custom wait did not look at it, so it may be long before one does.
                     cursor.apply(Move::PauseIfWoken);
                 }
-            }
-            if has_idle {
-                list.retain(|cursor| cursor.waits > 0);
-            }
+                cursor.waits > 0
+            });
             !list.is_empty()
         })
     }
 
     pub fn pause(&self) {
         self.with_list(|list| {
-            for cursor in list {
+            for cursor in list.iter_mut() {
                 cursor.apply(if cursor.waits > 0 { Move::PauseIfWoken } else { Move::Pause });
             }
         });
@@ -176,20 +225,16 @@ impl Cursors {
 
     /// Moves an ending arm's cursors to its caller, but for those that the caller has already.
     pub fn pass_to(&self, caller: &Self, is_same_turn: bool) {
-        while let Some(mut cursor) = self.with_list(List::pop_front) {
+        while let Some(mut cursor) = self.with_list(List::pop) {
             if !is_same_turn {
                 cursor.apply(Move::EndTurn);
             }
             cursor.waits = 0;
-            caller.with_list(|list| {
-                if let Err(index) = find(list, cursor.id) {
-                    list.insert(index, cursor);
-                }
-            });
+            caller.with(cursor.id, || cursor, |_| ());
         }
     }
 
     pub fn clear(&self) {
-        self.with_list(List::clear);
+        self.with_list(|list| list.retain(|_| false));
     }
 }

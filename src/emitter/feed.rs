@@ -1,15 +1,17 @@
 //! An emitter's log behind its locks. Payloads are cloned and dropped here, outside the log's.
 
 use std::mem::needs_drop;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::ReentrantMutex;
 
-use super::log::Log;
+use super::log::{Log, Wakers};
 use crate::cursors::{self, Cursor, Move, Position};
-use crate::error::discard;
-use crate::sync::Mutex;
+use crate::error::{catch, discard};
+use crate::scheduler::Waker;
+use crate::sync::{Mutex, MutexGuard};
 
 pub(super) static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
@@ -44,10 +46,18 @@ impl<T> Feed<T> {
     }
 
     /// Changes the log, and then drops the payloads that nobody wants any more.
-    #[inline]
+    #[inline(always)]
     pub fn edit<R>(&self, change: impl FnOnce(&mut Log<T>) -> R) -> R {
         let mut log = self.log.lock();
         let result = change(&mut log);
+        if log.has_spent() {
+            self.drop_spent(log);
+        }
+        result
+    }
+
+    #[inline(never)]
+    fn drop_spent<'a>(&'a self, mut log: MutexGuard<'a, Log<T>>) {
         while let Some(spent) = log.pop_spent() {
             if needs_drop::<T>() {
                 drop(log);
@@ -55,25 +65,27 @@ impl<T> Feed<T> {
                 log = self.log.lock();
             }
         }
-        result
     }
 
-    /// Calls `user` on a firing that the caller has yet to hear.
-    pub fn read<R>(&self, number: u64, user: impl FnOnce(&T) -> R) -> R {
-        struct Loan<'a, T>(&'a Feed<T>, u64, Option<T>);
-
-        impl<T> Drop for Loan<'_, T> {
-            fn drop(&mut self) {
-                if let Some(payload) = self.2.take() {
-                    self.0.log.lock().give_back(self.1, payload);
-                }
-            }
-        }
-
+    /// Calls `user` on a firing that the caller has yet to hear. Unless that panics, `change` is
+    /// made as the payload goes back.
+    #[inline]
+    pub fn read<R>(
+        &self,
+        number: u64,
+        user: impl FnOnce(&T) -> R,
+        change: impl FnOnce(&mut Log<T>),
+    ) -> R {
         let _lending = self.lending.lock();
         let payload = self.log.lock().lend(number);
-        let mut loan = Loan(self, number, None);
-        user(loan.2.insert(payload))
+        let result = catch(|| user(&payload));
+        self.edit(|log| {
+            log.give_back(number, payload);
+            if result.is_ok() {
+                change(log);
+            }
+        });
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Logs a firing if it is for anyone, and wakes those who wait.
@@ -85,17 +97,16 @@ impl<T> Feed<T> {
             return;
         }
         let copy = payload.clone();
-        let next_waker = |log: &mut Log<T>, number| (log.take_waker(number), log.has_waiters());
-        let (number, mut next) = self.edit(|log| {
+        let mut wakers = Wakers::new();
+        let (number, mut has_more) = self.edit(|log| {
             let number = log.push(copy);
-            (number, next_waker(log, number))
+            (number, log.take_wakers(number, &mut wakers))
         });
-        while let (Some(waker), has_more) = next {
-            waker.wake();
-            if !has_more {
-                break;
-            }
-            next = next_waker(&mut self.log.lock(), number);
+        Waker::wake_all(&wakers);
+        while has_more {
+            wakers.clear();
+            has_more = self.log.lock().take_wakers(number, &mut wakers);
+            Waker::wake_all(&wakers);
         }
     }
 }

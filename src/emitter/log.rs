@@ -19,6 +19,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use smallvec::SmallVec;
+
 use crate::collections::OrderedSlab;
 use crate::cursors::{Move, Position};
 use crate::scheduler::{WaiterId, Waker};
@@ -26,6 +28,9 @@ use crate::sync::this_thread;
 
 /// The numbers below this are for firings that a save has brought back.
 const FIRST_NUMBER: u64 = 1 << 62;
+
+/// Those that are taken under one hold of the lock.
+pub(super) type Wakers = SmallVec<[Waker; 16]>;
 
 struct Firing<T> {
     /// `None` while it is being cloned, and once its last hearer has it.
@@ -112,8 +117,13 @@ impl<T> Log<T> {
         }
     }
 
-    /// Takes a payload that nobody wants any more.
+    /// Whether `pop_spent` has anything to do.
     #[inline]
+    pub fn has_spent(&self) -> bool {
+        self.recent.front().is_some_and(|firing| firing.positions == 0) || !self.unpinned.is_empty()
+    }
+
+    /// Takes a payload that nobody wants any more.
     pub fn pop_spent(&mut self) -> Option<T> {
         while let Some(firing) = self.recent.pop_front_if(|firing| firing.positions == 0) {
             self.first += 1;
@@ -310,9 +320,19 @@ impl<T> Log<T> {
         self.waiters.remove(key);
     }
 
-    /// The waker of the first waiter that this firing is for.
+    /// Fills `wakers` from the first waiters that this firing is for. Says whether there may be
+    /// more.
     #[inline]
-    pub fn take_waker(&mut self, number: u64) -> Option<Waker> {
+    pub fn take_wakers(&mut self, number: u64, wakers: &mut Wakers) -> bool {
+        while wakers.len() < wakers.inline_size() {
+            let Some(waker) = self.take_waker(number) else { return false };
+            wakers.push(waker);
+        }
+        true
+    }
+
+    #[inline]
+    fn take_waker(&mut self, number: u64) -> Option<Waker> {
         let key = self.first_waiting?;
         let waiter = self.waiters.get_mut(key);
         let waker = waiter.waker.take_if(|_| waiter.since <= number)?;

@@ -49,7 +49,9 @@ impl<Borrowed: Borrow<Emitter<T>>, T> Waiter<Borrowed, T> {
         })
     }
 
-    #[inline]
+    /// Inlined, this would give the user's function many landing pads, and each unwind through that
+    /// would have to read their table.
+    #[inline(never)]
     fn check<W>(&mut self, waiting: &mut Waiting<'_, W>) -> Option<T> {
         let payload = self.with_cursor(waiting.fiber, |feed, cursor, key| {
             let payload = hear(feed, &mut cursor.position, key, waiting)?;
@@ -96,9 +98,7 @@ fn hear<W, T>(
     match found {
         Found::Payload(payload) => Some(payload),
         Found::Shared(number, clone) => {
-            let payload = feed.read(number, clone);
-            feed.edit(|log| log.advance(position, number));
-            Some(payload)
+            Some(feed.read(number, clone, |log| log.advance(position, number)))
         }
         Found::Nothing => None,
     }
@@ -107,6 +107,15 @@ fn hear<W, T>(
 impl<Borrowed: Borrow<Emitter<T>>, T> Drop for Waiter<Borrowed, T> {
     #[inline]
     fn drop(&mut self) {
+        if self.cursors.is_some() {
+            self.withdraw();
+        }
+    }
+}
+
+impl<Borrowed: Borrow<Emitter<T>>, T> Waiter<Borrowed, T> {
+    #[inline(never)]
+    fn withdraw(&mut self) {
         let Some(cursors) = self.cursors.take() else { return };
         let feed = &self.emitter.borrow().feed;
         cursors.with(
@@ -203,6 +212,6 @@ impl<T> Emitter<T> {
             (feed.edit(|log| log.unheard(position)), position.next.is_none())
         };
         let (numbers, is_paused) = cursors.with(feed.id(), || feed.new_cursor(), unheard);
-        (numbers.into_iter().map(|number| feed.read(number, &map)).collect(), is_paused)
+        (numbers.into_iter().map(|number| feed.read(number, &map, |_| ())).collect(), is_paused)
     }
 }

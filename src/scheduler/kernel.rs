@@ -9,7 +9,7 @@ use super::failure::Failure;
 use super::group::Group;
 use super::groups::Groups;
 use super::ids::{FiberKey, GroupId};
-use super::mail::{Inbox, Message, Recipient};
+use super::mail::{Inbox, Message, Recipient, Waker};
 use super::observer::Observer;
 use super::pause_guards::When;
 use super::phase::Phase;
@@ -331,7 +331,7 @@ impl Kernel {
         self.inbox.drain(|message| self.receive(message));
     }
 
-    #[inline]
+    #[inline(always)]
     fn wake(&self, key: FiberKey, token: u32) {
         if let Some(fiber) = self.schedule.fibers.find(key) {
             self.wake_wait(&fiber, token);
@@ -385,9 +385,11 @@ impl Recipient for Kernel {
         }
     }
 
-    fn wake_local(&self, fiber: FiberKey, token: u32) {
+    fn wake_local(&self, wakers: &[Waker]) {
         self.catch_up();
-        self.wake(fiber, token);
+        for waker in wakers {
+            self.wake(waker.fiber, waker.token);
+        }
     }
 
     fn extensions(&self) -> &Extensions {

@@ -44,8 +44,8 @@ pub(crate) trait Recipient {
 
     fn receive(&self, message: Message);
 
-    /// Catches up and receives a [`Message::Wake`], which is by far the commonest.
-    fn wake_local(&self, fiber: FiberKey, token: u32);
+    /// Catches up and receives a [`Message::Wake`] for each, which is by far the commonest.
+    fn wake_local(&self, wakers: &[Waker]);
 
     fn extensions(&self) -> &Extensions;
 
@@ -112,10 +112,10 @@ impl Address {
         Some(self.local().map_or(When::BetweenTicks, |recipient| recipient.when()))
     }
 
-    fn wake(&self, fiber: FiberKey, token: u32) {
+    fn wake(&self, wakers: &[Waker]) {
         match self.local() {
-            Some(recipient) => recipient.wake_local(fiber, token),
-            None => self.send(Message::Wake(fiber, token)),
+            Some(recipient) => recipient.wake_local(wakers),
+            None => wakers.iter().for_each(|it| self.send(Message::Wake(it.fiber, it.token))),
         }
     }
 
@@ -203,8 +203,8 @@ impl Inbox {
 #[derive(Clone)]
 pub struct Waker {
     address: Address,
-    fiber: FiberKey,
-    token: u32,
+    pub(super) fiber: FiberKey,
+    pub(super) token: u32,
 }
 
 impl Waker {
@@ -216,7 +216,15 @@ impl Waker {
     /// Queues the fiber in its home phase.
     #[inline]
     pub fn wake(&self) {
-        self.address.wake(self.fiber, self.token);
+        self.address.wake(std::slice::from_ref(self));
+    }
+
+    /// Wakes them in order, and looks a scheduler up once for all that it has in a row.
+    #[inline]
+    pub(crate) fn wake_all(wakers: &[Self]) {
+        for row in wakers.chunk_by(|left, right| left.address == right.address) {
+            row[0].address.wake(row);
+        }
     }
 
     pub(crate) fn address(&self) -> &Address {

@@ -212,6 +212,29 @@ fn dropping_the_scheduler_withdraws_its_waiters() {
 }
 
 #[test]
+fn one_firing_wakes_many_waiters_of_two_schedulers_in_order() {
+    let hit = Emitter::new();
+    let mut schedulers = [(); 2].map(|()| Scheduler::<Vec<usize>>::new());
+    let is_in_second = |waiter: &usize| waiter % 7 < 2;
+    for waiter in 0..50 {
+        let scheduler = &mut schedulers[usize::from(is_in_second(&waiter))];
+        let hit = hit.clone();
+        scheduler.spawn(move |cx| {
+            cx.wait_for(hit);
+            cx.world().push(waiter);
+        });
+        scheduler.tick(&mut Vec::new(), 1.0);
+    }
+    hit.fire(());
+    let [first, second] = schedulers.map(|mut scheduler| {
+        let mut woken = Vec::new();
+        scheduler.tick(&mut woken, 1.0);
+        woken
+    });
+    assert_eq!((second, first), (0..50).partition(is_in_second));
+}
+
+#[test]
 fn a_payload_that_fails_to_clone_leaves_the_waiter_for_the_next_firing() {
     #[derive(Debug)]
     struct Brittle(bool);
