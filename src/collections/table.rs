@@ -63,8 +63,14 @@ impl<I: Id, T, Tag> Deref for Row<I, T, Tag> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        &self.page[self.id.index() % PAGE]
+        &self.page[place(self.id)]
     }
+}
+
+/// Where in its page an item is. An id holds its index plus one, so this needs no subtraction.
+#[inline(always)]
+fn place(id: impl Id) -> usize {
+    (id.index() + 1) % PAGE
 }
 
 struct Page<T> {
@@ -130,7 +136,7 @@ impl<T: Default> Table<T> {
     pub fn get(&self, id: impl Id) -> Ref<'_, T> {
         Ref::map(self.0.borrow(), |pages| {
             let items = pages.all[id.index() / PAGE].items.as_ref();
-            &items.expect("the item is claimed")[id.index() % PAGE]
+            &items.expect("the item is claimed")[place(id)]
         })
     }
 

@@ -113,16 +113,26 @@ impl Current<'_> {
 
     #[inline(always)]
     pub fn sleep_until(&mut self, end: Deadline) {
-        if self.fiber.carries_time() && self.fiber.has_reached(end) {
-            self.pass_without_a_frame();
-        } else {
-            self.schedule().sleep(self.fiber.fiber, end);
+        if self.set_alarm(end) {
             self.suspend(Request::Nothing);
             // Nothing but its alarm and a timeout wakes it.
             if self.record.stops.any() {
                 self.stop_unless_reached(end);
             }
+        } else {
+            self.pass_without_a_frame();
         }
+    }
+
+    /// Says whether there is anything to wait for. Inlined, this would give the user's function
+    /// landing pads, whose table each unwind would have to read twice.
+    #[inline(never)]
+    fn set_alarm(&self, end: Deadline) -> bool {
+        let is_over = self.fiber.carries_time() && self.fiber.has_reached(end);
+        if !is_over {
+            self.schedule().sleep(self.fiber.fiber, end);
+        }
+        !is_over
     }
 
     /// For a wait that the time left over from the last one covers. It counts as a
@@ -133,11 +143,18 @@ impl Current<'_> {
         self.obey_resume_limit();
     }
 
+    #[inline(always)]
     pub fn stop_unless_reached(&mut self, deadline: Deadline) {
-        self.schedule().timing.clear_alarms(self.record);
-        if !self.fiber.has_reached(deadline) {
+        if !self.clear_alarms_and_check(deadline) {
             self.stop();
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn clear_alarms_and_check(&self, deadline: Deadline) -> bool {
+        self.schedule().timing.clear_alarms(self.record);
+        self.fiber.has_reached(deadline)
     }
 
     /// Waits for the next run of `phase`.
@@ -247,7 +264,7 @@ impl Current<'_> {
     pub fn park(&mut self, parking: Parking) {
         self.stop_if_asked();
         let is_timeless = parking.is_timeless();
-        self.schedule().park(self.fiber.fiber, parking);
+        self.schedule().park(self.fiber.fiber, &parking);
         self.suspend(Request::Nothing);
         if !is_timeless {
             self.schedule().timing.clear_alarms(self.record);
@@ -396,7 +413,20 @@ impl Current<'_> {
     }
 
     /// Gives `None` if the scope was stopped. Any other unwind goes on.
+    #[inline(always)]
     pub fn close_scope<T>(&mut self, result: Result<T, Payload>) -> Option<T> {
+        let is_stopped = self.pop_scope();
+        match result {
+            // Catching the unwind does not undo the stop.
+            Ok(value) => (!is_stopped).then_some(value),
+            // The throw is here, so that it has no frame of ours to pass.
+            Err(payload) => resume_unwind(self.unless_it_ends_here(payload, is_stopped)?),
+        }
+    }
+
+    /// Says whether the scope was stopped.
+    #[inline(never)]
+    fn pop_scope(&mut self) -> bool {
         let scopes = &self.record.extras().scopes;
         let stops = &self.record.stops;
         stops.close(scopes.depth());
@@ -405,24 +435,23 @@ impl Current<'_> {
             self.schedule().timing.stop_timeout(self.record, timeout);
         }
         let is_stopped = scope.has_fired && self.was_stopped();
-        let is_still_stopping = stops.any();
-        if !is_still_stopping {
+        if !stops.any() {
             self.throws = 0;
         }
-        match result {
-            // Catching the unwind does not undo the stop.
-            Ok(value) => (!is_stopped).then_some(value),
-            Err(payload) if !payload.is::<Stop>() => resume_unwind(payload),
-            Err(payload) if is_stopped && !is_still_stopping => {
+        is_stopped
+    }
+
+    /// Gives the payload back if its unwind is to go on past the scope that has just closed.
+    #[inline(never)]
+    fn unless_it_ends_here(&mut self, payload: Payload, is_stopped: bool) -> Option<Payload> {
+        if payload.is::<Stop>() {
+            if self.record.stops.any() {
+                self.unwind_stopped_children();
+            } else if is_stopped {
                 discard(payload);
-                None
-            }
-            Err(payload) => {
-                if is_still_stopping {
-                    self.unwind_stopped_children();
-                }
-                resume_unwind(payload)
+                return None;
             }
         }
+        Some(payload)
     }
 }

@@ -61,7 +61,7 @@ impl<'a> FiberRef<'a> {
     }
 
     /// It starts now, or where the last one should have ended if the fiber carries time.
-    #[inline]
+    #[inline(never)]
     pub fn begin_span(self, clock: Clock, length: u64) -> Span {
         let now = self.now(clock);
         let leftover = self.carries_time().then(|| self.fiber.extras().leftover.get()).flatten();
@@ -70,8 +70,15 @@ impl<'a> FiberRef<'a> {
     }
 
     #[inline]
-    pub fn end_span(self, Span { clock, start, length }: Span) {
-        if self.carries_time() && !clock.counts() {
+    pub fn end_span(self, span: Span) {
+        if self.carries_time() {
+            self.keep_leftover(span);
+        }
+    }
+
+    #[inline(never)]
+    fn keep_leftover(self, Span { clock, start, length }: Span) {
+        if !clock.counts() {
             let leftover =
                 Leftover { clock, ended: self.now(clock), due: start.saturating_add(length) };
             self.fiber.extras().leftover.set(Some(leftover));

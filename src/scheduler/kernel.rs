@@ -226,8 +226,8 @@ impl Kernel {
             }
             Relation::Arm { caller, nursery } => {
                 schedule.fibers.attach(fiber, caller);
-                fiber.set_flag(Flags::ARM, true);
-                fiber.extras().family.become_arm(nursery);
+                fiber.set_flag(Flags::ARM | Flags::RIVALLED, true);
+                fiber.extras().family.become_arm(nursery, caller.owner());
                 caller
             }
         };
@@ -248,6 +248,7 @@ impl Kernel {
                 if fiber.is_arm() && parent.home() == Phase::Fixed {
                     schedule.follow_without_steps(&parent, self.turns.phase());
                 }
+                schedule.disturb_if_calm(fiber);
                 schedule.fibers.detach(fiber, &parent);
             }
             schedule.leave_clocks(fiber.clocks());

@@ -84,6 +84,11 @@ impl Runner<'_> {
                 self.resume(fiber, Resume::Stop);
             }
             Ok(Again::Never) if !stops.must_stop() || !fiber.execution.has_stack() => {
+                // The stack is cold, and its lines come sooner together than one by one.
+                if fiber.execution.has_stack() {
+                    fiber.execution.prefetch_stack();
+                    fiber.execution.prefetch_more_stack();
+                }
                 self.resume(fiber, Resume::Run);
             }
             // A cancelled fiber unwinds in its order among the cancelled.
@@ -94,7 +99,7 @@ impl Runner<'_> {
                 schedule.sleep(fiber, fiber.callback.end().expect("it has an end"));
             }
             Ok(Again::InThisRun) => schedule.make_ready(fiber, fiber.home(), Cause::Wake),
-            Ok(_) => schedule.list_for_next_frame(fiber, fiber.home()),
+            Ok(_) => schedule.list_after_turn(fiber),
         }
     }
 
@@ -112,9 +117,7 @@ impl Runner<'_> {
         match result {
             CoroutineResult::Return(ending) => return self.finish(fiber, ending),
             CoroutineResult::Yield(Request::Nothing) => {}
-            CoroutineResult::Yield(Request::ListForNextFrame) => {
-                schedule.list_for_next_frame(fiber, fiber.home());
-            }
+            CoroutineResult::Yield(Request::ListForNextFrame) => schedule.list_after_turn(fiber),
         }
         if let Some(cursors) = fiber.cursors_if_any() {
             fiber.set_flag(Flags::HAS_CURSORS, cursors.end_turn());
@@ -222,6 +225,7 @@ impl Runner<'_> {
             if fiber.birth() > since && !self.0.resume_limit.spend(&fiber) {
                 return Some(fiber);
             }
+            self.0.schedule.notices.prefetch_second_cancelled(&self.0.schedule.fibers);
             self.timed(&fiber, || self.unwind(&fiber));
         }
         None

@@ -11,6 +11,7 @@ mod script;
 mod all;
 mod boss;
 mod budget;
+mod busy_arms;
 mod cancel_on;
 mod carried_time;
 mod cleanup;

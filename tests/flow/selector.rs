@@ -82,3 +82,25 @@ fn no_fiber_of_a_behaviour_runs_in_the_frame_in_which_another_takes_over() {
         assert_eq!(rig.log(), "flee");
     }
 }
+
+#[test]
+fn a_selector_that_goes_ahead_of_its_branch_lets_earlier_arms_go_first() {
+    let mut rig = Rig::new();
+    let count = |cx: &mut Cx<World>| {
+        loop {
+            cx.world().count += 1;
+            cx.next_frame();
+        }
+    };
+    let shoot_late = |cx: &mut Cx<World>| {
+        cx.branch(|cx| note_after(cx, 4, "shot"));
+        forever(cx);
+    };
+    let think = move |cx: &mut Cx<World>| {
+        Selector::new().when(|world: &World| world.count < 5, shoot_late).run(cx);
+    };
+    rig.spawn(move |cx| _ = cx.race(count, think));
+    rig.steps(6);
+    assert_eq!(rig.log(), "");
+    rig.shut_down();
+}

@@ -1,6 +1,9 @@
 //! Fibers with no stack. Each test runs its twin with a stack, and expects the same.
 
-use sinew::{Error, Handle, Options, Phase};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use sinew::{Error, Group, Handle, Options, Pause, Phase};
 
 use crate::rig::{Rig, World};
 use crate::script::*;
@@ -46,7 +49,7 @@ const TWINS: [[Spawn; 2]; 5] = [
 ];
 
 /// What happens in each frame, between two other fibers, while `meddle` works on its group.
-fn story(spawn: Spawn, phase: Phase, meddle: fn(&sinew::Group, u64)) -> Vec<String> {
+fn story(spawn: Spawn, phase: Phase, meddle: fn(&Group, u64)) -> Vec<String> {
     let mut rig = Rig::new();
     let group = rig.root().child("group");
     let neighbour = |rig: &Rig, name| {
@@ -69,7 +72,7 @@ fn story(spawn: Spawn, phase: Phase, meddle: fn(&sinew::Group, u64)) -> Vec<Stri
 
 #[test]
 fn they_match_their_twins_in_every_phase_paused_scaled_and_cancelled() {
-    let meddlers: [fn(&sinew::Group, u64); 3] = [
+    let meddlers: [fn(&Group, u64); 3] = [
         |_, _| (),
         |group, frame| group.set_time_scale(if frame < 3 { 2.0 } else { 0.5 }),
         |group, frame| _ = (frame == 3).then(|| group.cancel()),
@@ -127,4 +130,47 @@ fn the_inspector_shows_them_with_no_stack() {
     let snapshot = rig.snapshot().to_string();
     assert!(snapshot.contains("fuse (") && snapshot.contains("time, 2 s left"), "{snapshot}");
     assert!(!snapshot.contains("KiB"), "{snapshot}");
+}
+
+/// It is given the row's group, the next fiber, and a place for a pause.
+type Meddle = fn(&Group, &Handle<()>, &mut Option<Pause>);
+
+/// The calls in the third frame of a row of twelve, of which the fourth does `meddle` then.
+fn third_frame_of_a_row(meddle: Meddle) -> (String, usize) {
+    let mut rig = Rig::new();
+    let group = rig.root().child("row");
+    // With clocks of its own already, a pause changes nothing in its fibers.
+    group.set_time_scale(2.0);
+    let fifth = Rc::new(OnceCell::new());
+    for place in 1..=12 {
+        let own_group = group.clone();
+        let next = (place == 4).then(|| fifth.clone());
+        let mut pause = None;
+        let mut calls = 0;
+        let fiber = rig.spawn_each_frame_with(&group, move |world, _| {
+            calls += 1;
+            if calls == 3 {
+                world.say(place);
+                meddle(&own_group, next.as_ref()?.get()?, &mut pause);
+            }
+            None
+        });
+        if place == 5 {
+            fifth.set(fiber).unwrap();
+        }
+    }
+    rig.steps(3);
+    (rig.log(), reported(&rig).len())
+}
+
+#[test]
+fn in_a_long_row_each_call_sees_what_the_one_before_did() {
+    let cases: [(Meddle, _, _); 3] = [
+        (|_, _, _| panic!("oops"), "1 2 3 4 5 6 7 8 9 10 11 12", 1),
+        (|_, next, _| next.cancel(), "1 2 3 4 6 7 8 9 10 11 12", 0),
+        (|group, _, pause| *pause = Some(group.pause()), "1 2 3 4", 0),
+    ];
+    for (meddle, calls, failures) in cases {
+        assert_eq!(third_frame_of_a_row(meddle), (calls.to_owned(), failures));
+    }
 }

@@ -112,6 +112,8 @@ impl Theme {
             2 => (2..5u32, body()).prop_map(|(times, body)| Op::Repeat(times, body)),
             4 => list(body(), 2..4).prop_map(Op::Race),
             4 => list(body(), 0..4).prop_map(Op::All),
+            3 => list((0..6u32, body()), 2..5).prop_map(busy_arms),
+            1 => (1..6u32, body()).prop_map(row_of_tweens),
             2 * self.time => timeout.prop_map(|(on, length, body)| Op::Timeout(on, length, body)),
             self.events => (index(0..EMITTERS), body()).prop_map(|(on, body)| Op::CancelOn(on, body)),
             5 => (cleanup, body()).prop_map(|(cleanup, body)| Op::Defer(cleanup, body)),
@@ -170,6 +172,20 @@ fn hearing_loop((emitter, rival, way): (usize, Wait, u32)) -> Op {
         _ => Op::Race(vec![body(rival), body(firing)]),
     };
     Op::Repeat(4, [lap].into())
+}
+
+/// Arms that wait from frame to frame, before and after they do something else.
+fn busy_arms(arms: Vec<(u32, Body)>) -> Op {
+    let frames = |count| Op::Repeat(count, [Op::Wait(Wait::Frames(1))].into());
+    let arm = |(count, body)| [frames(count), Op::Repeat(1, body), frames(4)].into();
+    Op::All(arms.into_iter().map(arm).collect())
+}
+
+/// Enough callbacks side by side for the loop that takes only those.
+fn row_of_tweens((length, last): (u32, Body)) -> Op {
+    let mut arms = vec![Body::from([Op::Tween(6)]); 10];
+    arms[3] = [Op::Tween(length), Op::Repeat(1, last)].into();
+    Op::All(arms)
 }
 
 fn interrupted_machine(((emitter, bodies), handler): ((usize, Vec<Body>), Body)) -> Op {

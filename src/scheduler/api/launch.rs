@@ -230,6 +230,7 @@ unsafe fn start<W>(
         let own = shared.caller.as_ref().expect("it has just been set");
         let view = FiberRef { kernel: &shared.runtime.kernel, fiber: own };
         let mut cx = Cx::new(Current::new(view, yielder, bounds), &shared);
+        own.execution.note_cx((&raw const cx).addr());
         let error = match at_root(|| catch(|| body(&mut cx))) {
             Ok(Ok(())) if cx.current.was_stopped() => return &Ending::Cancelled,
             Ok(Ok(())) => return &Ending::Returned,

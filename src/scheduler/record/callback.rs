@@ -81,13 +81,15 @@ const fn fits<C>() -> bool {
 
 /// What the slot knows of its callback's type. Each takes the storage.
 struct Methods {
+    size: usize,
     call: unsafe fn(*mut Storage, &Moment) -> Again,
     end: unsafe fn(*mut Storage) -> Option<Deadline>,
     drop: unsafe fn(*mut Storage),
 }
 
 /// Stands in while the callback is in use, so that nothing else can reach it.
-const BUSY: &Methods = &Methods { call: |_, _| misuse(), end: |_| None, drop: |_| misuse() };
+const BUSY: &Methods =
+    &Methods { size: 0, call: |_, _| misuse(), end: |_| None, drop: |_| misuse() };
 
 #[cold]
 fn misuse() -> ! {
@@ -111,6 +113,12 @@ impl CallbackSlot {
     #[inline(always)]
     pub fn is_set(&self) -> bool {
         self.methods.get().is_some()
+    }
+
+    /// Whether the callback goes on into the next cache line.
+    pub fn is_large(&self) -> bool {
+        let room = 64 - self.storage.get().addr() % 64;
+        self.methods.get().is_some_and(|methods| methods.size > room)
     }
 
     /// Keeps a callback until `clear`.
@@ -166,6 +174,7 @@ impl CallbackSlot {
         // SAFETY: it fits, and the slot is empty.
         unsafe { self.storage.get().cast::<C>().write(callback) };
         self.methods.set(Some(&Methods {
+            size: size_of::<C>(),
             // SAFETY: it is passed this storage while that holds a `C` that is not in use.
             call: |storage, moment| unsafe { (*storage.cast::<C>()).call(moment) },
             // SAFETY: as above.

@@ -32,8 +32,10 @@ pub(crate) type Yielder = switch::Yielder<Resume, Request>;
 const LINE: usize = 64;
 /// A switch pushes this much below the innermost frame.
 const SWITCH: usize = 24;
-/// The `Cx` starts about this far below the top of its stack.
-const CX: usize = 176;
+/// A turn reads this much of the `Cx`.
+const CX: usize = 40;
+/// The unwinder uses about this much.
+const UNWINDER: usize = 2560;
 
 #[derive(Default)]
 pub(crate) struct Execution {
@@ -42,8 +44,10 @@ pub(crate) struct Execution {
     top: Cell<usize>,
     /// Bytes of stack in use at the last wait.
     depth: Cell<u32>,
-    /// Zero for a fiber that has no stack.
-    size: Cell<u32>,
+    /// How far below the top the `Cx` is.
+    cx_depth: Cell<u16>,
+    /// Of the stack's size. Zero for a fiber that has no stack.
+    logarithm: Cell<u8>,
 }
 
 impl Execution {
@@ -52,22 +56,24 @@ impl Execution {
         *self.coroutine.borrow_mut() = Some(coroutine);
         self.top.set(top);
         self.depth.set(0);
-        self.size.set(size as u32);
+        self.cx_depth.set(3 * LINE as u16);
+        debug_assert!(size.is_power_of_two());
+        self.logarithm.set(size.trailing_zeros() as u8);
     }
 
     pub fn start_without_stack(&self) {
         self.depth.set(0);
-        self.size.set(0);
+        self.logarithm.set(0);
     }
 
     #[inline(always)]
     pub fn has_stack(&self) -> bool {
-        self.size.get() != 0
+        self.logarithm.get() != 0
     }
 
     #[inline]
     pub fn stack_size(&self) -> usize {
-        self.size.get() as usize
+        if self.has_stack() { 1 << self.logarithm.get() } else { 0 }
     }
 
     pub fn stack_used(&self) -> usize {
@@ -77,6 +83,12 @@ impl Execution {
     #[inline(always)]
     pub fn note_depth(&self, depth: usize) {
         self.depth.set(depth as u32);
+    }
+
+    /// Only prefetching uses this, so it may be wrong.
+    #[inline(always)]
+    pub fn note_cx(&self, address: usize) {
+        self.cx_depth.set(self.top.get().wrapping_sub(address) as u16);
     }
 
     /// Enters the fiber's stack, and comes back when it suspends or ends.
@@ -94,16 +106,21 @@ impl Execution {
         *self.coroutine.borrow_mut() = None;
     }
 
+    #[inline(always)]
+    pub fn prefetch_top(&self) {
+        prefetch(self.top.get().wrapping_sub(1));
+    }
+
     /// Starts to load the two ends of the stack in use, which every turn touches.
     #[inline(always)]
     pub fn prefetch_stack(&self) {
         let top = self.top.get();
         let innermost = top.wrapping_sub(self.depth.get() as usize + SWITCH);
-        let cx = top.wrapping_sub(CX);
-        for line in [innermost, innermost.wrapping_add(LINE), cx, cx.wrapping_add(LINE)] {
+        let cx = top.wrapping_sub(self.cx_depth.get().into());
+        for line in [innermost, innermost.wrapping_add(LINE), cx, cx.wrapping_add(CX - 1)] {
             prefetch(line);
         }
-        prefetch(top.wrapping_sub(1));
+        self.prefetch_top();
     }
 
     /// Starts to load what a wait that is not for a frame touches besides: the
@@ -119,6 +136,18 @@ impl Execution {
             if self.depth.get() as usize >= (first + 1) * LINE {
                 (first..first + 4).for_each(|line| prefetch(innermost.wrapping_add(line * LINE)));
             }
+        }
+    }
+
+    /// Starts to load all that an unwind touches: the stack in use, and more below it.
+    #[inline]
+    pub fn prefetch_for_unwind(&self) {
+        let top = self.top.get();
+        let depth = self.depth.get() as usize;
+        let deepest = top.wrapping_sub(depth + UNWINDER);
+        self.prefetch_top();
+        for line in (0..(UNWINDER + depth.min(UNWINDER)) / LINE).rev() {
+            prefetch(deepest.wrapping_add(line * LINE));
         }
     }
 }

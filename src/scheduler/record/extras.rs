@@ -41,7 +41,7 @@ impl Extras {
     #[inline(always)]
     pub fn clear(&self) -> Option<Arc<Monitor<()>>> {
         self.wait.subject.take();
-        self.wait.if_held.borrow_mut().clear();
+        self.wait.forget_if_held();
         self.leftover.take();
         self.family.forget_marks();
         self.tag.set(0);
@@ -98,7 +98,9 @@ impl WaitState {
         self.token.update(|token| token.wrapping_add(1));
         self.description.set(description);
         self.counts_frame.set(false);
-        self.subject.take();
+        if self.subject.borrow().is_some() {
+            self.subject.take();
+        }
     }
 
     #[inline]
@@ -117,6 +119,13 @@ impl WaitState {
     /// For before each check.
     #[inline]
     pub fn forget_if_held(&self) {
+        if !self.if_held.borrow().is_empty() {
+            self.clear_if_held();
+        }
+    }
+
+    #[inline(never)]
+    fn clear_if_held(&self) {
         self.if_held.borrow_mut().clear();
     }
 

@@ -12,6 +12,10 @@ pub(crate) struct Family {
     pub tree: Tree<FiberId>,
     /// For an arm, when the nursery that started it opened.
     nursery: Cell<u64>,
+    /// For an arm, its nearest ancestor that is none.
+    owner: Cell<FiberId>,
+    /// For an owner, the last of its calm arms. For a calm arm, the one before it.
+    pub calm_link: Cell<Option<FiberId>>,
     /// Whether it is among its parent's `marked`.
     is_marked: Cell<bool>,
     /// The arms that are due, or have an arm under them that is. It may have more.
@@ -21,11 +25,18 @@ pub(crate) struct Family {
 }
 
 impl Family {
-    pub fn become_arm(&self, nursery: u64) {
+    pub fn become_arm(&self, nursery: u64, owner: FiberId) {
+        self.owner.set(owner);
         self.nursery.set(nursery);
         self.is_marked.set(false);
     }
 
+    #[inline]
+    pub fn owner(&self) -> FiberId {
+        self.owner.get()
+    }
+
+    #[inline]
     pub fn nursery(&self) -> u64 {
         self.nursery.get()
     }

@@ -34,7 +34,7 @@ use crate::collections::{Links, Row};
 use crate::cursors::Cursors;
 use crate::error::Error;
 use crate::label::{Label, Name, Site};
-use crate::stack::prefetch;
+use crate::stack::{prefetch, prefetch_value};
 use crate::time::{Clock, TimerId};
 
 /// A record, and its id.
@@ -44,6 +44,12 @@ impl Fiber {
     #[inline]
     pub fn key(&self) -> FiberKey {
         FiberKey { birth: self.birth.get(), id: self.id() }
+    }
+
+    /// The fiber itself, or for an arm its nearest ancestor that is none.
+    #[inline]
+    pub(super) fn owner(&self) -> FiberId {
+        if self.is_arm() { self.extras().family.owner() } else { self.id() }
     }
 }
 
@@ -68,6 +74,9 @@ bitflags::bitflags! {
         const HAS_CURSORS = 1 << 5;
         /// It was given a lookout, or inherited one. That goes before it if both are due.
         const HAS_LOOKOUT = 1 << 6;
+        /// It is an arm that may have to let an earlier one go first. An arm is born so, and
+        /// `calm_arms` clears and sets this.
+        const RIVALLED = 1 << 7;
     }
 }
 
@@ -146,6 +155,11 @@ impl Record {
         self.flags().contains(Flags::ARM)
     }
 
+    #[inline(always)]
+    pub(super) fn is_rivalled(&self) -> bool {
+        self.flags().contains(Flags::RIVALLED)
+    }
+
     #[inline]
     pub(super) fn add_holder(&self) {
         self.holders.update(|holders| holders.strict_add(1));
@@ -184,8 +198,11 @@ impl Record {
         self.extras().outcome.replace_error(Some(error));
         Ending::Failed
     }
+}
 
-    /// Starts to load the lines that a turn touches.
+/// Each of these starts to load something. Only speed depends on them.
+impl Record {
+    /// The lines of its own that a turn touches.
     #[inline(always)]
     pub(super) fn prefetch(&self) {
         for line in 0..3 {
@@ -193,14 +210,57 @@ impl Record {
         }
     }
 
-    /// The same for its stack, if the turn will use that.
+    /// Those that a call of its callback touches.
     #[inline(always)]
+    pub(super) fn prefetch_for_call(&self, is_large: bool) {
+        prefetch(std::ptr::from_ref(self).addr() + 64);
+        if is_large {
+            prefetch(std::ptr::from_ref(self).addr() + 2 * 64);
+        }
+    }
+
+    /// One line of its stack, if the turn will use that.
+    #[inline(always)]
+    pub(super) fn prefetch_page(&self) {
+        if !self.callback.is_set() {
+            self.execution.prefetch_top();
+        }
+    }
+
+    /// All of its stack that the turn will use.
+    #[inline]
     pub(super) fn prefetch_stack(&self) {
         if !self.callback.is_set() {
             self.execution.prefetch_stack();
-            if !matches!(self.reason(), Reason::Start | Reason::Frame) {
-                self.execution.prefetch_more_stack();
+            if self.has_slept() {
+                self.prefetch_after_sleep();
             }
+        }
+    }
+
+    /// What a turn touches besides, if the fiber has been away for long.
+    #[inline]
+    pub(super) fn prefetch_after_sleep(&self) {
+        if self.stops.any() {
+            return self.prefetch_for_unwind();
+        }
+        self.execution.prefetch_more_stack();
+        if let Some(extras) = self.extras_if_any().filter(|_| self.reason() == Reason::Wait) {
+            prefetch_value(extras);
+        }
+    }
+
+    /// They are found through its extras, so this comes later than `prefetch_after_sleep`.
+    #[inline]
+    pub(super) fn prefetch_cursors(&self) {
+        self.cursors_if_any().inspect(|&cursors| prefetch_value(cursors));
+    }
+
+    #[inline(never)]
+    pub(super) fn prefetch_for_unwind(&self) {
+        if self.execution.has_stack() {
+            self.execution.prefetch_for_unwind();
+            self.extras_if_any().inspect(|&extras| prefetch_value(extras));
         }
     }
 }
@@ -239,7 +299,7 @@ impl Record {
     /// Whether it is on `clocks`, at home in `phase`, and has no flag that bears on a turn.
     #[inline(always)]
     pub(super) fn is_plain(&self, clocks: ClocksId, phase: Phase) -> bool {
-        let special = Flags::ARM | Flags::OWNS_ARMS | Flags::SHIFTED | Flags::HAS_LOOKOUT;
+        let special = Flags::RIVALLED | Flags::OWNS_ARMS | Flags::SHIFTED | Flags::HAS_LOOKOUT;
         self.clocks() == clocks && self.home() == phase && !self.flags().intersects(special)
     }
 
@@ -308,6 +368,12 @@ impl Record {
         self.reason.get()
     }
 
+    /// Whether it may have had no turn for some frames.
+    #[inline(always)]
+    pub(super) fn has_slept(&self) -> bool {
+        !matches!(self.reason(), Reason::Start | Reason::Frame)
+    }
+
     pub(super) fn site(&self) -> Option<Site> {
         self.site.get()
     }
@@ -315,7 +381,9 @@ impl Record {
     /// Its cursors, unless it is sure to have none.
     #[inline(always)]
     pub(super) fn cursors_if_any(&self) -> Option<&Cursors> {
-        self.flags().contains(Flags::HAS_CURSORS).then(|| &**self.cursors())
+        self.flags()
+            .contains(Flags::HAS_CURSORS)
+            .then(|| Some(&**self.extras_if_any()?.cursors.get()?))?
     }
 
     #[inline]

@@ -16,61 +16,66 @@ use crate::time::{Clock, TimerId};
 const NONE: u32 = u32::MAX;
 
 /// The depths of the outermost stops that are pending.
-pub(crate) struct Stops {
-    /// No more of the code inside it may run.
-    cancelled: Cell<u32>,
-    /// A wait that is over may still return.
-    expired: Cell<u32>,
-}
+pub(crate) struct Stops(Cell<[u32; 2]>);
+
+/// No more of the code inside it may run.
+const CANCELLED: usize = 0;
+/// A wait that is over may still return.
+const EXPIRED: usize = 1;
 
 impl Default for Stops {
     fn default() -> Self {
-        Self { cancelled: Cell::new(NONE), expired: Cell::new(NONE) }
+        Self(Cell::new([NONE; 2]))
     }
 }
 
 impl Stops {
+    /// Every turn asks this several times, so the two are in one word.
     #[inline(always)]
     pub fn any(&self) -> bool {
-        self.cancelled.get() & self.expired.get() != NONE
+        self.0.get() != [NONE; 2]
+    }
+
+    #[inline(always)]
+    fn depth(&self, kind: usize) -> &Cell<u32> {
+        &self.0.as_array_of_cells()[kind]
     }
 
     /// Whether the whole fiber is cancelled.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.cancelled.get() == 0
+        self.depth(CANCELLED).get() == 0
     }
 
     /// Whether the fiber is cancelled, or a scope that it is in.
     #[inline(always)]
     pub fn must_stop(&self) -> bool {
-        self.cancelled.get() != NONE
+        self.depth(CANCELLED).get() != NONE
     }
 
     #[inline]
     pub fn has_expired(&self) -> bool {
-        self.expired.get() != NONE
+        self.depth(EXPIRED).get() != NONE
     }
 
     pub fn outermost(&self) -> u32 {
-        self.cancelled.get().min(self.expired.get())
+        self.depth(CANCELLED).get().min(self.depth(EXPIRED).get())
     }
 
     #[inline]
     pub fn cancel(&self, depth: u32) {
-        self.cancelled.update(|outermost| outermost.min(depth));
+        self.depth(CANCELLED).update(|outermost| outermost.min(depth));
     }
 
     pub fn expire(&self, depth: u32) {
-        self.expired.update(|outermost| outermost.min(depth));
+        self.depth(EXPIRED).update(|outermost| outermost.min(depth));
     }
 
     /// Forgets the stops at `depth`, and those inside.
     #[inline]
     pub fn close(&self, depth: u32) {
-        for stop in [&self.cancelled, &self.expired] {
-            stop.update(|outermost| if outermost >= depth { NONE } else { outermost });
-        }
+        let close = |outermost| if outermost >= depth { NONE } else { outermost };
+        self.0.update(|stops| stops.map(close));
     }
 }
 

@@ -19,7 +19,9 @@ use std::cell::Cell;
 
 use crate::scheduler::phase::Phase;
 
+/// It is aligned so that one store changes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(4))]
 pub(crate) enum Status {
     /// The record lasts while handles to it do.
     Ended(Ending),
@@ -129,6 +131,13 @@ impl StatusCell {
     pub fn wait_for_frame(&self, phase: Phase, frame: u8, serial: u32) {
         debug_assert!(!self.has_ended() && self.get() != Status::Parked);
         self.set(Status::NextFrame(phase, frame), serial);
+    }
+
+    /// The same for a running fiber, with a `NextFrame` that many share.
+    #[inline(always)]
+    pub fn wait_for_frame_as(&self, waiting: &Status, serial: u32) {
+        debug_assert!(self.is_running() && matches!(waiting, Status::NextFrame(..)));
+        self.set(*waiting, serial);
     }
 
     /// The fiber is as it was, in another place in its queue.

@@ -17,7 +17,8 @@
 //! climbed again at every turn. A new mark behind that point starts a new epoch,
 //! in which nothing counts as cleared.
 //!
-//! Most families are an owner and two arms. A glance settles those, and makes no marks.
+//! Most families are an owner and two arms. A glance settles those, and makes no marks. Arms that
+//! only wait from frame to frame need not even that: see `calm_arms`.
 
 use std::cell::{Cell, RefCell};
 

@@ -41,27 +41,39 @@ impl Batch {
         Some(entry)
     }
 
-    /// Offers `serve` the upcoming entries, of which it serves the first, until it declines.
+    /// Offers `serve` the first upcoming entry, with those after it, for as long as it keeps them.
+    /// Says whether it spent the last.
     #[inline(always)]
-    pub fn serve_while(&mut self, mut serve: impl FnMut(&[Entry]) -> Served) {
-        let entries = &mut self.entries[..];
-        let mut kept = self.kept;
-        let mut served = self.served;
-        while served < entries.len() {
-            match serve(&entries[served..]) {
-                Served::Kept(serial) => {
-                    entries[served].set_tag(serial);
-                    if kept != served {
-                        entries.swap(kept, served);
-                    }
-                    kept += 1;
-                }
-                Served::Spent => {}
-                Served::NotYet => break,
+    pub fn serve_while_kept(&mut self, mut serve: impl FnMut(&Entry, &[Entry]) -> Served) -> bool {
+        // This loop has few variables, since each is saved and loaded around a turn.
+        let mut upcoming = &mut self.entries[self.served..];
+        let has_spent_one = loop {
+            let [entry, later @ ..] = upcoming else { break false };
+            match serve(entry, later) {
+                Served::Kept(serial) => entry.set_tag(serial),
+                Served::Spent => break true,
+                Served::NotYet => break false,
             }
-            served += 1;
+            upcoming = &mut std::mem::take(&mut upcoming)[1..];
+        };
+        let left = upcoming.len();
+        self.keep_until(self.entries.len() - left);
+        self.served += usize::from(has_spent_one);
+        has_spent_one
+    }
+
+    /// Moves the upcoming entries before `end` to the kept ones.
+    #[inline]
+    fn keep_until(&mut self, end: usize) {
+        let spent = self.served - self.kept;
+        if spent > 0 {
+            let entries = &mut self.entries[self.kept..end];
+            for position in spent..entries.len() {
+                entries.swap(position - spent, position);
+            }
         }
-        (self.kept, self.served) = (kept, served);
+        self.kept = end - spent;
+        self.served = end;
     }
 
     /// Adds the upcoming entries to `rest`, and gives the kept ones.

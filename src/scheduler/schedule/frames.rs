@@ -60,7 +60,11 @@ impl Schedule {
         self.timing.tree.forget_readings();
         let is_step = phases == [Phase::Fixed];
         for &phase in phases {
-            timeline.queue(phase).end_frame();
+            let queue = timeline.queue(phase);
+            if queue.has_ready() {
+                self.disturb_those_left_in(queue);
+                queue.end_frame();
+            }
         }
         self.wake_due_timers(timeline, phases[0].frame_clock(), is_step);
         for &phase in phases {

@@ -13,6 +13,7 @@
 
 mod arm_order;
 mod batch;
+mod calm_arms;
 mod changes;
 mod clock_tree;
 mod frames;
@@ -94,6 +95,7 @@ impl Schedule {
 
     #[inline]
     pub fn make_ready(&self, fiber: &Fiber, phase: Phase, cause: Cause) {
+        self.disturb_if_arm(fiber);
         let serial = self.serial();
         fiber.status.make_ready(phase, cause, serial);
         self.with_timeline(fiber, |it| it.queue(phase).push_ready(fiber, serial, cause));
@@ -101,6 +103,7 @@ impl Schedule {
 
     #[inline(never)]
     pub fn list_for_next_frame(&self, fiber: &Fiber, phase: Phase) {
+        self.disturb_if_arm(fiber);
         let serial = self.serial();
         self.with_timeline(fiber, |timeline| {
             fiber.status.wait_for_frame(phase, timeline.stamp(phase), serial);
@@ -108,16 +111,17 @@ impl Schedule {
         });
     }
 
-    /// The same for a fiber that is no arm, whose entry stays in its batch.
+    /// The same for a fiber that is not rivalled, whose entry stays in its batch.
     #[inline(always)]
-    pub fn keep_for_next_frame(&self, fiber: &Record, phase: Phase, stamp: u8) -> Served {
+    pub fn keep_for_next_frame(&self, fiber: &Record, waiting: &Status) -> Served {
         let serial = self.serial();
-        fiber.status.wait_for_frame(phase, stamp, serial);
+        fiber.status.wait_for_frame_as(waiting, serial);
         Served::Kept(serial)
     }
 
     /// Lists a fiber as if it had waited for the frame that has begun.
     fn list_for_this_frame(&self, fiber: &Fiber, phase: Phase) {
+        self.disturb_if_arm(fiber);
         let serial = self.serial();
         self.with_timeline(fiber, |timeline| {
             fiber.status.wait_for_frame(phase, timeline.stamp(phase).wrapping_sub(1), serial);
@@ -155,13 +159,18 @@ impl Schedule {
         self.pause_cursors_if_paused(fiber);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pause_cursors_if_paused(&self, fiber: &Record) {
-        if let Some(cursors) = fiber.cursors_if_any()
-            && !fiber.status.is_running()
+        #[cold]
+        fn pause(fiber: &Record) {
+            fiber.cursors().pause();
+        }
+
+        if fiber.flags().contains(Flags::HAS_CURSORS)
             && self.timing.is_paused(fiber.clocks())
+            && !fiber.status.is_running()
         {
-            cursors.pause();
+            pause(fiber);
         }
     }
 
@@ -194,7 +203,7 @@ impl Schedule {
 
     /// Lists a fiber that is about to suspend in a `Wait`.
     #[inline(always)]
-    pub fn park(&self, fiber: &Fiber, parking: Parking) {
+    pub fn park(&self, fiber: &Fiber, parking: &Parking) {
         if parking.is_timeless() && fiber.status.get() == (Status::Running { is_woken: false }) {
             fiber.status.park(self.serial());
         } else {
@@ -202,7 +211,7 @@ impl Schedule {
         }
     }
 
-    fn park_until(&self, fiber: &Fiber, parking: Parking) {
+    fn park_until(&self, fiber: &Fiber, parking: &Parking) {
         let home = fiber.home();
         let frames = home.frame_clock();
         let last_frame = parking.deadline(frames);
@@ -268,7 +277,7 @@ impl Schedule {
         {
             return true;
         }
-        entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS)
+        entry.flags().intersects(Flags::RIVALLED | Flags::OWNS_ARMS)
             && !is_clearly_first(&self.fibers, entry, |arm| self.is_due(arm, phase))
             && self.put_arms_ahead(entry, queue, phase, ahead)
     }
@@ -285,6 +294,7 @@ impl Schedule {
         let Some(lookout) = lookout.filter(|it| self.is_due_in(it, queue, phase)) else {
             return false;
         };
+        self.disturb_if_calm(&lookout);
         let serial = lookout.status.serial();
         ahead.extend([entry.clone(), lookout.with_tag(serial)]);
         true
@@ -300,6 +310,7 @@ impl Schedule {
     ) -> bool {
         let start = ahead.len();
         let fiber = entry.clone().with_tag(());
+        self.disturb_if_any_may_be_due(&fiber);
         self.arm_order.find_earlier(&self.fibers, queue, &fiber, |arm| {
             if self.is_due_in(&arm, queue, phase) {
                 let serial = self.serial();

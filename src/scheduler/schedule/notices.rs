@@ -49,6 +49,14 @@ impl Notices {
         None
     }
 
+    /// Starts to load the stack that unwinds after the next.
+    #[inline]
+    pub fn prefetch_second_cancelled(&self, fibers: &Fibers) {
+        if let Some(fiber) = self.cancelled.borrow().get(1).and_then(|&key| fibers.find(key)) {
+            fiber.prefetch_for_unwind();
+        }
+    }
+
     pub fn cancelled(&self) -> Vec<FiberKey> {
         self.cancelled.borrow().iter().copied().collect()
     }

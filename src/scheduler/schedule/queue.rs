@@ -35,9 +35,9 @@ pub(crate) struct Queue {
     next: RefCell<Vec<Entry>>,
     due: RefCell<Vec<Entry>>,
     woken: RefCell<Vec<Entry>>,
-    /// The arms in `next`.
+    /// The rivalled arms in `next`.
     next_arms: RefCell<Vec<Entry>>,
-    /// The arms in `due` and `woken` that the order of arms does not know of yet.
+    /// Those in `due` and `woken` that the order of arms does not know of yet.
     ready_arms: RefCell<Vec<Entry>>,
     /// Empty, and kept for its memory.
     spare: RefCell<Vec<Entry>>,
@@ -46,7 +46,7 @@ pub(crate) struct Queue {
 impl Queue {
     #[inline(always)]
     pub(super) fn push_next(&self, fiber: &Fiber, serial: u32) {
-        if fiber.is_arm() {
+        if fiber.is_rivalled() {
             push(&self.next_arms, fiber, serial);
         }
         push(&self.next, fiber, serial);
@@ -54,13 +54,25 @@ impl Queue {
 
     #[inline(always)]
     pub(super) fn push_ready(&self, fiber: &Fiber, serial: u32, cause: Cause) {
-        if fiber.is_arm() {
+        if fiber.is_rivalled() {
             push(&self.ready_arms, fiber, serial);
         }
         match cause {
             Cause::Frames | Cause::Timer => push(&self.due, fiber, serial),
             Cause::Wake | Cause::NoSteps => push(&self.woken, fiber, serial),
         }
+    }
+
+    /// For an arm that has become rivalled while it waits for a frame.
+    pub(super) fn note_arm(&self, arm: &Fiber, is_due: bool) {
+        push(if is_due { &self.ready_arms } else { &self.next_arms }, arm, arm.status.serial());
+    }
+
+    /// Visits the entries that are ready, stale ones included.
+    #[inline]
+    pub(super) fn for_each_ready(&self, mut visit: impl FnMut(&Entry)) {
+        self.due.borrow().iter().for_each(&mut visit);
+        self.woken.borrow().iter().for_each(&mut visit);
     }
 
     /// Before a frame's timers ring: what the last frame left goes behind them.
@@ -122,11 +134,14 @@ impl Queue {
     }
 
     /// Visits the current entries, in order. No batch may be away.
+    #[inline]
     pub(super) fn for_each(&self, mut visit: impl FnMut(&Entry, List)) {
-        let lists = [(&self.due, List::Due), (&self.woken, List::Woken), (&self.next, List::Next)];
-        for (entries, list) in lists {
+        let mut visit_all = |entries: &RefCell<Vec<Entry>>, list| {
             entries.borrow().iter().filter(|it| it.is_current()).for_each(|it| visit(it, list));
-        }
+        };
+        visit_all(&self.due, List::Due);
+        visit_all(&self.woken, List::Woken);
+        visit_all(&self.next, List::Next);
     }
 
     /// How many entries there are, stale ones included.

@@ -90,7 +90,7 @@ impl Schedule {
         let mut awaiting: Vec<_> =
             awaiting.iter().filter(|it| it.is_current()).map(|it| it.id()).collect();
         awaiting.sort_unstable();
-        for phase in [Phase::Fixed].into_iter().chain(Phase::ONCE_A_FRAME) {
+        for phase in [Phase::Fixed, Phase::Update, Phase::Late, Phase::EndOfFrame] {
             self.real.queue(phase).for_each(|entry, list| {
                 let is_awaiting_step = awaiting.binary_search(&entry.id()).is_ok();
                 let listing = Listing { phase, list, status: entry.status.get(), is_awaiting_step };
@@ -101,6 +101,7 @@ impl Schedule {
 
     /// Lists a fiber last of those that are listed so.
     pub fn relist(&self, fiber: &Fiber, listing: Listing) {
+        self.disturb_if_arm(fiber);
         let serial = self.serial();
         fiber.status.put_back(listing.status, serial);
         let queue = self.real.queue(listing.phase);

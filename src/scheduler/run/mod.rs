@@ -5,26 +5,21 @@
 //! resume limit. When the real queue is empty, the driver of any other timelines
 //! has its say.
 //!
-//! Most turns are *plain*: no arms, nothing pending, nobody watching, and the
-//! same clocks as the turn before. A tight loop takes those, and leaves any other
-//! entry to the general path.
+//! Most turns are taken by the tight loops of `plain`. Any other entry takes the general path here.
+
+mod lookahead;
+mod plain;
 
 use std::cell::RefCell;
-use std::hint::cold_path;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::rc::Rc;
 
 use super::fiber_ref::FiberRef;
 use super::kernel::Kernel;
 use super::phase::Phase;
-use super::record::{Again, Fiber, Flags, Record, Request, Resume};
+use super::record::{Fiber, Flags};
 use super::runner::Runner;
-use super::schedule::{Batch, Entry, Queue, Schedule, Served, Timeline};
-use crate::switch::CoroutineResult;
-
-/// How many turns ahead a record is fetched, and then the stack that it points to.
-const RECORD_LOOKAHEAD: usize = 16;
-const STACK_LOOKAHEAD: usize = 8;
+use super::schedule::{Batch, Entry, Queue, Schedule, Timeline};
 
 /// The resume limit is spent, and that has been reported.
 pub(crate) struct Runaway;
@@ -181,8 +176,8 @@ impl Batches<'_> {
         let is_uncounted = self.batch == FirstBatch::Uncounted;
         let may_be_plain = is_uncounted && self.after_turn.is_none() && !self.run.is_observed;
         loop {
-            if may_be_plain && ahead.is_empty() && self.is_next_plain(batch) {
-                self.take_plain_turns(batch);
+            if may_be_plain && ahead.is_empty() {
+                plain::take_turns(self.run.kernel, batch, self.timeline, self.phase);
             }
             if schedule.notices.has_any() {
                 self.run.unwind_cancelled()?;
@@ -191,7 +186,7 @@ impl Batches<'_> {
                     continue;
                 }
             }
-            prefetch(batch.upcoming());
+            lookahead::fetch_for_turns(batch.upcoming().get(1..).unwrap_or_default());
             let Some(entry) = ahead.pop().or_else(|| batch.take_next()) else {
                 return Continue(());
             };
@@ -202,7 +197,7 @@ impl Batches<'_> {
                 schedule.hold(entry.with_tag(()), self.phase);
                 continue;
             }
-            if entry.flags().intersects(Flags::ARM | Flags::OWNS_ARMS | Flags::HAS_LOOKOUT)
+            if entry.flags().intersects(Flags::RIVALLED | Flags::OWNS_ARMS | Flags::HAS_LOOKOUT)
                 && schedule.put_others_ahead(&entry, self.queue(), self.phase, ahead)
             {
                 continue;
@@ -227,69 +222,5 @@ impl Batches<'_> {
         if let Some(after_turn) = self.after_turn {
             after_turn(FiberRef { kernel, fiber });
         }
-    }
-
-    #[inline(always)]
-    fn is_next_plain(&self, batch: &Batch) -> bool {
-        batch.upcoming().first().is_some_and(|next| {
-            next.is_plain(next.clocks(), self.phase)
-                && next.is_current()
-                && !self.run.schedule().timing.is_paused(next.clocks())
-        })
-    }
-
-    /// Takes turns from the front for as long as they are plain. The first must be.
-    #[inline(never)]
-    fn take_plain_turns(&self, batch: &mut Batch) {
-        let runner = Runner(self.run.kernel);
-        let schedule = self.run.schedule();
-        let phase = self.phase;
-        let stamp = self.timeline.stamp(phase);
-        let first = &batch.upcoming()[0];
-        let clocks = first.clocks();
-        let moment = schedule.timing.moment(first);
-        batch.serve_while(|upcoming| {
-            let (entry, fiber): (_, &Record) = (&upcoming[0], &upcoming[0]);
-            if !entry.is_current() || fiber.stops.any() || !fiber.is_plain(clocks, phase) {
-                cold_path();
-                return Served::NotYet;
-            }
-            if schedule.notices.has_any() {
-                return Served::NotYet;
-            }
-            prefetch(upcoming);
-            if fiber.callback.is_set() {
-                match Runner::call(fiber, &moment) {
-                    Ok(Again::NextFrame) if !fiber.stops.any() && !schedule.notices.has_any() => {
-                        return schedule.keep_for_next_frame(fiber, phase, stamp);
-                    }
-                    result => runner.after_call(&entry.clone().with_tag(()), result),
-                }
-            } else {
-                fiber.status.run();
-                match runner.switch(fiber, Resume::Run) {
-                    CoroutineResult::Yield(Request::ListForNextFrame)
-                        if fiber.home() == phase
-                            && !fiber.flags().contains(Flags::HAS_CURSORS)
-                            && !schedule.notices.has_any() =>
-                    {
-                        return schedule.keep_for_next_frame(fiber, phase, stamp);
-                    }
-                    result => runner.after_switch(&entry.clone().with_tag(()), result),
-                }
-            }
-            cold_path();
-            Served::Spent
-        });
-    }
-}
-
-#[inline(always)]
-fn prefetch(upcoming: &[Entry]) {
-    if let Some(entry) = upcoming.get(RECORD_LOOKAHEAD) {
-        entry.prefetch();
-    }
-    if let Some(entry) = upcoming.get(STACK_LOOKAHEAD) {
-        entry.prefetch_stack();
     }
 }
