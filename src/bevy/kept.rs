@@ -13,7 +13,9 @@ struct Kept<T: Send + 'static>(Emitter<T>);
 
 /// The observer of each kind of event, and how to make it again if a level reset despawns it.
 #[derive(Resource, Default)]
-struct Observers(Vec<(Entity, fn(&mut World) -> Entity)>);
+struct Observers(Vec<(Entity, Observe)>);
+
+type Observe = fn(&mut World) -> Entity;
 
 /// The emitter of a message or an event, for a script's [inbox](crate::save::Script::inbox), or
 /// wherever else a script asks for one.

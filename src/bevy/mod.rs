@@ -43,7 +43,7 @@
 //! | load an asset, await an animation, ease, save a scene | [`recipes`] |
 //!
 //! The `bevy` crate itself needs Rust 1.97.1. The parts of it that this plugin uses build
-//! with 1.95.
+//! with 1.95. The repository's `examples/village` is a whole game to copy from.
 //!
 //! # Phases and clocks
 //!
@@ -109,6 +109,12 @@
 //!
 //! [`Cx::background`](crate::Cx::background) uses Sinew's own threads, so a job that blocks
 //! holds up none of Bevy's task pools.
+//!
+//! # Hot reload
+//!
+//! Turn on Bevy's feature `hotpatching` and Sinew's `subsecond_0_7`, and run the game with
+//! `dx serve --hot-patch`. Each patch for which Bevy sends `HotPatched` then moves the running
+//! scripts to the new code, on their entities. There is nothing to call.
 //!
 //! # Exit
 //!

@@ -39,6 +39,7 @@ export async function play(start) {
     await first.game.down("q");
     await first.see("Saved");
     await first.game.quit();
+    const firstStory = first.story();
 
     const second = new Player(await start());
     await second.see("[C] Continue");
@@ -51,7 +52,7 @@ export async function play(start) {
     await second.visitMenu("c", "Loaded");
     await second.press("Space", "The end.");
     await second.picture("6-ending");
-    assert.deepEqual([...first.story(), ...second.story()], STORY);
+    assert.deepEqual([...firstStory, ...second.story()], STORY);
 
     // Each new game has one quest, whatever became of the last.
     await second.visitMenu("n", "A stranger!");
