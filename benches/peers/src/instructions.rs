@@ -5,12 +5,13 @@
 
 use std::process::Command;
 
+use sinew::Emitter;
+
 use crate::bare::Bare;
-use crate::executor::Tasks;
-use crate::harness::{Work, print_row};
+use crate::harness::{Plain, Work, print_row};
 use crate::polled::Polled;
 use crate::world::Fibers;
-use crate::{lifecycle, patrol, sleep, stackless, steps};
+use crate::{arms, lifecycle, patrol, sleep, stackless, steps};
 
 const CHILD: &str = "SINEW_PEERS_REPEAT";
 const ENTITIES: usize = 1_000;
@@ -27,6 +28,18 @@ const ROWS: &[(&str, Make, &str, Make)] = &[
         || Box::new(Bare::new(ENTITIES, patrol::bare)),
     ),
     (
+        "a turn in an arm, four races deep",
+        || Box::new(arms::guards(ENTITIES, 4)),
+        "a plain turn",
+        || Box::new(Fibers::new(ENTITIES, patrol::fiber)),
+    ),
+    (
+        "a wake-up by an emitter",
+        || Box::new(listeners()),
+        "a plain turn",
+        || Box::new(Fibers::new(ENTITIES, patrol::fiber)),
+    ),
+    (
         "`each_frame`",
         || Box::new(Fibers::new(ENTITIES, steps::walk_fiber)),
         "polled futures",
@@ -35,8 +48,14 @@ const ROWS: &[(&str, Make, &str, Make)] = &[
     (
         "a turn with no stack",
         || Box::new(stackless::bullets(ENTITIES)),
-        "async-executor",
-        || Box::new(Tasks::new(ENTITIES, patrol::task)),
+        "a minimal polled future",
+        || Box::new(Polled::new(ENTITIES, stackless::minimal_future)),
+    ),
+    (
+        "a member of a crowd",
+        || Box::new(stackless::crowd(ENTITIES)),
+        "a minimal polled future",
+        || Box::new(Polled::new(ENTITIES, stackless::minimal_future)),
     ),
     (
         "a sleeper's frame",
@@ -51,6 +70,26 @@ const ROWS: &[(&str, Make, &str, Make)] = &[
         || Box::new(lifecycle::spawning_tasks()),
     ),
 ];
+
+/// Fibers that all hear one emitter, which fires in every frame.
+fn listeners() -> impl Work {
+    let fibers = Fibers::empty(ENTITIES);
+    let bell = Emitter::new();
+    for id in 0..ENTITIES {
+        let bell = bell.clone();
+        fibers.scheduler.spawn(move |cx| {
+            loop {
+                cx.wait_for(&bell);
+                cx.world().positions[id] += 1;
+            }
+        });
+    }
+    let step = move |fibers: &mut Fibers| {
+        bell.fire(());
+        fibers.step();
+    };
+    Plain(fibers, step, Work::checksum)
+}
 
 /// If this process was started to repeat some work, does so.
 pub fn serve_as_child() -> bool {

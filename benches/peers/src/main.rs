@@ -27,7 +27,9 @@ mod steps;
 mod switch;
 mod world;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
+
+const CHILD: &str = "SINEW_PEERS_SECTION";
 
 const SECTIONS: &[(&str, fn())] = &[
     ("game", game::run),
@@ -77,11 +79,18 @@ fn main() -> ExitCode {
         eprintln!("there is no section {unknown:?}; choose from {}", names.join(", "));
         return ExitCode::FAILURE;
     }
+    let sections = SECTIONS.iter().chain(ON_REQUEST);
+    if let Ok(own) = std::env::var(CHILD) {
+        sections.filter(|(name, _)| *name == own).for_each(|(_, run)| run());
+        return ExitCode::SUCCESS;
+    }
     harness::print_header();
-    for (name, run) in SECTIONS.iter().chain(if chosen.is_empty() { &[] } else { ON_REQUEST }) {
-        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
-            run();
-            sinew::stacks::trim();
+    let usual = SECTIONS.iter().map(|(name, _)| name.to_string()).collect();
+    for name in if chosen.is_empty() { usual } else { chosen } {
+        // A heap that other work has scattered would slow the peers, which box each entity.
+        let child = Command::new(std::env::current_exe().unwrap()).env(CHILD, name).status();
+        if !child.is_ok_and(|status| status.success()) {
+            return ExitCode::FAILURE;
         }
     }
     ExitCode::SUCCESS
