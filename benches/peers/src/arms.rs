@@ -24,9 +24,21 @@ pub fn guards(count: usize, depth: usize) -> Fibers {
     Fibers::new(count, move |cx, guard| nested(cx, guard, depth))
 }
 
+/// Plain patrols, with as many stacks between them as a race has.
+fn guards_among_sleepers() -> Fibers {
+    let fibers = Fibers::empty(GUARDS);
+    for guard in 0..GUARDS {
+        fibers.scheduler.spawn(sleep);
+        fibers.scheduler.spawn(sleep);
+        fibers.scheduler.spawn(move |cx| patrol::fiber(cx, guard));
+    }
+    fibers
+}
+
 pub fn run() {
     Contest::new("a turn in an arm, of 10,000", GUARDS, guards(GUARDS, 1))
         .against("a plain turn", Some(1.25), guards(GUARDS, 0))
+        .against("one among as many sleepers", None, guards_among_sleepers())
         .run(50);
     Contest::new("a turn four races deep, of 10,000", GUARDS, guards(GUARDS, 4))
         .against("a plain turn", None, guards(GUARDS, 0))
