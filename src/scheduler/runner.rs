@@ -99,7 +99,7 @@ impl Runner<'_> {
                 schedule.sleep(fiber, fiber.callback.end().expect("it has an end"));
             }
             Ok(Again::InThisRun) => schedule.make_ready(fiber, fiber.home(), Cause::Wake),
-            Ok(_) => schedule.list_after_turn(fiber),
+            Ok(_) => self.list_after_turn(fiber),
         }
     }
 
@@ -113,14 +113,23 @@ impl Runner<'_> {
 
     #[inline(never)]
     pub fn after_switch(self, fiber: &Fiber, result: CoroutineResult<Request, Ending>) {
-        let schedule = &self.0.schedule;
         match result {
             CoroutineResult::Return(ending) => return self.finish(fiber, ending),
             CoroutineResult::Yield(Request::Nothing) => {}
-            CoroutineResult::Yield(Request::ListForNextFrame) => schedule.list_after_turn(fiber),
+            CoroutineResult::Yield(Request::ListForNextFrame) => self.list_after_turn(fiber),
         }
         if let Some(cursors) = fiber.cursors_if_any() {
             fiber.set_flag(Flags::HAS_CURSORS, cursors.end_turn());
+        }
+    }
+
+    /// While turns are watched none is plain, so it would not pay to make an arm calm.
+    #[inline]
+    fn list_after_turn(self, fiber: &Fiber) {
+        if fiber.is_arm() && !self.0.observer.is_on() {
+            self.0.schedule.list_arm_after_turn(fiber);
+        } else {
+            self.0.schedule.list_for_next_frame(fiber, fiber.home());
         }
     }
 

@@ -13,8 +13,8 @@
 //! 3. Only rivalled arms are in a queue's lists of arms. So a search of those disturbs the family
 //!    first, if a calm arm may be due.
 //!
-//! A disturbance costs each calm arm one turn on the general path. No arm becomes calm while there
-//! is a second timeline, or in a scheduler that can be rewound.
+//! A disturbance costs each calm arm one turn on the general path. No arm becomes calm while turns
+//! are watched or there is a second timeline, or in a scheduler that can be rewound.
 
 use smallvec::SmallVec;
 
@@ -26,12 +26,12 @@ use crate::scheduler::record::{Fiber, Flags, Record, Status};
 const MAX_CLIMB: usize = 16;
 
 impl Schedule {
-    /// For a fiber whose turn has ended in a wait for the next frame.
+    /// For an arm whose turn has ended in a wait for the next frame.
     #[inline(never)]
-    pub fn list_after_turn(&self, fiber: &Fiber) {
+    pub fn list_arm_after_turn(&self, fiber: &Fiber) {
         let phase = fiber.home();
         let may_be_calm = !self.timing.tree.has_copies() && !self.changes.is_rewindable();
-        if fiber.is_arm() && may_be_calm && self.follow_chain(fiber, phase) {
+        if may_be_calm && self.follow_chain(fiber, phase) {
             let serial = self.serial();
             fiber.status.wait_for_frame(phase, self.real.stamp(phase), serial);
             self.real.queue(phase).push_next(fiber, serial);
@@ -77,7 +77,7 @@ impl Schedule {
         false
     }
 
-    /// For a fiber that is about to be queued, other than by `list_after_turn`.
+    /// For a fiber that is about to be queued, other than by `list_arm_after_turn`.
     #[inline(always)]
     pub(super) fn disturb_if_arm(&self, fiber: &Record) {
         if fiber.is_arm() {
