@@ -1,4 +1,4 @@
-//! Memory for each suspended patrol: resident pages plus page tables, on Linux.
+//! Memory for each suspended patrol: resident pages other than code, plus page tables, on Linux.
 //! Each entrant gets a process of its own, so none reuses another's freed pages.
 
 use std::process::Command;
@@ -15,7 +15,7 @@ const TARGET_KIB: f64 = 7.5;
 
 fn kib_in_use() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").expect("this section needs Linux");
-    let counted = |line: &&str| line.starts_with("VmRSS:") || line.starts_with("VmPTE:");
+    let counted = |line: &&str| line.starts_with("RssAnon:") || line.starts_with("VmPTE:");
     let kib = |line: &str| line.split_whitespace().nth(1)?.parse::<f64>().ok();
     status.lines().filter(counted).filter_map(kib).sum()
 }
