@@ -142,7 +142,7 @@ impl RegionHandle {
             }
             scene.has_restarted_clocks.set(saved.has_restarted_clocks);
             if saved.has_restarted_clocks {
-                kernel.with_fiber(region.owner, |owner| owner.restart_clocks());
+                scene.visit_owners_group(&kernel, |fiber| fiber.restart_clocks());
             }
         }
     }

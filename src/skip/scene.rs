@@ -224,13 +224,32 @@ impl Scene {
         let restart = || {
             let has_restarted = !timeline.has_timer_on(Clock::Real)
                 && self.unskippable.borrow().values().all(|it| it.owner != self.region.owner)
-                && self.is_owner(kernel, |owner| owner.restart_stopped_clocks());
+                && self.restart_stopped_clocks(kernel);
             self.has_restarted_clocks.update(|before| before || has_restarted);
             has_restarted
         };
         timeline.timers() > 0
             || kernel.any_queued(timeline, |fiber| fiber.waits() == Waits::ForTime)
             || (timeline.population() > 0 && restart() && timeline.timers() > 0)
+    }
+
+    /// Says whether any had stopped. The body of an interrupt may have clocks of its own.
+    fn restart_stopped_clocks(&self, kernel: &Kernel) -> bool {
+        let mut were_stopped = self.is_owner(kernel, |owner| owner.restart_stopped_clocks());
+        if were_stopped || self.has_restarted_clocks.get() {
+            self.visit_owners_group(kernel, |it| were_stopped |= it.restart_stopped_clocks());
+        }
+        were_stopped
+    }
+
+    /// Visits its fibers that the user has put in the same group as its owner.
+    pub(super) fn visit_owners_group(&self, kernel: &Kernel, mut visit: impl FnMut(FiberRef<'_>)) {
+        let group = kernel.with_fiber(self.region.owner, |owner| owner.visible_group());
+        self.region.visit_fibers(kernel, |fiber| {
+            if Some(fiber.visible_group()) == group {
+                visit(fiber);
+            }
+        });
     }
 
     /// Sets the time scale of the timeline's next frame, and gives its length.

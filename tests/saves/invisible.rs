@@ -6,7 +6,7 @@ use sinew::save::Script;
 use sinew::{Options, Phase};
 
 use crate::game::{Game, Quest, World, say};
-use crate::random::Program;
+use crate::random::{Program, seeds};
 
 /// The program's log, if `meddle` is done before each step of the host.
 fn log(program: &Program, mut meddle: impl FnMut(usize, &mut Game)) -> Vec<String> {
@@ -59,10 +59,9 @@ fn random_scripts_leave_the_same_trace() {
     compare(0..2);
 }
 
-/// `SINEW_PROGRAMS=10000` tries more.
 #[test]
 fn heavy_random_scripts_leave_the_same_trace() {
-    compare(2..std::env::var("SINEW_PROGRAMS").map_or(20, |count| count.parse().unwrap()));
+    compare(seeds(2..20));
 }
 
 /// The log of `frames` frames, which must be the same with a restart before each.
@@ -203,4 +202,27 @@ fn a_loops_save_does_not_grow() {
     let sizes = [10, 2000]
         .map(|laps| postcard::to_allocvec(&Game::playing(quest, laps).save()).unwrap().len());
     assert_eq!(sizes[0], sizes[1]);
+}
+
+#[test]
+fn a_skip_ends_in_a_stopped_group_though_its_body_has_been_interrupted() {
+    let quest: Quest = |s| {
+        let body = |s: &mut Script<World>| s.wait_seconds(60.0);
+        let handler = |_: &mut Script<World>, _| sinew::Reaction::Resume;
+        s.skippable(
+            |world| &world.skip,
+            |s| s.interruptible("hit", |world| &world.events[0], body, handler),
+        );
+        say(s, "end");
+    };
+    let in_group = |game: &Game| {
+        game.scheduler.start_script_with(&game.world.groups[0], "quest", ()).unwrap();
+    };
+    let host = |game: &Game| match game.world.frame {
+        1 => game.world.events[0].fire(0),
+        2 => game.world.groups[0].set_time_scale(0.0),
+        3 => game.world.skip.fire(()),
+        _ => {}
+    };
+    assert_eq!(either_way(quest, in_group, 6, 0.1, host), "end@4");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::game::Game;
-use crate::random::{Action, Block, Generator, Line, Op, Program, Witness, each_body, pick};
+use crate::random::{Action, Block, Generator, Line, Op, Program, Witness, each_body, pick, seeds};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Patch {
@@ -159,7 +159,8 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
         moved: None,
         moved_into_section: None,
     };
-    for attempt in 0.. {
+    // The first patch may leave no line for a second.
+    for attempt in 0..1000 {
         use Patch::*;
         if patcher.applied.len() >= wanted {
             break;
@@ -181,9 +182,10 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
     let context =
         || format!("seed {seed}, {:?}\n{save}\nbefore:{old}\nafter:{new}", patcher.applied);
     let witness = Arc::<Witness>::default();
+    let is_reloaded = seed.is_multiple_of(3);
     let log = old_game.world.log.clone();
     let mut game = new.witnessed_game(&witness);
-    let loaded = if seed.is_multiple_of(3) {
+    let loaded = if is_reloaded {
         game = old_game;
         new.register(&game, &witness);
         game.reload()
@@ -196,7 +198,7 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
         Err(refusal) => {
             let is_by_name = refusal.contains("script `script") && refusal.contains(", part `");
             assert!(is_by_name, "{refusal}: {}", context());
-            if seed.is_multiple_of(3) {
+            if is_reloaded {
                 assert_goes_on_unchanged(game, &old, before.len(), context);
             }
             outcomes.refused += 1;
@@ -212,9 +214,11 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
         assert!(passed.contains(&line), "the load went past {line}: {}", context());
     }
 
-    // Half of the games are saved again at once, and now and then after that.
+    // Half of the games are saved again at once, and now and then after that. A reload leaves a
+    // cancelled script in its old code until a tick.
+    let first_save = if is_reloaded { game.world.frame + 1 } else { 0 };
     for (position, step) in after.iter().enumerate() {
-        if seed.is_multiple_of(2) && position % 5 == 0 {
+        if seed.is_multiple_of(2) && position % 5 == 0 && game.world.frame >= first_save {
             game.load(&game.save()).unwrap_or_else(|why| panic!("{why}: {}", context()));
         }
         step.act_on(&mut game);
@@ -259,8 +263,7 @@ fn no_effect_is_repeated_or_lost_and_no_wait_is_bypassed() {
     (0..15).for_each(|seed| check(seed, &mut Outcomes::default()));
 }
 
-/// `SINEW_PROGRAMS=100000` tries more.
 #[test]
 fn heavy_no_effect_is_repeated_or_lost_and_no_wait_is_bypassed() {
-    check_all(15..std::env::var("SINEW_PROGRAMS").map_or(250, |count| count.parse().unwrap()));
+    check_all(seeds(15..250));
 }

@@ -4,6 +4,7 @@ mod generate;
 mod play;
 
 use std::fmt;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -12,6 +13,12 @@ pub use play::Witness;
 use sinew::{Options, Phase};
 
 use crate::game::{Game, Spark, World};
+
+/// `SINEW_PROGRAMS=10000` tries more than the usual, and `SINEW_FIRST_PROGRAM` says where to begin.
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    number("SINEW_FIRST_PROGRAM", usual.start)..number("SINEW_PROGRAMS", usual.end)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sinew::{Options, Phase};
 
 use crate::game::Game;
-use crate::random::{Generator, Host, Program};
+use crate::random::{Generator, Host, Program, seeds};
 
 /// The program's log, if `meddle` is done before each step of the host and between phases.
 fn log(program: &Program, mut meddle: impl FnMut(&mut Game)) -> Vec<String> {
@@ -25,7 +25,8 @@ fn log(program: &Program, mut meddle: impl FnMut(&mut Game)) -> Vec<String> {
             Host::Start { script, group, phase, .. } => {
                 step.act_on(&mut game);
                 watch_newest(&game);
-                let options = Options::from(&game.world.groups[group % 2]).phase(phase);
+                let options =
+                    Options::from(&game.world.groups[usize::from(group == 1)]).phase(phase);
                 program.spawn_unsaved(&game, options, script);
             }
             _ => step.act_on(&mut game),
@@ -82,9 +83,7 @@ fn reloads_leave_no_trace() {
     compare(0..2);
 }
 
-/// `SINEW_PROGRAMS=10000` tries more, and `SINEW_FIRST_PROGRAM` says where to begin.
 #[test]
 fn heavy_reloads_leave_no_trace() {
-    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
-    compare(number("SINEW_FIRST_PROGRAM", 2)..number("SINEW_PROGRAMS", 12));
+    compare(seeds(2..16));
 }

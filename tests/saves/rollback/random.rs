@@ -6,7 +6,7 @@ use sinew::save::Checkpoint;
 
 use super::{Snapshot, WINDOW};
 use crate::game::Game;
-use crate::random::{Generator, Host, Program};
+use crate::random::{Generator, Host, Program, seeds};
 
 fn program(seed: u64) -> Program {
     Generator::for_rollback(seed).program()
@@ -145,11 +145,9 @@ fn wrong_guesses_leave_no_trace() {
     compare(0..3);
 }
 
-/// `SINEW_PROGRAMS=10000` tries more, and `SINEW_FIRST_PROGRAM` says where to begin.
 #[test]
 fn heavy_wrong_guesses_leave_no_trace() {
-    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
-    compare(number("SINEW_FIRST_PROGRAM", 3)..number("SINEW_PROGRAMS", 60));
+    compare(seeds(3..60));
 }
 
 /// The number is what x86-64 gives, and the web's suite runs this too. It changes whenever the
