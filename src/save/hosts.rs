@@ -8,7 +8,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::format::{Save, write};
-use super::function::Code;
 use super::groups::AllGroups;
 use super::journal::Journal;
 use super::load::{load, reload, run_errands_of};
@@ -33,7 +32,7 @@ impl<W: 'static> Scheduler<W> {
         name: impl Into<Cow<'static, str>>,
         script: impl Fn(&mut Script<'_, '_, W>, A) + 'static,
     ) {
-        Registry::of(self.runtime()).register(name.into(), Some(Code::new(Rc::new(script))));
+        Registry::of(self.runtime()).register(name.into(), Rc::new(script));
         if cfg!(feature = "subsecond_0_7") {
             run_errands_of(self);
         }
@@ -42,7 +41,7 @@ impl<W: 'static> Scheduler<W> {
     /// Says that a patch has removed the script of this name. A load or a reload drops its runs,
     /// without their cleanup, and lists them in its report. Whoever waits for one goes on.
     pub fn retire_script(&self, name: impl Into<Cow<'static, str>>) {
-        Registry::of(self.runtime()).register(name.into(), None);
+        Registry::of(self.runtime()).retire(name.into());
     }
 
     /// Saves every script, between ticks. They go on undisturbed.

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 
+use serde::de::DeserializeOwned;
+
 pub(super) use super::function::Source;
 #[cfg(feature = "subsecond_0_7")]
 use super::function::patches::Originals;
@@ -60,12 +62,26 @@ impl<W: 'static> Registry<W> {
         runtime.kernel().extension()
     }
 
-    /// With no code, it retires the script.
-    pub fn register(&self, name: Name, code: Option<Code<W>>) {
-        let code = code.map(Rc::new);
+    pub fn register<A: DeserializeOwned + 'static>(
+        &self,
+        name: Name,
+        function: Rc<impl Fn(&mut Script<'_, '_, W>, A) + 'static>,
+    ) {
         #[cfg(feature = "subsecond_0_7")]
-        let code = self.originals.set(&name, code);
-        let old = self.functions.borrow_mut().insert(name, code);
+        if let Some(patched) = self.originals.set(name.clone(), function.clone()) {
+            return self.set(name, Some(patched));
+        }
+        self.set(name, Some(Code::new(function)));
+    }
+
+    pub fn retire(&self, name: Name) {
+        #[cfg(feature = "subsecond_0_7")]
+        self.originals.remove(&name);
+        self.set(name, None);
+    }
+
+    fn set(&self, name: Name, code: Option<Code<W>>) {
+        let old = self.functions.borrow_mut().insert(name, code.map(Rc::new));
         drop(old);
     }
 
@@ -76,7 +92,7 @@ impl<W: 'static> Registry<W> {
         let mut missing = Vec::new();
         for (name, code) in self.originals.take_patch()? {
             match code {
-                Some(code) => _ = self.functions.borrow_mut().insert(name, Some(code.into())),
+                Some(code) => self.set(name, Some(code)),
                 None => missing.push(name),
             }
         }

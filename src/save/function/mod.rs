@@ -51,19 +51,11 @@ pub(super) trait Function<W> {
     fn check(&self, argument: &[u8], source: Source) -> Result<(), Misfit>;
 
     fn call(&self, s: &mut Script<'_, '_, W>, argument: &[u8]);
-
-    /// The same function in the newest patch, if that has it.
-    #[cfg(feature = "subsecond_0_7")]
-    fn patched(&self) -> Option<Code<W>>;
 }
 
 struct Typed<F, A>(Rc<F>, PhantomData<fn(A)>);
 
-impl<W: 'static, F, A> Function<W> for Typed<F, A>
-where
-    F: Fn(&mut Script<'_, '_, W>, A) + 'static,
-    A: DeserializeOwned + 'static,
-{
+impl<W, F: Fn(&mut Script<'_, '_, W>, A), A: DeserializeOwned> Function<W> for Typed<F, A> {
     fn check(&self, argument: &[u8], source: Source) -> Result<(), Misfit> {
         match source {
             Source::Caller => decode_new::<A>(argument).map(drop),
@@ -76,11 +68,6 @@ where
             Ok(argument) => self.0(s, argument),
             Err(why) => resume_unwind(Box::new(Failed(misfit(s.cursor.path, &why)))),
         }
-    }
-
-    #[cfg(feature = "subsecond_0_7")]
-    fn patched(&self) -> Option<Code<W>> {
-        patches::newest(&self.0)
     }
 }
 

@@ -32,7 +32,8 @@ fn patches() -> u64 {
     COUNT.load(Acquire)
 }
 
-pub(super) fn newest<W: 'static, F, A>(function: &Rc<F>) -> Option<Code<W>>
+/// `None` if there has been no patch, or the newest does not have the function.
+fn newest<W: 'static, F, A>(function: &Rc<F>) -> Option<Code<W>>
 where
     F: Fn(&mut Script<'_, '_, W>, A) + 'static,
     A: DeserializeOwned + 'static,
@@ -55,9 +56,12 @@ fn call_in_patch<F: HotFunction<Arguments, Marker>, Arguments, Marker>(
     (function.ptr_address().0 != unpatched).then(|| function.call(arguments))
 }
 
-/// The code that each script was registered with.
+/// Calls [`newest`] for one function.
+type Finder<W> = Box<dyn Fn() -> Option<Code<W>>>;
+
+/// The function that each script was registered with.
 pub(in crate::save) struct Originals<W> {
-    by_name: RefCell<BTreeMap<Name, Rc<Code<W>>>>,
+    by_name: RefCell<BTreeMap<Name, Finder<W>>>,
     patches_seen: Cell<u64>,
 }
 
@@ -67,21 +71,29 @@ impl<W> Default for Originals<W> {
     }
 }
 
-impl<W> Originals<W> {
-    /// Gives the newest version of `code`, which is `None` for a script that is retired.
-    pub fn set(&self, name: &Name, code: Option<Rc<Code<W>>>) -> Option<Rc<Code<W>>> {
+impl<W: 'static> Originals<W> {
+    /// Gives its code in the newest patch, if it has any.
+    pub fn set<A: DeserializeOwned + 'static>(
+        &self,
+        name: Name,
+        function: Rc<impl Fn(&mut Script<'_, '_, W>, A) + 'static>,
+    ) -> Option<Code<W>> {
+        let code = newest(&function);
+        let old = self.by_name.borrow_mut().insert(name, Box::new(move || newest(&function)));
+        drop(old);
+        code
+    }
+
+    pub fn remove(&self, name: &str) {
         let old = self.by_name.borrow_mut().remove(name);
         drop(old);
-        let code = code?;
-        self.by_name.borrow_mut().insert(name.clone(), code.clone());
-        Some(code.patched().map_or(code, Rc::new))
     }
 
     /// If a patch has come since the last call: each script, with its code in that if it has any.
     pub fn take_patch(&self) -> Option<Vec<(Name, Option<Code<W>>)>> {
         let count = patches();
         (self.patches_seen.replace(count) != count).then(|| {
-            self.by_name.borrow().iter().map(|(name, it)| (name.clone(), it.patched())).collect()
+            self.by_name.borrow().iter().map(|(name, find)| (name.clone(), find())).collect()
         })
     }
 }

@@ -94,7 +94,10 @@ impl Succession {
                 (Queued::Held { .. }, _) => {
                     kernel.with_fiber(heir, |heir| heir.rank_as_held_since(self.now - turn.age));
                 }
-                _ => _ = queued.insert(heir, self.now - turn.age),
+                (_, old) => {
+                    old.and_then(|old| kernel.with_fiber(heir, |it| it.take_readiness_of(&old.1)));
+                    queued.insert(heir, self.now - turn.age);
+                }
             }
         }
         view.put_in_order(&self.queues, &queued);

@@ -118,6 +118,18 @@ impl FiberRef<'_> {
         self.fiber.extras().leftover.set(place.leftover);
     }
 
+    /// On another timeline, whose queues are not listed again: tells a fiber that is ready whether
+    /// it is so only because its frame has come. A pause owes no turn to one that is.
+    pub fn take_readiness_of(self, place: &FiberPlace) {
+        let status = &self.fiber.status;
+        let are_both_elsewhere = !self.is_on_real_timeline() && !place.is_on_real_timeline();
+        if let (Status::Ready(..), Status::NextFrame(..)) = (status.get(), place.status)
+            && are_both_elsewhere
+        {
+            status.put_back(place.status, status.serial());
+        }
+    }
+
     /// For a fiber that is in its wait again. One that was in a queue needs its [`Listing`] too.
     pub fn take_rank_of(self, place: &FiberPlace) {
         let Self { kernel: Kernel { schedule, .. }, fiber } = self;
