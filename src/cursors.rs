@@ -6,10 +6,13 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
+
+use crate::names::Origin;
 
 /// Which of a log's firings one fiber has yet to hear. Firings are known by their numbers.
 #[derive(Default)]
@@ -41,6 +44,8 @@ pub(crate) enum Move {
 pub(crate) trait Log {
     /// This may drop payloads, which is user code.
     fn apply(&self, position: &mut Position, change: Move);
+
+    fn origin(&self) -> &Origin;
 }
 
 pub(crate) struct Cursor {
@@ -50,11 +55,13 @@ pub(crate) struct Cursor {
     pub position: Position,
     /// How many of the fiber's waits are on it now.
     pub waits: u32,
+    /// The address of the emitter that the last of them has borrowed. `None` if it owns one.
+    pub borrowed: Option<NonZeroUsize>,
 }
 
 impl Cursor {
     pub fn new(id: u64, log: Weak<dyn Log>) -> Self {
-        Self { id, log, position: Position::default(), waits: 0 }
+        Self { id, log, position: Position::default(), waits: 0, borrowed: None }
     }
 
     #[inline(never)]
@@ -215,6 +222,15 @@ impl Cursors {
         self.with_list(|list| {
             for cursor in list.iter_mut() {
                 cursor.apply(if cursor.waits > 0 { Move::PauseIfWoken } else { Move::Pause });
+            }
+        });
+    }
+
+    /// Visits the logs that waits are on, each with what its wait has borrowed.
+    pub fn visit_awaited(&self, mut visit: impl FnMut(&Arc<dyn Log>, Option<NonZeroUsize>)) {
+        self.with_list(|list| {
+            for cursor in list.first.iter().chain(&list.others).filter(|cursor| cursor.waits > 0) {
+                cursor.log.upgrade().inspect(|log| visit(log, cursor.borrowed));
             }
         });
     }

@@ -6,6 +6,9 @@ pub mod bevy_0_20;
 mod collections;
 mod crowd;
 mod cursors;
+#[cfg(feature = "egui_0_38")]
+#[path = "egui/mod.rs"]
+pub mod egui_0_38;
 mod emitter;
 mod error;
 mod fiber;
@@ -17,6 +20,7 @@ mod label;
 mod library;
 #[cfg(any(doc, doctest))]
 pub mod manual;
+mod names;
 #[cfg(feature = "save")]
 pub mod save;
 mod scheduler;
@@ -32,12 +36,12 @@ mod time;
 pub mod wait;
 
 pub use crowd::Crowd;
-pub use emitter::{Emitter, Latch, ListenerId, Subscription};
+pub use emitter::{Emitter, Latch, ListenerId, Permit, Permits, Subscription};
 pub use error::{Error, Fallible, Panic};
 pub use fiber::{Fiber, FiberBuilder, Status, Step, Yielder};
 pub use flow::{Arms, Defer, Reaction, Selector};
 pub use generator::{Generator, ScopedGenerator};
-pub use inspect::{FiberInfo, Snapshot, Stats};
+pub use inspect::{FiberInfo, Snapshot, SnapshotRow, Stats, history};
 pub use scheduler::{
     Cx, Failure, FiberGuard, Group, GroupGuard, Handle, Options, Pause, Phase, Scheduler,
     SchedulerRef, Spawner, UsesContext, Waker, Watch,
@@ -48,7 +52,7 @@ pub use state::{
 };
 pub use task::{Completer, Job, Task};
 pub use time::{Budget, Seconds};
-pub use wait::items::{Either, Interval, Wait, Waiting};
+pub use wait::items::{Either, Interval, Timer, Wait, Waiting};
 
 /// The memory that fibers run on.
 ///

@@ -25,12 +25,16 @@ use crate::save::{self, LoadReport, Save};
 use crate::time::frame_length;
 use crate::{Failure, Handle, Scheduler, Seconds};
 
+/// How many events the rig keeps, and how many of them a failure prints.
+const HISTORY: usize = 1024;
+const PRINTED: usize = 30;
+
 /// A scheduler and its world, on a clock of 60 frames a second.
 ///
 /// # Panics
 ///
-/// A method that runs frames panics, with a [snapshot](crate::Snapshot), when it runs out
-/// of them or a failure reaches the scheduler's error handler. Set a handler of your own to
+/// A method that runs frames panics, with a [snapshot](crate::Snapshot) and the end of the
+/// [history](crate::history), when it runs out of them or a failure reaches the scheduler's error handler. Set a handler of your own to
 /// test a failure. Dropping the rig shuts the scheduler down, and checks that in the same way.
 pub struct Rig<W: 'static> {
     scheduler: Scheduler<W>,
@@ -45,6 +49,7 @@ impl<W: 'static> Rig<W> {
         let scheduler = Scheduler::new();
         #[cfg(feature = "save")]
         save::check_names(&scheduler);
+        scheduler.keep_history(HISTORY);
         let failures = Rc::<RefCell<Vec<_>>>::default();
         let sink = failures.clone();
         scheduler.on_error(move |failure| sink.borrow_mut().push(failure.clone()));
@@ -124,7 +129,14 @@ impl<W: 'static> Rig<W> {
 
     #[track_caller]
     fn fail(&self, cause: impl fmt::Display) -> ! {
-        panic!("in frame {}, {cause}\n\n{}", self.scheduler.frame(), self.scheduler.snapshot())
+        let history = self.scheduler.history();
+        let last = &history.events()[history.events().len().saturating_sub(PRINTED)..];
+        let last = fmt::from_fn(|f| last.iter().try_for_each(|event| writeln!(f, "  {event}")));
+        let snapshot = self.scheduler.snapshot();
+        panic!(
+            "in frame {}, {cause}\n\n{snapshot}\nThe last events:\n{last}",
+            self.scheduler.frame()
+        )
     }
 }
 

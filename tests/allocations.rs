@@ -40,11 +40,19 @@ struct World {
     frame: u64,
     inside: Emitter<u32>,
     between: Emitter<u32>,
+    permits: Option<sinew::Permits>,
 }
 
-/// How often warm frames allocate while fibers repeat `pass`.
+/// How often warm frames allocate while fibers repeat `pass`. A history must make no difference.
 fn allocations(pass: impl Fn(&mut Cx<World>) + Copy + 'static) -> u64 {
+    let [without, with] = [0, 256].map(|events| allocations_with_history(events, pass));
+    assert_eq!(without, with);
+    without
+}
+
+fn allocations_with_history(events: usize, pass: impl Fn(&mut Cx<World>) + Copy + 'static) -> u64 {
     let (mut scheduler, mut world) = (Scheduler::<World>::new(), World::default());
+    scheduler.keep_history(events);
     for _ in 0..FIBERS {
         scheduler.spawn(move |cx| {
             loop {
@@ -70,6 +78,7 @@ fn allocations(pass: impl Fn(&mut Cx<World>) + Copy + 'static) -> u64 {
         assert!(world.passes >= before.1 + FIBERS, "the fibers are stuck");
         ALLOCATIONS.get() - before.0
     };
+    run();
     run();
     run()
 }
@@ -119,6 +128,16 @@ fn conditions_allocate_nothing() {
         cx.each_frame(move |world, _| ends.contains(&world.frame).then_some(()));
     };
     assert_eq!([small, large].map(allocations), [0, 0]);
+}
+
+#[test]
+fn a_line_for_permits_allocates_nothing() {
+    let take_turns = |cx: &mut Cx<World>| {
+        let permits = cx.world().permits.get_or_insert_with(|| sinew::Permits::new(3)).clone();
+        let _permit = cx.wait_for(permits);
+        cx.next_frame();
+    };
+    assert_eq!(allocations(take_turns), 0);
 }
 
 #[test]

@@ -99,7 +99,12 @@ impl SinewApp for App {
         body: impl Fn(&mut Cx<'_, World>, Entity) + Send + Sync + 'static,
     ) -> &mut Self {
         let component = self.world_mut().register_component::<C>();
-        behaviours::add(self.world_mut(), component, sited(options), Arc::new(body));
+        behaviours::add(
+            self.world_mut(),
+            component,
+            sited(options).for_body(&body),
+            Arc::new(body),
+        );
         self
     }
 

@@ -97,7 +97,9 @@ pub trait SpawnFiber: Host {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>) + Send + 'static,
     ) {
-        self.request(sited(options), |scheduler, options| _ = scheduler.spawn_with(options, body));
+        self.request(sited(options).for_body(&body), |scheduler, options| {
+            _ = scheduler.spawn_with(options, body)
+        });
     }
 
     /// Spawns a fiber that returns Bevy's `Result`, as a fallible system does.
@@ -107,7 +109,7 @@ pub trait SpawnFiber: Host {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>) -> Result + Send + 'static,
     ) {
-        self.request(sited(options), |scheduler, options| {
+        self.request(sited(options).for_body(&body), |scheduler, options| {
             scheduler.try_spawn(options, |cx| Ok(body(cx).map_err(Raised::new)?));
         });
     }
@@ -128,7 +130,7 @@ pub trait SpawnFiber: Host {
         options: impl Into<Options>,
         call: impl FnMut(&mut World, f32) -> Option<()> + Send + 'static,
     ) {
-        self.request(sited(options), |scheduler, options| {
+        self.request(sited(options).for_body(&call), |scheduler, options| {
             scheduler.spawn_each_frame_with(options, call);
         });
     }
@@ -152,7 +154,7 @@ pub trait SpawnFiber: Host {
         call: impl FnMut(&mut World, f32) + Send + 'static,
     ) {
         let length = Duration::from_nanos(wait_length(length));
-        self.request(sited(options), move |scheduler, options| {
+        self.request(sited(options).for_body(&call), move |scheduler, options| {
             scheduler.spawn_tween_with(options, length, call);
         });
     }
@@ -172,7 +174,7 @@ pub trait SpawnFiber: Host {
         call: impl FnOnce(&mut World) + Send + 'static,
     ) {
         let delay = Duration::from_nanos(wait_length(delay));
-        self.request(sited(options), move |scheduler, options| {
+        self.request(sited(options).for_body(&call), move |scheduler, options| {
             scheduler.spawn_after_with(options, delay, call);
         });
     }

@@ -100,7 +100,7 @@ pub trait SpawnEntityFiber: EntityHost {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>, Entity) + Send + 'static,
     ) -> &mut Self {
-        self.request(sited(options), |scheduler, options, entity| {
+        self.request(sited(options).for_body(&body), |scheduler, options, entity| {
             scheduler.spawn_with(options, move |cx| body(cx, entity));
         })
     }
@@ -112,7 +112,7 @@ pub trait SpawnEntityFiber: EntityHost {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, World>, Entity) -> Result + Send + 'static,
     ) -> &mut Self {
-        self.request(sited(options), |scheduler, options, entity| {
+        self.request(sited(options).for_body(&body), |scheduler, options, entity| {
             scheduler.try_spawn(options, move |cx| Ok(body(cx, entity).map_err(Raised::new)?));
         })
     }
@@ -133,7 +133,7 @@ pub trait SpawnEntityFiber: EntityHost {
         options: impl Into<Options>,
         mut call: impl FnMut(&mut World, Entity, f32) -> Option<()> + Send + 'static,
     ) -> &mut Self {
-        self.request(sited(options), |scheduler, options, entity| {
+        self.request(sited(options).for_body(&call), |scheduler, options, entity| {
             scheduler.spawn_each_frame_with(options, move |world, dt| call(world, entity, dt));
         })
     }
@@ -157,7 +157,7 @@ pub trait SpawnEntityFiber: EntityHost {
         mut call: impl FnMut(&mut World, Entity, f32) + Send + 'static,
     ) -> &mut Self {
         let length = Duration::from_nanos(wait_length(length));
-        self.request(sited(options), move |scheduler, options, entity| {
+        self.request(sited(options).for_body(&call), move |scheduler, options, entity| {
             scheduler.spawn_tween_with(options, length, move |world, t| call(world, entity, t));
         })
     }
@@ -181,7 +181,7 @@ pub trait SpawnEntityFiber: EntityHost {
         call: impl FnOnce(&mut World, Entity) + Send + 'static,
     ) -> &mut Self {
         let delay = Duration::from_nanos(wait_length(delay));
-        self.request(sited(options), move |scheduler, options, entity| {
+        self.request(sited(options).for_body(&call), move |scheduler, options, entity| {
             scheduler.spawn_after_with(options, delay, move |world| call(world, entity));
         })
     }

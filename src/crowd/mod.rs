@@ -206,7 +206,7 @@ impl<W: 'static> SchedulerRef<W> {
         options: impl Into<Options>,
         update: impl Fn(&mut W, &mut Member, f32) -> Option<()> + 'static,
     ) -> Crowd<Member> {
-        let launcher = self.launcher(options.into());
+        let launcher = self.launcher(options.into().for_body(&update));
         let update = Rc::new(update);
         let spawn = move |crowd: Crowd<Member>| {
             let count = Subject::Count(Rc::<Shared<Member>>::downgrade(&crowd.shared));

@@ -10,6 +10,7 @@ use parking_lot::ReentrantMutex;
 use super::log::{Log, Wakers};
 use crate::cursors::{self, Cursor, Move, Position};
 use crate::error::{catch, discard};
+use crate::names::Origin;
 use crate::scheduler::Waker;
 use crate::sync::{Mutex, MutexGuard};
 
@@ -17,6 +18,7 @@ pub(super) static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
 pub(super) struct Feed<T> {
     id: u64,
+    origin: Origin,
     log: Mutex<Log<T>>,
     /// Held while a payload is out of the log, since a `T` need not be `Sync`.
     lending: ReentrantMutex<()>,
@@ -25,9 +27,10 @@ pub(super) struct Feed<T> {
 }
 
 impl<T: 'static> Feed<T> {
-    pub fn new() -> Arc<Self> {
+    pub fn new(origin: Origin) -> Arc<Self> {
         Arc::new(Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
+            origin,
             log: Mutex::default(),
             lending: ReentrantMutex::new(()),
             erase: |feed| feed,
@@ -114,5 +117,9 @@ impl<T> Feed<T> {
 impl<T> cursors::Log for Feed<T> {
     fn apply(&self, position: &mut Position, change: Move) {
         self.edit(|log| log.apply(position, change));
+    }
+
+    fn origin(&self) -> &Origin {
+        &self.origin
     }
 }

@@ -1,12 +1,15 @@
 //! An event that happens once.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 use std::task::Waker;
 
 use parking_lot::ReentrantMutex;
 
-use crate::scheduler::{Monitor, Watcher};
+use super::waiter::address_if_borrowed;
+use crate::names::Origin;
+use crate::scheduler::{Monitor, Subject, Watcher};
 use crate::wait::items::{Wait, Waiting};
 
 /// The lock lets threads share a `T` that is only `Send`. It is re-entrant
@@ -21,24 +24,41 @@ type Kept<T> = Arc<ReentrantMutex<T>>;
 /// let level = cx.wait_for(level_loaded);
 /// # }
 /// ```
-pub struct Latch<T = ()>(Arc<Monitor<Option<Kept<T>>>>);
+pub struct Latch<T = ()> {
+    value: Arc<Monitor<Option<Kept<T>>>>,
+    /// Only clones of the latch own this, so a snapshot can count them.
+    origin: Arc<Origin>,
+}
+
+pub(crate) const A_LATCH: &str = "a latch";
 
 impl<T> Latch<T> {
-    /// A latch that has not fired.
+    /// A latch that has not fired. Snapshots show it by this line.
+    #[track_caller]
     pub fn new() -> Self {
-        Self(Monitor::new(None))
+        Self { value: Monitor::new(None), origin: Arc::new(Origin::here()) }
+    }
+
+    /// The same with a name, which snapshots and the history show.
+    #[track_caller]
+    pub fn named(name: impl Into<Arc<str>>) -> Self {
+        Self { value: Monitor::new(None), origin: Arc::new(Origin::named(name)) }
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
     }
 
     /// Keeps `value` and queues the waiting fibers, from any thread. If the
     /// latch has fired before, it keeps the first value, and this returns false.
     pub fn fire(&self, value: T) -> bool {
         let offered = Arc::new(ReentrantMutex::new(value));
-        self.0.update(|kept| Arc::ptr_eq(kept.get_or_insert_with(|| offered.clone()), &offered))
+        self.value.update(|kept| Arc::ptr_eq(kept.get_or_insert_with(|| offered.clone()), &offered))
     }
 
     /// Whether it has fired.
     pub fn has_fired(&self) -> bool {
-        self.0.with(|kept| kept.is_some())
+        self.value.with(|kept| kept.is_some())
     }
 
     /// Wakes `waker` when it is next fired, unless what this gives is dropped first.
@@ -46,14 +66,29 @@ impl<T> Latch<T> {
     where
         T: Send,
     {
-        Watcher::waking(self.0.clone(), waker)
+        Watcher::waking(self.value.clone(), waker)
     }
 }
 
 impl<T: Clone> Latch<T> {
     /// The value, if it has fired.
     pub fn get(&self) -> Option<T> {
-        self.0.with(|kept| kept.clone()).map(|kept| kept.lock().clone())
+        self.value.with(|kept| kept.clone()).map(|kept| kept.lock().clone())
+    }
+}
+
+fn wait_on<W, T: Clone>(
+    latch: impl Borrow<Latch<T>>,
+) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
+    let mut watcher = Watcher::new(latch.borrow().value.clone());
+    move |waiting| {
+        let kept = watcher.check(waiting.sleeper(), |kept| kept.clone());
+        if kept.is_none() {
+            let origin = Arc::downgrade(&latch.borrow().origin);
+            let borrowed = address_if_borrowed::<Latch<T>>(&latch);
+            waiting.fiber.note_subject(Subject::Shared(origin, borrowed));
+        }
+        kept.map(|kept| kept.lock().clone())
     }
 }
 
@@ -61,14 +96,11 @@ impl<W, T: Clone> Wait<W> for Latch<T> {
     type Output = T;
 
     fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        let mut watcher = Watcher::new(self.0);
-        move |waiting| {
-            watcher.check(waiting.sleeper(), |kept| kept.clone()).map(|kept| kept.lock().clone())
-        }
+        wait_on(self)
     }
 
     fn describe(&self) -> &'static str {
-        "a latch"
+        A_LATCH
     }
 }
 
@@ -76,21 +108,22 @@ impl<W, T: Clone> Wait<W> for &Latch<T> {
     type Output = T;
 
     fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<T> {
-        self.clone().begin()
+        wait_on(self)
     }
 
     fn describe(&self) -> &'static str {
-        "a latch"
+        A_LATCH
     }
 }
 
 impl<T> Clone for Latch<T> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { value: self.value.clone(), origin: self.origin.clone() }
     }
 }
 
 impl<T> Default for Latch<T> {
+    #[track_caller]
     fn default() -> Self {
         Self::new()
     }

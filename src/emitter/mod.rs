@@ -1,10 +1,11 @@
-//! Events: emitters, buffered subscriptions and latches.
+//! What fibers signal each other with: emitters, buffered subscriptions, latches and permits.
 
 mod backlog;
 mod feed;
 mod latch;
 mod line;
 mod log;
+mod permits;
 mod registry;
 #[cfg(feature = "save")]
 mod rewind;
@@ -16,17 +17,20 @@ use std::panic::resume_unwind;
 use std::sync::{Arc, Weak};
 
 use crate::error::{Payload, catch, discard};
+use crate::names::Origin;
 use crate::sync::Mutex;
 use backlog::{Duty, PATIENCE};
 use feed::Feed;
+pub(crate) use latch::A_LATCH;
 pub use latch::Latch;
+pub use permits::{Permit, Permits};
 pub use registry::ListenerId;
 use registry::{Owner, Registry};
 #[cfg(feature = "save")]
 pub(crate) use rewind::{WeakEmitter, next_emitter_id};
-#[cfg(feature = "save")]
 pub(crate) use subscription::Buffered;
 pub use subscription::Subscription;
+pub(crate) use waiter::AN_EMITTER;
 
 /// An event that fibers wait for and listeners hear. Clones are one emitter.
 ///
@@ -63,13 +67,24 @@ pub struct Emitter<T = ()> {
 }
 
 impl<T: 'static> Emitter<T> {
-    /// An emitter that nobody listens to yet.
+    /// An emitter that nobody listens to yet. Snapshots show it by this line.
+    #[track_caller]
     pub fn new() -> Self {
-        Self { registry: Arc::default(), feed: Feed::new() }
+        Self { registry: Arc::default(), feed: Feed::new(Origin::here()) }
+    }
+
+    /// The same with a name, which snapshots and the history show.
+    #[track_caller]
+    pub fn named(name: impl Into<Arc<str>>) -> Self {
+        Self { registry: Arc::default(), feed: Feed::new(Origin::named(name)) }
     }
 }
 
 impl<T> Emitter<T> {
+    pub(crate) fn origin(&self) -> &Origin {
+        crate::cursors::Log::origin(&*self.feed)
+    }
+
     /// Calls `listener` on each firing, on the thread that delivers it, after
     /// the listeners added before it. One added during a firing misses that one.
     pub fn listen(&self, mut listener: impl FnMut(&T) + Send + 'static) -> ListenerId {
@@ -218,6 +233,7 @@ impl<T> Clone for Emitter<T> {
 }
 
 impl<T: 'static> Default for Emitter<T> {
+    #[track_caller]
     fn default() -> Self {
         Self::new()
     }

@@ -9,7 +9,8 @@ use std::task::{Wake, Waker};
 use super::line::Line;
 use super::{Emitter, Hook};
 use crate::error::Error;
-use crate::scheduler::{self, Group, Monitor, Pause, WaiterId, Watcher};
+use crate::names::Origin;
+use crate::scheduler::{self, Group, Monitor, Pause, Subject, WaiterId, Watcher};
 use crate::wait::Described;
 use crate::wait::items::{Wait, Waiting};
 
@@ -20,6 +21,8 @@ struct Buffer<T> {
     /// Whether the loss of the emitter closes it.
     may_close: bool,
     line: Line,
+    /// The emitter's.
+    origin: Origin,
 }
 
 impl<T> Buffer<T> {
@@ -82,17 +85,20 @@ struct Reader<T> {
 
 impl<T> Reader<T> {
     fn check<W>(&mut self, waiting: &mut Waiting<'_, W>) -> Option<Result<T, Error>> {
+        let mut origin = None;
         let found = self.buffer.with(|buffer| {
             let closed = (!buffer.is_open).then_some(Err(Error::Abandoned));
             let found = buffer.items.pop_front().map(Ok).or(closed);
             if found.is_none() {
                 buffer.line.wait(&mut self.key, waiting.waker());
+                origin = Some(buffer.origin.clone());
             } else if let Some(key) = self.key.take() {
                 buffer.line.leave(key);
             }
             found
         });
-        if found.is_none() {
+        if let Some(origin) = origin {
+            waiting.fiber.note_subject(Subject::Thing(origin));
             waiting.fiber.wake_if_held(self.substitution.clone());
         }
         found
@@ -153,6 +159,7 @@ impl<T> Emitter<T> {
             is_open: true,
             may_close: true,
             line: Line::default(),
+            origin: self.origin().clone(),
         };
         let buffer = Monitor::new(buffer);
         let inlet = Arc::new(Inlet(buffer.clone()));
@@ -189,6 +196,16 @@ impl<T: Clone + Send + 'static> Emitter<T> {
 impl<T, Item> Buffered<T, Item> {
     pub(crate) fn next<W>(&self) -> impl Wait<W, Output = Result<Item, Error>> + use<W, T, Item> {
         self.next_from(None)
+    }
+
+    /// Wakes `waker` now if an item is queued, and else when one is, unless what this gives is
+    /// dropped first.
+    pub(crate) fn wake_once_any_is_queued(&self, waker: Waker) -> impl Sized + use<T, Item> {
+        let watcher = Watcher::waking(self.buffer.clone(), waker.clone());
+        if self.buffer.with(|buffer| !buffer.items.is_empty()) {
+            waker.wake();
+        }
+        watcher
     }
 
     fn next_from<W>(
@@ -245,6 +262,10 @@ impl<T> Subscription<T> {
     /// The oldest firing that has not been read, without waiting.
     pub fn take(&self) -> Option<T> {
         self.0.buffer.with(|buffer| buffer.items.pop_front())
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.0.buffer.with(|buffer| buffer.origin.clone())
     }
 
     /// Another reader of the same buffer.

@@ -2,6 +2,8 @@
 
 use std::borrow::Borrow;
 use std::marker::PhantomData;
+use std::num::NonZeroUsize;
+use std::ptr::NonNull;
 use std::rc::Rc;
 
 use super::Emitter;
@@ -40,11 +42,13 @@ impl<Borrowed: Borrow<Emitter<T>>, T> Waiter<Borrowed, T> {
         user: impl FnOnce(&Feed<T>, &mut Cursor, &mut Option<WaiterId>) -> R,
     ) -> R {
         let feed = &self.emitter.borrow().feed;
+        let borrowed = address_if_borrowed::<Emitter<T>>(&self.emitter);
         let is_new = self.cursors.is_none();
         let cursors = self.cursors.get_or_insert_with(|| fiber.cursors());
         let make = || fiber.take_callers_cursor(feed.id()).unwrap_or_else(|| feed.new_cursor());
         cursors.with(feed.id(), make, |cursor| {
             cursor.waits += u32::from(is_new);
+            cursor.borrowed = borrowed;
             user(feed, cursor, &mut self.key)
         })
     }
@@ -61,6 +65,13 @@ impl<Borrowed: Borrow<Emitter<T>>, T> Waiter<Borrowed, T> {
         self.cursors = None;
         Some(payload)
     }
+}
+
+/// `None` if `holder` is the thing itself.
+#[inline(always)]
+pub(super) fn address_if_borrowed<T>(holder: &impl Borrow<T>) -> Option<NonZeroUsize> {
+    let address = NonNull::from(holder.borrow()).addr();
+    (address != NonNull::from(holder).addr()).then_some(address)
 }
 
 /// Gives the oldest firing that came before this turn, or else arranges a wake-up.
@@ -141,11 +152,11 @@ impl<W, T, Borrowed: Borrow<Emitter<T>>> Wait<W> for Waiter<Borrowed, T> {
     }
 
     fn describe(&self) -> &'static str {
-        DESCRIPTION
+        AN_EMITTER
     }
 }
 
-const DESCRIPTION: &str = "an emitter";
+pub(crate) const AN_EMITTER: &str = "an emitter";
 
 impl<W, T> Wait<W> for &Emitter<T> {
     type Output = T;
@@ -156,7 +167,7 @@ impl<W, T> Wait<W> for &Emitter<T> {
     }
 
     fn describe(&self) -> &'static str {
-        DESCRIPTION
+        AN_EMITTER
     }
 }
 
@@ -169,7 +180,7 @@ impl<W, T> Wait<W> for Emitter<T> {
     }
 
     fn describe(&self) -> &'static str {
-        DESCRIPTION
+        AN_EMITTER
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::names::Function;
 use crate::scheduler::Cx;
 
 type Arm<'a, W, T> = Box<dyn FnOnce(&mut Cx<'_, W>) -> T + 'a>;
@@ -36,7 +37,10 @@ impl<'fiber, W: 'static> Cx<'fiber, W> {
 impl<'a, W: 'static, T> Arms<'a, '_, W, T> {
     /// Adds an arm.
     pub fn arm(mut self, arm: impl FnOnce(&mut Cx<'_, W>) -> T + 'a) -> Self {
-        self.arms.push(Box::new(arm));
+        self.arms.push(Box::new(|cx| {
+            cx.fiber().set_function(Function::of(&arm));
+            arm(cx)
+        }));
         self
     }
 
@@ -58,7 +62,7 @@ impl<W: 'static, T, E> Arms<'_, '_, W, Result<T, E>> {
     /// is returned.
     #[track_caller]
     pub fn try_all(self) -> Result<Vec<T>, E> {
-        self.cx.every(self.arms, |cx, arm| arm(cx))
+        self.cx.every(Function::default(), self.arms, |cx, arm| arm(cx))
     }
 }
 

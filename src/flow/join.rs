@@ -5,17 +5,25 @@ use std::cell::Cell;
 use std::panic::resume_unwind;
 
 use crate::error::{Error, Payload, catch};
-use crate::scheduler::{Cx, FiberRef, Group, Nursery, Stop};
+use crate::names::Function;
+use crate::scheduler::{Cx, FiberRef, Group, Nursery, Stop, Why};
 use crate::wait::Described;
 use crate::wait::items::Wait;
 
 /// How the panic begins when there is no room for an arm.
 pub(crate) const ARM_REFUSED: &str = "cannot start an arm";
 
+pub(crate) const ITS_ARMS: &str = "its arms";
+
+const LOST: Why = Why { words: "lost the race", link: Some("to") };
+const GIVEN_UP: Why = Why { words: "given up", link: Some("after the failure of") };
+
 /// What an arm's return means for the others.
 pub(crate) enum Verdict {
     GoOn,
     Decided,
+    /// It is decided by an error or a panic.
+    Failed,
 }
 
 pub(crate) struct Join<'fiber> {
@@ -61,7 +69,7 @@ impl<'fiber> Join<'fiber> {
 
     /// Waits until it is decided, or every arm has returned.
     pub fn over<W>(&self) -> impl Wait<W, Output = ()> {
-        Described::new("its arms", |_| {
+        Described::new(ITS_ARMS, |_| {
             self.wait_token.set((!self.is_over()).then(|| self.caller.wait_token()));
             self.is_over().then_some(())
         })
@@ -97,13 +105,18 @@ impl Drop for Join<'_> {
 
 impl<'env, W: 'static> Starter<'_, '_, 'env, W> {
     /// Runs an arm up to its first wait, unless the matter is decided.
-    pub fn start(&mut self, arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env) {
-        self.start_in(None, arm);
+    pub fn start(
+        &mut self,
+        function: Function,
+        arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env,
+    ) {
+        self.start_in(None, function, arm);
     }
 
     pub fn start_in(
         &mut self,
         group: Option<&Group>,
+        function: Function,
         arm: impl FnOnce(&mut Cx<'_, W>) -> Verdict + 'env,
     ) {
         let join = self.join;
@@ -112,18 +125,19 @@ impl<'env, W: 'static> Starter<'_, '_, 'env, W> {
             return;
         }
         join.running.update(|running| running + 1);
-        let started = self.nursery.start(self.cx, group, move |cx| {
+        let started = self.nursery.start(self.cx, group, function, move |cx| {
             let verdict = catch(|| arm(cx)).unwrap_or_else(|payload| {
                 // A stop that was caught elsewhere and thrown here counts as `exit`.
                 if payload.is::<Stop>() && !join.decided.get() && !cx.fiber().is_cancelled() {
                     drop(catch(|| cx.exit()));
                 }
                 join.note_unwind(payload);
-                Verdict::Decided
+                Verdict::Failed
             });
             join.running.update(|running| running - 1);
-            if matches!(verdict, Verdict::Decided) && !join.decided.replace(true) {
-                siblings.cancel_all_but(cx.fiber());
+            if !matches!(verdict, Verdict::GoOn) && !join.decided.replace(true) {
+                let why = if matches!(verdict, Verdict::Failed) { &GIVEN_UP } else { &LOST };
+                siblings.cancel_all_but(cx.fiber(), why);
             }
             if join.is_over() {
                 cx.fiber().pass_cursors_to(join.caller);

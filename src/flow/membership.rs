@@ -1,6 +1,7 @@
 //! A fiber's moves between groups.
 
 use super::join::{Join, Verdict};
+use crate::names::Function;
 use crate::scheduler::{Cx, Group};
 
 impl<W: 'static> Cx<'_, W> {
@@ -48,7 +49,7 @@ impl<W: 'static> Cx<'_, W> {
         self.fiber().expect_own(group);
         let mut value = None;
         Join::new(self).run(self, |arms| {
-            arms.start_in(Some(group), |cx| {
+            arms.start_in(Some(group), Function::of(&body), |cx| {
                 cx.current.obey_pause();
                 value = Some(body(cx));
                 Verdict::Decided

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 
 use super::join::{Join, Verdict};
 use crate::error::{Error, Fallible};
+use crate::names::Function;
 use crate::scheduler::Cx;
 use crate::wait::items::Either;
 
@@ -21,7 +22,10 @@ fn collect<T, E>(place: &Cell<Option<T>>, error: &OnceCell<E>, result: Result<T,
             place.set(Some(value));
             Verdict::GoOn
         }
-        Err(failure) => win(error, failure),
+        Err(failure) => {
+            drop(error.set(failure));
+            Verdict::Failed
+        }
     }
 }
 
@@ -57,10 +61,22 @@ impl<W: 'static> Cx<'_, W> {
         left: impl FnOnce(&mut Cx<'_, W>) -> A,
         right: impl FnOnce(&mut Cx<'_, W>) -> B,
     ) -> Either<A, B> {
+        self.race_as([Function::of(&left), Function::of(&right)], left, right)
+    }
+
+    /// The same for arms that are shown as `functions`.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn race_as<A, B>(
+        &mut self,
+        functions: [Function; 2],
+        left: impl FnOnce(&mut Cx<'_, W>) -> A,
+        right: impl FnOnce(&mut Cx<'_, W>) -> B,
+    ) -> Either<A, B> {
         let winner = OnceCell::new();
         Join::new(self).run(self, |arms| {
-            arms.start(|cx| win(&winner, Either::Left(left(cx))));
-            arms.start(|cx| win(&winner, Either::Right(right(cx))));
+            arms.start(functions[0], |cx| win(&winner, Either::Left(left(cx))));
+            arms.start(functions[1], |cx| win(&winner, Either::Right(right(cx))));
             arms.wait();
         });
         winner.into_inner().expect("an arm returned")
@@ -73,7 +89,8 @@ impl<W: 'static> Cx<'_, W> {
         left: impl FnOnce(&mut Cx<'_, W>) -> A,
         right: impl FnOnce(&mut Cx<'_, W>) -> B,
     ) -> (A, B) {
-        let Ok(both) = self.both(|cx| Ok::<_, Infallible>(left(cx)), |cx| Ok(right(cx)));
+        let functions = [Function::of(&left), Function::of(&right)];
+        let Ok(both) = self.both(functions, |cx| Ok::<_, Infallible>(left(cx)), |cx| Ok(right(cx)));
         both
     }
 
@@ -86,12 +103,13 @@ impl<W: 'static> Cx<'_, W> {
         left: impl FnOnce(&mut Cx<'_, W>) -> Fallible<A>,
         right: impl FnOnce(&mut Cx<'_, W>) -> Fallible<B>,
     ) -> Result<(A, B), Error> {
-        Ok(self.both(left, right)?)
+        Ok(self.both([Function::of(&left), Function::of(&right)], left, right)?)
     }
 
     #[track_caller]
     fn both<A, B, E>(
         &mut self,
+        functions: [Function; 2],
         left: impl FnOnce(&mut Cx<'_, W>) -> Result<A, E>,
         right: impl FnOnce(&mut Cx<'_, W>) -> Result<B, E>,
     ) -> Result<(A, B), E> {
@@ -99,8 +117,8 @@ impl<W: 'static> Cx<'_, W> {
         let b = Cell::new(None);
         let error = OnceCell::new();
         Join::new(self).run(self, |arms| {
-            arms.start(|cx| collect(&a, &error, left(cx)));
-            arms.start(|cx| collect(&b, &error, right(cx)));
+            arms.start(functions[0], |cx| collect(&a, &error, left(cx)));
+            arms.start(functions[1], |cx| collect(&b, &error, right(cx)));
             arms.wait();
         });
         error.into_inner().map_or_else(|| Ok((collected(a), collected(b))), Err)
@@ -122,7 +140,7 @@ impl<W: 'static> Cx<'_, W> {
         Join::new(self).run(self, |arms| {
             for (position, item) in items.into_iter().enumerate() {
                 let winner = &winner;
-                arms.start(move |cx| win(winner, (position, arm(cx, item))));
+                arms.start(Function::of(arm), move |cx| win(winner, (position, arm(cx, item))));
             }
             arms.wait();
         });
@@ -147,7 +165,8 @@ impl<W: 'static> Cx<'_, W> {
         items: impl IntoIterator<Item = Item>,
         arm: impl Fn(&mut Cx<'_, W>, Item) -> T,
     ) -> Vec<T> {
-        let Ok(values) = self.every(items, |cx, item| Ok::<_, Infallible>(arm(cx, item)));
+        let function = Function::of(&arm);
+        let Ok(values) = self.every(function, items, |cx, item| Ok::<_, Infallible>(arm(cx, item)));
         values
     }
 
@@ -159,12 +178,13 @@ impl<W: 'static> Cx<'_, W> {
         items: impl IntoIterator<Item = Item>,
         arm: impl Fn(&mut Cx<'_, W>, Item) -> Fallible<T>,
     ) -> Result<Vec<T>, Error> {
-        Ok(self.every(items, arm)?)
+        Ok(self.every(Function::of(&arm), items, arm)?)
     }
 
     #[track_caller]
     pub(super) fn every<Item, T, E>(
         &mut self,
+        function: Function,
         items: impl IntoIterator<Item = Item>,
         arm: impl Fn(&mut Cx<'_, W>, Item) -> Result<T, E>,
     ) -> Result<Vec<T>, E> {
@@ -175,7 +195,7 @@ impl<W: 'static> Cx<'_, W> {
         Join::new(self).run(self, |arms| {
             for (place, item) in places.iter().zip(items) {
                 let error = &error;
-                arms.start(move |cx| collect(place, error, arm(cx, item)));
+                arms.start(function, move |cx| collect(place, error, arm(cx, item)));
             }
             arms.wait();
         });

@@ -6,6 +6,7 @@ use std::panic::resume_unwind;
 use super::join::{Join, Verdict};
 use crate::emitter::Emitter;
 use crate::error::catch;
+use crate::names::Function;
 use crate::scheduler::{Cx, Scheduler};
 use crate::skip::{OpenRegion, Skips, Speed};
 
@@ -92,7 +93,7 @@ impl<W> Cx<'_, W> {
         let mut value = None;
         Join::new(self).run(self, |arms| {
             // It starts before the region opens, so that it is outside.
-            arms.start(|cx| {
+            arms.start(Function::of(&is_held), |cx| {
                 cx.next_frame();
                 cx.wait_until(|world| {
                     let is_held = is_held(world);

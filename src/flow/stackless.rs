@@ -143,7 +143,7 @@ impl<W: 'static> SchedulerRef<W> {
         options: impl Into<Options>,
         update: impl FnMut(&mut W, f32) -> Option<T> + 'static,
     ) -> Handle<T> {
-        each_frame(self.launch(options.into()), update)
+        each_frame(self.launch(options.into().for_body(&update)), update)
     }
 
     /// Spawns a fiber with [no stack](Self::spawn_each_frame) that only does
@@ -170,7 +170,7 @@ impl<W: 'static> SchedulerRef<W> {
         update: impl FnMut(&mut W, f32) + 'static,
     ) -> Handle<()> {
         let length = wait_length(length);
-        tween(self.launch(options.into()), length, update)
+        tween(self.launch(options.into().for_body(&update)), length, update)
     }
 
     /// Spawns a fiber with [no stack](Self::spawn_each_frame) that does
@@ -197,6 +197,6 @@ impl<W: 'static> SchedulerRef<W> {
         update: impl FnOnce(&mut W) -> T + 'static,
     ) -> Handle<T> {
         let delay = wait_length(delay);
-        after(self.launch(options.into()), delay, update)
+        after(self.launch(options.into().for_body(&update)), delay, update)
     }
 }

@@ -5,18 +5,21 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
+use super::stuck::Stuck;
 use crate::scheduler::{FiberFacts, Group, Watch, backtrace};
 
 /// One fiber, as it was when its [`Snapshot`](crate::Snapshot) was taken.
 pub struct FiberInfo {
     pub(super) facts: FiberFacts,
+    pub(super) stuck: Option<Stuck>,
     group: Group,
     watch: Watch,
 }
 
 impl FiberInfo {
     pub(super) fn new(watch: Watch) -> Self {
-        Self { facts: FiberFacts::of(watch.fiber()), group: watch.fiber().visible_group(), watch }
+        let facts = FiberFacts::of(watch.fiber());
+        Self { facts, stuck: None, group: watch.fiber().visible_group(), watch }
     }
 
     /// Its name, if it has one. An arm starts with its caller's.
@@ -42,6 +45,25 @@ impl FiberInfo {
     /// The line at which it waits; `None` if it is running or has not started.
     pub fn wait_site(&self) -> Option<&'static Location<'static>> {
         self.facts.site
+    }
+
+    /// How long ago its wait began, in the scheduler's real time and to the millisecond. A loop
+    /// that waits for the next frame at one line counts as one wait.
+    pub fn time_waited(&self) -> Duration {
+        Duration::from_nanos(self.facts.age)
+    }
+
+    /// Whether only a cancel could end its wait.
+    ///
+    /// That is so if it waits for an emitter or a latch of which there are no clones but those that
+    /// are waited on, if fibers wait for each other's end, or if it waits for fibers or arms that are
+    /// stuck. A clone that is lent to a scoped thread counts as not lent.
+    ///
+    /// Where Sinew cannot be sure, the answer is no: for a wait on a permit, a condition or several
+    /// things; for a borrow of a clone that is not one of the fiber's own locals (on the web, for any
+    /// borrow); and where fibers outside the snapshot are involved.
+    pub fn is_stuck(&self) -> bool {
+        self.stuck.is_some()
     }
 
     /// What is left of a tween or a wait for seconds, on the fiber's own clock,

@@ -1,11 +1,14 @@
 //! Read-only views of a scheduler.
 //!
-//! For their sake, a wait stores its line, its kind and the depth of its stack, and a
+//! For their sake, a wait stores its line, its kind, the time and the depth of its stack, and a
 //! switch is counted. Nothing else here costs a frame anything until it is called.
 
 mod fiber_info;
+pub mod history;
 mod print;
+mod row;
 mod stats;
+mod stuck;
 
 use std::backtrace::Backtrace;
 use std::collections::HashMap;
@@ -18,6 +21,7 @@ use crate::scheduler::{
 };
 use crate::time::{NEVER, Seconds, positive_length};
 pub use fiber_info::FiberInfo;
+pub use row::SnapshotRow;
 pub use stats::Stats;
 
 /// The groups, states and fibers of a scheduler at one moment, and what each
@@ -29,9 +33,12 @@ pub use stats::Stats;
 /// ```text
 /// root
 ///   enemies [paused]
-///     1200 x guard (src/ai.rs:31) waits for time, 0.2 to 1.5 s left, at src/ai.rs:48; stack 0.4/1024 KiB
-///   boss (src/boss.rs:12) waits for an emitter at src/boss.rs:77; stack 1.1/1024 KiB
+///     1200 x guard (src/ai.rs:31) waits for time, 0.2 to 1.5 s left, at src/ai.rs:48, 0.5 to 1.8 s so far; stack 0.4/1024 KiB
+///   boss (src/boss.rs:12) waits for an emitter (alarm) at src/boss.rs:77, 41 s so far; stack 1.1/1024 KiB
 /// ```
+///
+/// A fiber is shown by its name, or else by that of its function. A script is shown by its part.
+/// A wait that is [known never to end](FiberInfo::is_stuck) is marked `[stuck: ...]`.
 pub struct Snapshot {
     /// Each comes after its parent. The first is the top group.
     rows: Vec<Row>,
@@ -42,6 +49,7 @@ struct Row {
     children: Vec<usize>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "most items are fibers")]
 enum Item {
     Group(GroupFacts),
     Fiber(FiberInfo),
@@ -77,7 +85,22 @@ impl Snapshot {
                     .insert((group_row, id), add(parent.or(Some(group_row)), Item::Fiber(info)));
             }
         }
-        Self { rows }
+        let mut snapshot = Self { rows };
+        // A thread may have fired an emitter, and then dropped the last other clone.
+        if !kernel.has_mail() {
+            snapshot.mark_stuck();
+        }
+        snapshot
+    }
+
+    fn mark_stuck(&mut self) {
+        let facts: Vec<_> = self.fibers().map(|fiber| &fiber.facts).collect();
+        let mut verdicts = stuck::find(&facts).into_iter();
+        for row in &mut self.rows {
+            if let Item::Fiber(fiber) = &mut row.item {
+                fiber.stuck = verdicts.next().flatten();
+            }
+        }
     }
 
     /// Every fiber in the snapshot: group by group, oldest first.

@@ -1,21 +1,34 @@
 //! A snapshot as a tree of text.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 
+use super::stuck::Stuck;
 use super::{FiberInfo, Item, Snapshot};
-use crate::label::{Escaped, Label, Site};
+use crate::label::{Escaped, Site};
+use crate::names::{Line, Origin, is_users};
 use crate::scheduler::{FiberFacts, GroupFacts, Phase};
 use crate::time::{Clock, to_seconds};
 
 const FOLD_FROM: usize = 4;
 const MAX_INDENT: usize = 32;
+const MOST_ORIGINS: usize = 4;
 
 /// What rows must share to be folded. Names are compared without their digits.
 #[derive(PartialEq, Eq, Hash)]
 enum Likeness {
     Group(String, [bool; 2], u64),
-    Fiber(String, Site, Option<&'static str>, Option<Site>, Phase, [bool; 3], Option<&'static str>),
+    Fiber(
+        String,
+        Site,
+        Option<&'static str>,
+        Option<Site>,
+        Phase,
+        [bool; 3],
+        Option<&'static str>,
+        Option<Stuck>,
+    ),
 }
 
 /// The name with `#` for each run of digits.
@@ -27,16 +40,15 @@ fn stem(name: &str) -> String {
 }
 
 impl Item {
-    fn name(&self) -> &str {
+    fn name(&self) -> Cow<'_, str> {
         match self {
-            Self::Group(group) => &group.name,
-            Self::Fiber(fiber) if fiber.facts.is_nameless_arm => "arm",
-            Self::Fiber(fiber) => fiber.name().unwrap_or("fiber"),
+            Self::Group(group) => Cow::Borrowed(&group.name),
+            Self::Fiber(fiber) => fiber.facts.title.to_string().into(),
         }
     }
 
     fn likeness(&self) -> Likeness {
-        let stem = stem(self.name());
+        let stem = stem(&self.name());
         match self {
             Self::Group(group) => {
                 Likeness::Group(stem, [group.paused, group.cancelled], group.scale.to_bits())
@@ -49,12 +61,34 @@ impl Item {
                 fiber.facts.home,
                 [fiber.facts.paused, fiber.facts.cancelled, fiber.facts.woken],
                 fiber.facts.awaited_work,
+                fiber.stuck,
             ),
         }
     }
 }
 
 impl Snapshot {
+    /// Writes rows that are alike as one line.
+    pub(super) fn write_line(&self, f: &mut Formatter<'_>, rows: &[usize]) -> fmt::Result {
+        if rows.len() > 1 {
+            write!(f, "{} x ", rows.len())?;
+        }
+        let name = self.rows[rows[0]].item.name();
+        if rows[1..].iter().all(|&row| self.rows[row].item.name() == name) {
+            write!(f, "{}", Escaped(&name))?
+        } else {
+            write!(f, "{}", Escaped(&stem(&name)))?
+        }
+        let fibers = rows.iter().filter_map(|&row| match &self.rows[row].item {
+            Item::Fiber(fiber) => Some(&fiber.facts),
+            Item::Group(_) => None,
+        });
+        match &self.rows[rows[0]].item {
+            Item::Group(group) => write_group(f, group),
+            Item::Fiber(first) => write_fibers(f, first, &fibers.collect::<Vec<_>>()),
+        }
+    }
+
     /// The children of all of `rows`, as the lines that they will make.
     fn fold_children(&self, rows: &[usize]) -> Vec<Vec<usize>> {
         let mut sets = Vec::<Vec<usize>>::new();
@@ -77,23 +111,7 @@ impl fmt::Display for Snapshot {
         let mut lines = vec![(0, vec![0])];
         while let Some((depth, rows)) = lines.pop() {
             write!(f, "{:1$}", "", 2 * depth.min(MAX_INDENT))?;
-            if rows.len() > 1 {
-                write!(f, "{} x ", rows.len())?;
-            }
-            let name = self.rows[rows[0]].item.name();
-            if rows.iter().all(|&row| self.rows[row].item.name() == name) {
-                write!(f, "{}", Escaped(name))?
-            } else {
-                write!(f, "{}", Escaped(&stem(name)))?
-            }
-            let fibers = rows.iter().filter_map(|&row| match &self.rows[row].item {
-                Item::Fiber(fiber) => Some(&fiber.facts),
-                Item::Group(_) => None,
-            });
-            match &self.rows[rows[0]].item {
-                Item::Group(group) => write_group(f, group)?,
-                Item::Fiber(first) => write_fibers(f, first, &fibers.collect::<Vec<_>>())?,
-            }
+            self.write_line(f, &rows)?;
             writeln!(f)?;
             lines.extend(self.fold_children(&rows).into_iter().rev().map(|rows| (depth + 1, rows)));
         }
@@ -113,8 +131,7 @@ fn write_group(f: &mut Formatter<'_>, group: &GroupFacts) -> fmt::Result {
 }
 
 fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -> fmt::Result {
-    let line = |site: Site| format!("{}:{}", Escaped(site.file()), site.line());
-    write!(f, " ({})", line(first.spawn_site()))?;
+    write!(f, " ({})", Line(first.spawn_site()))?;
     let members: Option<usize> = all.iter().map(|facts| facts.count).sum();
     match first.waits_for() {
         _ if let Some(members) = members => {
@@ -123,11 +140,14 @@ fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -
         Some(wait) => write!(f, " waits for {}", Escaped(wait))?,
         None => f.write_str(" is running")?,
     }
-    if let Some(Label { name, site }) = shared(all, |facts| &facts.awaited_fiber) {
-        write!(f, " ({}, {})", Escaped(name.as_deref().unwrap_or("unnamed")), line(site))?;
+    if let Some((title, site)) = shared(all, |facts| &facts.awaited_fiber) {
+        write!(f, " ({}, {})", Escaped(title), Line(site))?;
     }
     if let Some(work) = first.facts.awaited_work {
         write!(f, " ({work})")?;
+    }
+    if all[1..].iter().all(|facts| origins(facts).eq(origins(all[0]))) {
+        origins(all[0]).take(MOST_ORIGINS).try_for_each(|origin| write!(f, " ({origin})"))?;
     }
     if let Some(phase) = shared(all, |facts| &facts.awaited_phase) {
         write!(f, " ({phase:?})")?;
@@ -136,7 +156,12 @@ fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -
         write!(f, ", {left} left,")?;
     }
     if let Some(site) = first.wait_site().filter(|_| members.is_none()) {
-        write!(f, " at {}", line(site))?;
+        if is_users(site) {
+            write!(f, " at {}", Line(site))?;
+        }
+        if let Some(ages) = span(all.iter().map(|facts| (Clock::Real, facts.age))) {
+            write!(f, ", {ages} so far")?;
+        }
     }
     if let Some(left) = span(all.iter().filter_map(|facts| facts.timeout)) {
         write!(f, "; times out in {left}")?;
@@ -149,9 +174,16 @@ fn write_fibers(f: &mut Formatter<'_>, first: &FiberInfo, all: &[&FiberFacts]) -
         0 => f.write_str("; no stack")?,
         size => write!(f, "; stack {:.1}/{size} KiB", deepest.stack_used as f64 / 1024.0)?,
     }
+    if let Some(stuck) = first.stuck {
+        write!(f, " [stuck: {}]", stuck.describe())?;
+    }
     f.write_str(if first.facts.woken { " [woken]" } else { "" })?;
     f.write_str(if first.facts.paused { " [paused]" } else { "" })?;
     f.write_str(if first.facts.cancelled { " [cancelled]" } else { "" })
+}
+
+fn origins(fiber: &FiberFacts) -> impl Iterator<Item = &Origin> {
+    fiber.sources.iter().map(|source| &source.origin).filter(|origin| origin.is_telling())
 }
 
 /// A fact that every fiber of a line has in common.

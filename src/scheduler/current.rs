@@ -8,6 +8,7 @@ use std::thread::panicking;
 
 use super::fiber_ref::FiberRef;
 use super::group::Group;
+use super::history::{Because, Waking, Why};
 use super::mail::{Trigger, Waker};
 use super::phase::Phase;
 use super::record::{Callback, Cause, Fiber, Reason, Record, Request, Resume, Yielder};
@@ -65,6 +66,7 @@ impl<'fiber> Current<'fiber> {
     pub(super) fn set_name(&self, name: Name) {
         self.record.set_name(name);
         Stack::relabel(self.bounds.limit, &self.record.label());
+        self.fiber.kernel.renew_card(self.fiber.fiber);
     }
 }
 
@@ -74,14 +76,44 @@ impl Current<'_> {
     #[inline(always)]
     #[track_caller]
     pub fn begin(&mut self, reason: Reason) {
+        self.check_may_wait();
+        self.note_wait(reason, Location::caller());
+        self.stop_if_asked();
+    }
+
+    /// A wait that is over at once. It unwinds as any other would, and is not shown.
+    #[inline(always)]
+    #[track_caller]
+    pub fn wait_for_nothing(&mut self) {
+        self.check_may_wait();
+        self.record.set_reason(Reason::Frame);
+        self.stop_if_asked();
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn check_may_wait(&self) {
         if !self.bounds.contains(stack_pointer()) {
             rules::wrong_stack("wait", "Cx", self.bounds);
         }
         if panicking() && !self.fiber.kernel.turns.is_run_by_cleanup() {
             rules::suspended_while_unwinding(self.bounds);
         }
-        self.record.note_wait(reason, Location::caller());
-        self.stop_if_asked();
+    }
+
+    #[inline(always)]
+    fn note_wait(&self, reason: Reason, site: Site) {
+        self.record.note_wait(reason, site);
+        self.record.set_waiting_since(self.schedule().history.stamp());
+    }
+
+    /// Tells the history of the wait that has begun, now that it is sure to suspend.
+    #[inline(always)]
+    pub fn note_suspension(&self) {
+        let schedule = self.schedule();
+        if schedule.history.is_on() {
+            schedule.history.note_wait(self.record, &schedule.fibers);
+        }
     }
 
     /// Begins a wait that wakers can end, and makes all older wakers stale.
@@ -100,7 +132,15 @@ impl Current<'_> {
     #[inline(always)]
     #[track_caller]
     pub fn next_frame(&mut self, reason: Reason) {
-        self.begin(reason);
+        self.check_may_wait();
+        self.record.set_reason(reason);
+        self.stop_if_asked();
+        // A loop at one line counts as one wait.
+        if !self.record.has_last_waited_at(Location::caller()) {
+            std::hint::cold_path();
+            self.note_wait(reason, Location::caller());
+            self.note_suspension();
+        }
         self.suspend(Request::ListForNextFrame);
     }
 
@@ -130,6 +170,7 @@ impl Current<'_> {
     fn set_alarm(&self, end: Deadline) -> bool {
         let is_over = self.fiber.carries_time() && self.fiber.has_reached(end);
         if !is_over {
+            self.note_suspension();
             self.schedule().sleep(self.fiber.fiber, end);
         }
         !is_over
@@ -161,6 +202,7 @@ impl Current<'_> {
     #[track_caller]
     pub fn wait_for_phase(&mut self, phase: Phase) {
         self.begin(Reason::Phase);
+        self.note_suspension();
         if self.phase() == phase {
             self.schedule().list_for_next_frame(self.fiber.fiber, phase)
         } else {
@@ -263,6 +305,7 @@ impl Current<'_> {
     #[inline(always)]
     pub fn park(&mut self, parking: Parking) {
         self.stop_if_asked();
+        self.note_suspension();
         let is_timeless = parking.is_timeless();
         self.schedule().park(self.fiber.fiber, &parking);
         self.suspend(Request::Nothing);
@@ -276,6 +319,7 @@ impl Current<'_> {
     #[inline(always)]
     pub(super) fn wait_in_callback<C: Callback>(&mut self, callback: C) -> C {
         self.stop_if_asked();
+        self.note_suspension();
         let mut why = Resume::Run;
         let callback = self.record.callback.lend(callback, || {
             why = self.switch_out(Request::ListForNextFrame);
@@ -286,6 +330,10 @@ impl Current<'_> {
                 Some(payload) => resume_unwind(payload),
                 None => self.stop(),
             }
+        }
+        let schedule = self.schedule();
+        if schedule.history.is_on() {
+            schedule.history.note_wake(self.record, Waking::Callback, &schedule.fibers);
         }
         callback
     }
@@ -350,7 +398,7 @@ impl Current<'_> {
         while let Some(caller) = self.schedule().fibers.caller(&owner) {
             owner = caller;
         }
-        self.schedule().cancel(&owner);
+        self.schedule().cancel(&owner, Why::EXIT.at(Some(Location::caller())));
         drop(owner);
         self.stop()
     }
@@ -368,7 +416,8 @@ impl Current<'_> {
             kernel.groups.refresh(group, schedule);
         }
         if kernel.groups.is_occupied(id) {
-            Runner(kernel).cancel_now(kernel.groups.members_inner_first(id, schedule));
+            let because = Because::group(group.name(), Some(Location::caller()));
+            Runner(kernel).cancel_now(kernel.groups.members_inner_first(id, schedule), because);
         }
     }
 
@@ -392,7 +441,11 @@ impl Current<'_> {
     fn unwind_stopped_children(&mut self) {
         if self.record.first_child().is_some() {
             let since = self.record.extras().scopes.opened(self.record.stops.outermost());
-            Runner(self.fiber.kernel).cancel_children_since(self.fiber.fiber, since);
+            Runner(self.fiber.kernel).cancel_children_since(
+                self.fiber.fiber,
+                since,
+                &Why::WITH_PARENT,
+            );
         }
     }
 }

@@ -8,10 +8,11 @@ use super::groups::GroupFacts;
 use super::ids::FiberId;
 use super::kernel::Kernel;
 use super::phase::Phase;
-use super::record::{Fiber, Reason, Status, Subject};
+use super::record::{Fiber, Flags, Reason, Source, Status, Subject};
 use super::runner::Runner;
 use crate::label::{Label, Site};
-use crate::time::{Clock, Deadline, NEVER};
+use crate::names::Title;
+use crate::time::{Clock, Deadline, NEVER, Nanos};
 
 /// The stack that a capture needs.
 const ROOM_FOR_BACKTRACE: usize = crate::stack::MIN_SIZE / 2;
@@ -68,17 +69,25 @@ pub(crate) struct FiberFacts {
     pub id: FiberId,
     pub parent: Option<FiberId>,
     pub label: Label,
+    pub title: Title,
     pub home: Phase,
     /// Completes "waits for ...". `None` if it is running.
     pub awaited: Option<&'static str>,
-    pub awaited_fiber: Option<Label>,
+    /// The title and the spawn site of the fiber that it waits for.
+    pub awaited_fiber: Option<(String, Site)>,
+    pub awaited_id: Option<FiberId>,
+    /// The other things that it waits for.
+    pub sources: Vec<Source>,
+    pub arms: Vec<FiberId>,
+    /// How long ago its wait began, in real time.
+    pub age: Nanos,
+    /// Whether only a waker or a cancel of the whole fiber can end its wait.
+    pub sleeps: bool,
     pub awaited_phase: Option<Phase>,
     /// How the job that it waits for stands.
     pub awaited_work: Option<&'static str>,
     /// How many things it runs, if it runs many.
     pub count: Option<usize>,
-    /// An arm that has only its caller's name.
-    pub is_nameless_arm: bool,
     /// Its wait has been woken, and it has not had its turn.
     pub woken: bool,
     pub site: Option<Site>,
@@ -99,15 +108,24 @@ impl FiberFacts {
         let schedule = &view.kernel.schedule;
         let reason = fiber.reason();
         let status = fiber.status.get();
-        let label = fiber.label();
+        let title_of = |fiber: &Fiber| {
+            let mut title = Title::default();
+            view.kernel.write_title(fiber, &mut title);
+            title
+        };
         let wait = (reason == Reason::Wait).then(|| &fiber.extras().wait);
         let (awaited_fiber, awaited_work) = match wait.and_then(|wait| wait.subject()) {
-            Some(Subject::Fiber(key)) => {
-                (schedule.fibers.find_or_successor(key).map(|it| it.label()), None)
-            }
-            Some(Subject::Work(work)) => (None, work.describe()),
-            Some(Subject::Count(_)) | None => (None, None),
+            Some(Subject::Fiber(key)) => (schedule.fibers.find_or_successor(key), None),
+            Some(Subject::Work(work, _)) => (None, work.describe()),
+            _ => (None, None),
         };
+        let mut sources = Vec::new();
+        if wait.is_some() && !fiber.status.is_running() {
+            fiber.visit_sources(|source| sources.push(source));
+        }
+        let owns_arms = fiber.flags().contains(Flags::OWNS_ARMS);
+        let children = owns_arms.then(|| schedule.fibers.children_since(fiber, 0));
+        let arms = children.into_iter().flatten().filter(|child| child.is_arm());
         let count = match fiber.extras_if_any().and_then(|extras| extras.wait.subject()) {
             Some(Subject::Count(things)) => things.upgrade().map(|things| things.count()),
             _ => None,
@@ -121,19 +139,27 @@ impl FiberFacts {
         let [alarm, timeout] = schedule.timing.remaining(fiber);
         let end = fiber.callback.end().filter(|end| end.at != NEVER);
         let left = |Deadline { clock, at }| (clock, at.saturating_sub(view.now(clock)));
-        let caller = schedule.fibers.caller(fiber);
         let is_suspended = !fiber.status.is_running();
         Self {
             id: fiber.id(),
             parent: fiber.parent(),
             home: fiber.home(),
             awaited: is_suspended.then(|| wait.map_or(reason.describe(), |it| it.description())),
-            awaited_fiber,
+            awaited_id: awaited_fiber.as_ref().map(Fiber::id),
+            awaited_fiber: awaited_fiber.map(|it| (title_of(&it).to_string(), it.spawn_site())),
+            sources,
+            arms: arms.map(|arm| arm.id()).collect(),
+            age: if is_suspended { schedule.history.age(fiber.waiting_since()) } else { 0 },
+            sleeps: wait.is_some()
+                && status == Status::Parked
+                && !fiber.has_alarm()
+                && !fiber.stops.any()
+                && fiber.extras().scopes.depth() == 0,
             awaited_phase: listed_in.filter(|_| reason == Reason::Phase),
             awaited_work,
             count,
-            is_nameless_arm: caller.is_some_and(|caller| caller.label().name == label.name),
-            label,
+            label: fiber.label(),
+            title: title_of(fiber),
             woken: reason.parks()
                 && matches!(status, Status::Ready(..) | Status::Held { is_owed: true, .. }),
             site: fiber.site().filter(|_| is_suspended),

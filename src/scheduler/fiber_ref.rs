@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::group::Group;
+use super::history::What;
 use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
 use super::mail::{Address, Reporter, Waker};
@@ -13,7 +14,8 @@ use super::record::{Cause, Fiber, Flags, Leftover, Moment, Subject};
 use super::schedule::Timing;
 use crate::cursors::{Cursor, Cursors};
 use crate::error::Error;
-use crate::label::Label;
+use crate::label::{Label, Site};
+use crate::names::Function;
 use crate::time::{Clock, Deadline, Span};
 
 #[derive(Clone, Copy)]
@@ -232,6 +234,31 @@ impl<'a> FiberRef<'a> {
 
     pub fn label(self) -> Label {
         self.fiber.label()
+    }
+
+    /// Changes the function by which it is shown.
+    pub fn set_function(self, function: Function) {
+        self.fiber.set_function(function);
+        self.kernel.renew_card(self.fiber);
+    }
+
+    /// Shows `part` after its name, until it is given an empty one.
+    #[inline]
+    pub fn set_part(self, part: &str) {
+        part.clone_into(&mut self.fiber.extras().part.borrow_mut());
+        self.kernel.renew_card(self.fiber);
+    }
+
+    /// Tells the history that it has gone from one state to another. `change` may run user code.
+    #[inline]
+    pub fn note_transition(
+        self,
+        site: impl FnOnce() -> Option<Site>,
+        change: &dyn std::fmt::Display,
+    ) {
+        if self.kernel.schedule.history.is_on() {
+            self.kernel.note_text(self.fiber, What::Changed, site(), change);
+        }
     }
 
     #[inline]

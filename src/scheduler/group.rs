@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
-use std::panic::resume_unwind;
+use std::panic::{Location, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -14,7 +14,7 @@ use super::ids::GroupId;
 use super::mail::{Address, Message};
 use super::pause_guards::{GuardId, PauseGuards};
 use crate::error::{catch, discard};
-use crate::label::Name;
+use crate::label::{Name, Site};
 use crate::sync::Mutex;
 
 type Handler = Box<dyn FnMut(&Failure) + Send>;
@@ -69,6 +69,8 @@ struct GroupState {
 #[derive(Clone, Copy)]
 pub(super) struct Controls {
     pub is_cancelled: bool,
+    /// The line that first cancelled it.
+    pub cancelled_at: Option<Site>,
     pub pauses: u64,
     /// How many of those let time pass.
     pub freezes: u64,
@@ -82,6 +84,7 @@ impl Default for Controls {
     fn default() -> Self {
         Self {
             is_cancelled: false,
+            cancelled_at: None,
             pauses: 0,
             freezes: 0,
             scale: 1.0,
@@ -134,19 +137,25 @@ impl Group {
     /// [`Cx::cancel_now`](crate::Cx::cancel_now) unwinds them on the spot.
     ///
     /// Cancelling the root cancels every fiber, and leaves all groups usable.
+    #[track_caller]
     pub fn cancel(&self) {
+        let site = Location::caller();
         match self.0.parent {
-            Some(_) => self.change(|controls| controls.is_cancelled = true),
+            Some(_) => self.change(|controls| {
+                controls.is_cancelled = true;
+                controls.cancelled_at.get_or_insert(site);
+            }),
             None => self.cancel_fibers(),
         }
     }
 
     /// Cancels the fibers that are in it or its inner groups now. Unlike
     /// [`cancel`](Self::cancel), it leaves the groups usable.
+    #[track_caller]
     pub fn cancel_fibers(&self) {
         let followers = self.0.followers.lock().clone();
         for group in followers.into_iter().chain([self.clone()]) {
-            self.0.address.post(Message::CancelMembers(group));
+            self.0.address.post(Message::CancelMembers(group, Location::caller()));
         }
     }
 

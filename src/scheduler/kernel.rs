@@ -8,6 +8,7 @@ use super::extensions::Extensions;
 use super::failure::Failure;
 use super::group::Group;
 use super::groups::Groups;
+use super::history::{Because, Waking, What, Why};
 use super::ids::{FiberKey, GroupId};
 use super::mail::{Inbox, Message, Recipient, Waker};
 use super::observer::Observer;
@@ -20,6 +21,7 @@ use super::schedule::Schedule;
 use super::turns::Turns;
 use crate::error::{Error, discard};
 use crate::label::Label;
+use crate::names::Function;
 use crate::stack::Stack;
 use crate::time::{Clock, FrameLength};
 
@@ -45,6 +47,7 @@ impl<'a> Relation<'a> {
 
 pub(super) struct Birth<'a> {
     pub label: Label,
+    pub function: Function,
     /// `None` for a fiber that is only a callback.
     pub stack_size: Option<usize>,
     pub home: Phase,
@@ -110,6 +113,7 @@ impl Kernel {
         }
         self.receive_mail();
         self.turns.begin_frame();
+        self.schedule.history.begin_frame(self.frame() + 1, length.real);
         self.schedule.begin_frame(self.schedule.real(), length);
         if self.schedule.changes.lapses_in(self.frame()) {
             self.schedule.changes.note_until(None);
@@ -161,7 +165,8 @@ impl Kernel {
         let admitted = self.admit(&birth);
         let born = schedule.sequence.next();
         let fiber = schedule.fibers.claim();
-        fiber.begin(born, birth.label, birth.home);
+        fiber.begin(born, birth.label, birth.function, birth.home);
+        fiber.set_waiting_since(schedule.history.stamp());
         let stack = match admitted {
             Ok(stack) => stack,
             Err(refusal) => {
@@ -179,6 +184,9 @@ impl Kernel {
         self.live.update(|live| live + 1);
         if !matches!(birth.relation, Relation::Free) {
             self.relate(&fiber, birth.relation);
+        }
+        if schedule.history.is_on() {
+            self.note_birth(&fiber);
         }
         (fiber, stack)
     }
@@ -207,10 +215,14 @@ impl Kernel {
     fn refuse(&self, fiber: &Fiber, group: GroupId, refusal: Error) {
         fiber.set_group(group);
         fiber.execution.start_without_stack();
-        match refusal {
-            Error::Cancelled => self.settle(fiber, Ending::Cancelled),
-            error => self.settle(fiber, fiber.fail(error)),
+        let ending = match refusal {
+            Error::Cancelled => Ending::Cancelled,
+            error => fiber.fail(error),
+        };
+        if self.schedule.history.is_on() {
+            self.note_refusal(fiber, ending);
         }
+        self.settle(fiber, ending);
         discard(self.groups.release_if_empty(group));
     }
 
@@ -239,6 +251,9 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn retire(&self, fiber: &Fiber, ending: Ending) {
         let schedule = &self.schedule;
+        if schedule.history.is_on() {
+            self.note_end(fiber, ending);
+        }
         let mut watchers = None;
         if let Some(extras) = fiber.extras_if_any() {
             if let Some(parent) = schedule.fibers.parent(fiber) {
@@ -286,8 +301,9 @@ impl Kernel {
         self.groups.grow(new, schedule);
         let emptied = self.groups.remove_member(fiber, schedule);
         schedule.move_to_clocks(fiber, self.groups.link_member(new, fiber, schedule));
+        self.renew_card(fiber);
         if self.groups.is_cancelled(new) {
-            schedule.cancel(fiber);
+            schedule.cancel(fiber, Why::JOINED.alone());
         }
         drop(self.groups.release_if_empty(old));
         emptied.announce();
@@ -303,6 +319,9 @@ impl Kernel {
 
     /// Sends an error to the handler at the end of the frame.
     pub(super) fn report(&self, fiber: &Fiber, error: Error) {
+        if self.schedule.history.is_on() {
+            self.note_text(fiber, What::Reported, None, &error);
+        }
         self.reports.push(Failure::new(fiber.label(), error), self.groups.handle(fiber.group()));
     }
 }
@@ -327,6 +346,10 @@ fn cannot_be_rewound() -> Error {
 
 /// Messages.
 impl Kernel {
+    pub fn has_mail(&self) -> bool {
+        self.inbox.has_mail()
+    }
+
     #[inline]
     pub(super) fn receive_mail(&self) {
         self.inbox.drain(|message| self.receive(message));
@@ -342,6 +365,9 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn wake_wait(&self, fiber: &Fiber, token: u32) {
         if fiber.reason() == Reason::Wait && fiber.extras().wait.token() == token {
+            if self.schedule.history.is_on() {
+                self.schedule.history.note_wake(fiber, Waking::Waker, &self.schedule.fibers);
+            }
             self.schedule.wake(fiber, Cause::Wake);
         }
     }
@@ -350,9 +376,12 @@ impl Kernel {
         let schedule = &self.schedule;
         let Some(fiber) = schedule.fibers.find(key) else { return };
         let Some(depth) = fiber.extras().scopes.fire(opened) else { return };
+        if schedule.history.is_on() {
+            schedule.history.note_scope(&fiber, &Why::TRIGGER, &schedule.fibers);
+        }
         fiber.stops.cancel(depth);
         for child in schedule.fibers.children_since(&fiber, opened) {
-            schedule.cancel(&child);
+            schedule.cancel(&child, Why::WITH_PARENT.alone());
         }
         schedule.wake(&fiber, Cause::Wake);
     }
@@ -373,11 +402,12 @@ impl Recipient for Kernel {
             Message::Fire(key, opened) => self.fire_scope(key, opened),
             Message::Cancel(key) => {
                 if let Some(fiber) = schedule.fibers.find(key) {
-                    schedule.cancel(&fiber);
+                    schedule.cancel(&fiber, Why::GUARD.alone());
                 }
             }
-            Message::CancelMembers(group) => {
-                self.groups.cancel_members(self.groups.id(&group, schedule), schedule);
+            Message::CancelMembers(group, site) => {
+                let because = Because::group(group.name(), Some(site));
+                self.groups.cancel_members(self.groups.id(&group, schedule), because, schedule);
             }
             Message::Report(report) => self.reports.push(report.0, report.1),
             Message::GroupChanged(group) => self.groups.refresh(&group, schedule),

@@ -17,7 +17,7 @@ use super::ids::{FiberKey, GroupId};
 use super::pause_guards::When;
 use super::phase::Phase;
 use crate::error::Error;
-use crate::label::Label;
+use crate::label::{Label, Site};
 use crate::sync::atomic::{AtomicBool, Ordering};
 use crate::sync::{Receiver, Sender, thread_local, unbounded};
 
@@ -29,7 +29,7 @@ pub(crate) enum Message {
     /// For the scope that opened then.
     Fire(FiberKey, u64),
     Cancel(FiberKey),
-    CancelMembers(Group),
+    CancelMembers(Group, Site),
     Report(Box<(Failure, Group)>),
     GroupChanged(Group),
     /// The last handle to the group is gone.
@@ -164,6 +164,11 @@ impl Inbox {
     /// While it is held, messages from other threads wait.
     pub fn set_held(&self, is_held: bool) {
         self.is_draining.set(is_held);
+    }
+
+    /// Whether another thread has sent anything that has not been received.
+    pub fn has_mail(&self) -> bool {
+        self.receiver.borrow().as_ref().is_some_and(|receiver| Receiver::len(receiver) > 0)
     }
 
     /// How many others hold its address.

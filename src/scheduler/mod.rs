@@ -5,10 +5,11 @@
 //! | `ids`, `phase`, `failure`, `extensions` | names for things; what the layers above keep here |
 //! | `mail`, `pause_guards`, `group`, `monitor` | what other threads may hold |
 //! | `record`, `fibers` | what is known of each fiber |
+//! | `history` | a ring of notes on what has happened |
 //! | `schedule` | queues, clocks and timers: when each fiber runs next |
 //! | `groups`, `reports` | the tree of groups; failures on their way to a handler |
 //! | `resume_limit`, `observer`, `turns` | what bounds, watches and counts turns |
-//! | `kernel` | all of those; births, ends and messages |
+//! | `kernel`, `chronicle` | all of those; births, ends and messages, and the notes of them |
 //! | `fiber_ref`, `runner`, `run` | a fiber to the layers above; a turn and an unwind; a phase |
 //! | `current`, `timelines`, `facts` | a fiber to itself; other timelines; snapshots |
 //! | `api` | `Scheduler`, `Cx`, `SchedulerRef`, `Handle`, `Options`, `Spawner` |
@@ -26,6 +27,7 @@
 #![cfg_attr(not(feature = "save"), allow(dead_code, reason = "only `place` uses some primitives"))]
 
 mod api;
+mod chronicle;
 mod current;
 mod extensions;
 mod facts;
@@ -34,6 +36,7 @@ mod fiber_ref;
 mod fibers;
 mod group;
 mod groups;
+mod history;
 mod ids;
 mod kernel;
 mod mail;
@@ -69,11 +72,12 @@ pub(crate) use current::Stop;
 pub(crate) use facts::{FiberFacts, Totals, backtrace};
 pub(crate) use fiber_ref::FiberRef;
 pub(crate) use groups::GroupFacts;
+pub(crate) use history::{Note, Waking, What, Why};
 pub(crate) use ids::FiberKey;
 pub(crate) use kernel::Kernel;
-pub(crate) use mail::Reporter;
+pub(crate) use mail::{Reporter, Trigger};
 pub(crate) use monitor::{Monitor, Sleeper, WaiterId, Watcher};
-pub(crate) use record::{Again, Count, Moment, Progress, Reason, Subject};
+pub(crate) use record::{Again, Card, Count, Ending, Moment, Progress, Reason, Subject};
 pub(crate) use run::{Driver, FirstBatch, Run, Runaway};
 pub(crate) use schedule::{Parking, Timeline};
 pub(crate) use timelines::Waits;

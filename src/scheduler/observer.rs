@@ -15,19 +15,13 @@ pub(super) type AroundTurns = dyn Fn(FiberKey, &mut dyn FnMut());
 pub(super) struct Observer {
     slow_turn: Cell<Option<Duration>>,
     around_turns: OnceCell<Box<AroundTurns>>,
-    /// Known only if there is something around turns.
-    running: Cell<Option<FiberKey>>,
+    is_in_a_turn: Cell<bool>,
 }
 
 impl Observer {
     #[cfg(feature = "bevy_0_20")]
     pub fn set_around_turns(&self, around: Box<AroundTurns>) {
         self.around_turns.get_or_init(|| around);
-    }
-
-    #[cfg(feature = "bevy_0_20")]
-    pub fn running(&self) -> Option<FiberKey> {
-        self.running.get()
     }
 
     #[inline(always)]
@@ -39,9 +33,10 @@ impl Observer {
     #[inline(always)]
     pub fn wrap(&self, fiber: FiberKey, mut turn: impl FnMut()) {
         let Some(around) = self.around_turns() else { return turn() };
-        self.running.set(Some(fiber));
+        // The wrapper borrows the world, so memory safety rests on this.
+        assert!(!self.is_in_a_turn.replace(true), "a turn is wrapped inside another");
         around(fiber, &mut turn);
-        self.running.set(None);
+        self.is_in_a_turn.set(false);
     }
 
     pub fn report_turns_over(&self, limit: Option<Duration>) {

@@ -7,6 +7,7 @@ use std::backtrace::Backtrace;
 use smallvec::SmallVec;
 
 use super::failure::Failure;
+use super::history::{Because, Why};
 use super::ids::{FiberKey, GroupId};
 use super::kernel::Kernel;
 use super::observer::in_span;
@@ -145,11 +146,14 @@ impl Runner<'_> {
     /// Resumes a fiber from outside the queues: to start an arm, or to unwind.
     pub fn resume_out_of_turn(self, fiber: &Fiber, why: Resume) {
         fiber.status.run_out_of_turn(self.0.schedule.sequence.next() as u32);
+        let history = &self.0.schedule.history;
+        let outer = history.replace_actor(Some(fiber.id()));
         if fiber.execution.has_stack() {
             self.0.turns.nest(|| in_span(fiber, || self.resume(fiber, why)))
         } else {
             self.finish_callback(fiber, why)
         }
+        history.replace_actor(outer);
     }
 
     /// Has a suspended fiber capture its own backtrace and suspend again. None of the user's code
@@ -163,7 +167,7 @@ impl Runner<'_> {
     fn finish(self, fiber: &Fiber, ending: Ending) {
         fiber.execution.release_stack();
         if fiber.first_child().is_some() {
-            self.cancel_children_since(fiber, 0);
+            self.cancel_children_since(fiber, 0, &Why::PARENT_ENDED);
         }
         self.0.retire(fiber, ending);
     }
@@ -207,11 +211,11 @@ impl Runner<'_> {
     }
 
     /// Cancels all of `fibers`, then unwinds them in order.
-    pub fn cancel_now(self, fibers: impl Iterator<Item = Fiber>) {
+    pub fn cancel_now(self, fibers: impl Iterator<Item = Fiber>, because: Because<'_>) {
         let schedule = &self.0.schedule;
         let mut keys = SmallVec::<[FiberKey; 4]>::new();
         for fiber in fibers {
-            schedule.cancel(&fiber);
+            schedule.cancel(&fiber, because);
             keys.push(fiber.key());
         }
         for fiber in keys.into_iter().filter_map(|key| schedule.fibers.find(key)) {
@@ -222,8 +226,8 @@ impl Runner<'_> {
     /// The fiber itself must be running, which means that none of its children is.
     /// Their cleanup cannot give it new ones.
     #[inline(never)]
-    pub fn cancel_children_since(self, fiber: &Fiber, since: u64) {
-        self.cancel_now(self.0.schedule.fibers.children_since(fiber, since));
+    pub fn cancel_children_since(self, fiber: &Fiber, since: u64, why: &'static Why) {
+        self.cancel_now(self.0.schedule.fibers.children_since(fiber, since), why.alone());
     }
 
     /// Unwinds the cancelled fibers. Destructors can spawn and cancel without end, so
@@ -246,7 +250,7 @@ impl Runner<'_> {
         let kernel = self.0;
         kernel.set_closing(true);
         kernel.receive_mail();
-        kernel.groups.cancel_members(GroupId::default(), &kernel.schedule);
+        kernel.groups.cancel_members(GroupId::default(), Why::SHUTDOWN.alone(), &kernel.schedule);
         self.unwind_cancelled(u64::MAX);
         finish();
         kernel.receive_mail();

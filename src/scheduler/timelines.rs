@@ -126,20 +126,24 @@ impl FiberRef<'_> {
         (self.fiber.site(), self.fiber.execution.stack_used())
     }
 
-    pub fn waits(self) -> Waits {
-        let fiber = self.fiber;
-        let status = fiber.status.get();
-        let is_listed = matches!(status, Status::NextFrame(..) | Status::Ready(..));
-        let is_looking = match fiber.reason() {
+    /// Whether it takes a turn in each frame only to see if something else has happened.
+    pub fn is_looking(self) -> bool {
+        match self.fiber.reason() {
             Reason::Phase | Reason::Condition | Reason::EachFrameFor | Reason::Budget => true,
             Reason::Wait => {
-                matches!(status, Status::NextFrame(..)) && !fiber.extras().wait.counts_frame()
+                matches!(self.fiber.status.get(), Status::NextFrame(..))
+                    && !self.fiber.extras().wait.counts_frame()
             }
             _ => false,
-        };
+        }
+    }
+
+    pub fn waits(self) -> Waits {
+        let fiber = self.fiber;
+        let is_listed = matches!(fiber.status.get(), Status::NextFrame(..) | Status::Ready(..));
         if self.kernel.schedule.timing.is_paused(fiber.clocks()) {
             Waits::NotForTime
-        } else if fiber.has_alarm() || (is_listed && !is_looking) {
+        } else if fiber.has_alarm() || (is_listed && !self.is_looking()) {
             Waits::ForTime
         } else if is_listed {
             Waits::ByLooking

@@ -228,8 +228,10 @@ impl Scene {
             self.has_restarted_clocks.update(|before| before || has_restarted);
             has_restarted
         };
+        // The alarm of one that is looking counts among the timers, unless its clock has stopped.
+        let needs_frames = |it: FiberRef<'_>| it.waits() == Waits::ForTime && !it.is_looking();
         timeline.timers() > 0
-            || kernel.any_queued(timeline, |fiber| fiber.waits() == Waits::ForTime)
+            || kernel.any_queued(timeline, needs_frames)
             || (timeline.population() > 0 && restart() && timeline.timers() > 0)
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::StateKey;
 use super::requests::{Request, Requester, Requests};
 use super::shared::{Run, Shared, Switch};
-use crate::scheduler::{Cx, Reason};
+use crate::scheduler::Cx;
 
 /// Steers a [`StateMachine`](crate::StateMachine) and reads its stack, from any
 /// thread. Keep a clone in the world.
@@ -54,7 +54,7 @@ impl<K: StateKey> Control<K> {
     /// [`Visit::switch_to`]: crate::Visit::switch_to
     #[track_caller]
     pub fn switch_to<W>(&self, cx: &mut Cx<'_, W>, key: K) -> bool {
-        cx.current.begin(Reason::Frame);
+        cx.current.wait_for_nothing();
         cx.current.pass_without_a_frame();
         let machine = self.shared.read(|it| it.run.waker().cloned());
         let Some(machine) = machine.filter(|machine| cx.current.can_run(machine)) else {

@@ -8,6 +8,7 @@ use std::task::Waker;
 use parking_lot::Mutex;
 
 use crate::emitter::{Emitter, Hook, Latch, Subscription};
+use crate::names::Origin;
 
 /// What can [set off a transition](crate::TransitionFrom::on_event), with a payload `T`:
 /// an [`Emitter`], a [`Subscription`] or a [`Latch`].
@@ -25,7 +26,7 @@ pub trait Sealed<T> {
 }
 
 /// Nor can this.
-pub struct BoxedSource<T>(pub(super) Box<dyn Source<T>>);
+pub struct BoxedSource<T>(pub(super) Box<dyn Source<T>>, pub(super) Origin);
 
 /// Where one transition gets its events.
 pub(super) trait Source<T> {
@@ -93,7 +94,7 @@ impl<Payload: 'static, T: Send + 'static> Source<T> for Firings<Payload, T> {
 
 impl<T: Clone + Send + 'static> Sealed<T> for Emitter<T> {
     fn source(&self) -> BoxedSource<T> {
-        BoxedSource(Box::new(Firings::new(self, T::clone)))
+        BoxedSource(Box::new(Firings::new(self, T::clone)), self.origin().clone())
     }
 }
 
@@ -115,7 +116,7 @@ impl<T: Send + 'static> Source<T> for Unread<T> {
 
 impl<T: Send + 'static> Sealed<T> for Subscription<T> {
     fn source(&self) -> BoxedSource<T> {
-        BoxedSource(Box::new(Unread(self.share(), None)))
+        BoxedSource(Box::new(Unread(self.share(), None)), self.origin())
     }
 }
 
@@ -146,7 +147,8 @@ impl<T: Clone + Send + 'static> Source<T> for Latched<T> {
 
 impl<T: Clone + Send + 'static> Sealed<T> for Latch<T> {
     fn source(&self) -> BoxedSource<T> {
-        BoxedSource(Box::new(Latched { latch: self.clone(), is_taken: false, listening: None }))
+        let source = Latched { latch: self.clone(), is_taken: false, listening: None };
+        BoxedSource(Box::new(source), self.origin().clone())
     }
 }
 

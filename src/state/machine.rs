@@ -64,12 +64,13 @@ use crate::Cx;
 /// has no state, goes to the error handler and changes nothing.
 pub struct StateMachine<W, K> {
     stack: Stack<W, K>,
+    first: K,
 }
 
 impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// A machine with no states yet, and a push of `first` in its queue.
     pub fn new(first: K) -> Self {
-        let machine = Self { stack: Stack::new() };
+        let machine = Self { stack: Stack::new(), first };
         machine.control().push(first);
         machine
     }
@@ -118,6 +119,32 @@ impl<W: 'static, K: StateKey> StateMachine<W, K> {
     /// A way to steer the machine and to read its stack while it runs.
     pub fn control(&self) -> Control<K> {
         Control::new(self.stack.shared().clone(), Requester::Anyone)
+    }
+
+    /// Its states and transitions as a [Mermaid](https://mermaid.js.org) diagram. Print it.
+    ///
+    /// A transition is shown by the name of its condition or its event, or else by its line. A move
+    /// that code asks for through a [`Control`] is not known in advance, and is not shown.
+    ///
+    /// ```
+    /// # use sinew::{Emitter, StateMachine};
+    /// # #[derive(Clone, Copy, Debug, PartialEq)] enum Door { Shut, Open }
+    /// let knock: Emitter = Emitter::named("knock");
+    /// let mut door = StateMachine::<(), _>::new(Door::Shut);
+    /// door.state(Door::Shut);
+    /// door.state(Door::Open);
+    /// door.from(Door::Shut).on(&knock).go_to(Door::Open);
+    ///
+    /// let expected = r#"stateDiagram-v2
+    ///     state "Shut" as s0
+    ///     state "Open" as s1
+    ///     [*] --> s0
+    ///     s0 --> s1: on knock
+    /// "#;
+    /// assert_eq!(door.diagram().to_string(), expected);
+    /// ```
+    pub fn diagram(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| super::diagram::write(f, &self.stack, self.first))
     }
 
     /// Updates the machine now and then once a frame, until its last state has

@@ -17,8 +17,10 @@
 mod closures;
 mod control;
 mod departure;
+mod diagram;
 mod events;
 mod hooks;
+mod label;
 mod machine;
 mod requests;
 mod running;

@@ -39,6 +39,7 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
     #[track_caller]
     pub fn new(cx: &'a mut Cx<'fiber, W>, stack: &'a mut Stack<W, K>) -> Self {
         cx.current.begin_wait("its next update");
+        cx.current.note_suspension();
         let old_home = cx.fiber().home();
         cx.current.set_home(cx.phase());
         let shared = stack.shared().clone();
@@ -97,6 +98,7 @@ impl<'a, 'fiber, W: 'static, K: StateKey> Running<'a, 'fiber, W, K> {
         // A reset here leaves the whole update for what follows it.
         _ = self.look();
         while let Some(key) = self.shared.news(|it| it.requests.next_push()) {
+            self.stack.note_move(self.cx, Move::Push(key), None);
             self.push(key);
         }
         let is_unchanged = self.ready_states().is_continue() && self.try_transition().is_continue();
@@ -158,6 +160,7 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
             let (refusals, reset) = self.shared.news(take);
             refusals.into_iter().for_each(|refusal| self.cx.report(refusal.message()));
             let Some(reset) = reset else { return flow };
+            self.stack.note_move(self.cx, reset.successor.map_or(Move::Pop, Move::ResetTo), None);
             self.stack.leave_all(self.cx);
             reset.successor.into_iter().for_each(|key| self.push(key));
             flow = Break(());
@@ -278,6 +281,7 @@ impl<W: 'static, K: StateKey> Running<'_, '_, W, K> {
         if matches!(transition, Some((From::AnyState, _))) && !matches!(then, Move::Push(_)) {
             self.shared.lock().requests.forget_requests_to_leave();
         }
+        self.stack.note_move(self.cx, then, transition);
         match then {
             Move::GoTo(key) => {
                 let successor = self.admitted(key, top);

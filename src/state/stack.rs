@@ -1,13 +1,15 @@
 //! A machine's states, and the visits to them: entering, leaving, and calling hooks.
 
+use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::StateKey;
 use super::closures::{Behaviour, Hook};
 use super::control::Control;
-use super::departure::From;
+use super::departure::{From, Move};
 use super::hooks::{GROUP_PREFIX, Identity, Machine, Visit};
+use super::label::CauseLabel;
 use super::requests::{Entry, Refusal, Request, Requester, VisitId};
 use super::shared::Shared;
 use super::transitions::{Rule, TransitionFrom, expect_state};
@@ -123,6 +125,38 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
         }
     }
 
+    /// Each state's name and transitions, in the order in which they were added.
+    pub fn definitions(&self) -> impl Iterator<Item = (&str, &[Rule<W, K>])> {
+        self.states.iter().map(|it| (&it.group_name[GROUP_PREFIX.len()..], &it.rules[..]))
+    }
+
+    pub fn any_state(&self) -> &[Rule<W, K>] {
+        &self.from_any_state
+    }
+
+    /// Tells the history of a move that is about to be made, and of its transition if it has one.
+    pub fn note_move(&self, cx: &Cx<'_, W>, then: Move<K>, transition: Option<(From, usize)>) {
+        let top = self.levels.last();
+        let label = transition.zip(top).map(|((from, position), top)| match from {
+            From::AnyState => &self.from_any_state[position].label,
+            From::TopState => &self.states[top.state].rules[position].label,
+        });
+        let change = fmt::from_fn(|f| {
+            match (top.map(|top| top.identity.key), then) {
+                (Some(from), Move::GoTo(to)) => write!(f, "goes from {from:?} to {to:?}")?,
+                (Some(from), Move::Push(to)) => write!(f, "pushes {to:?} on {from:?}")?,
+                (Some(from), Move::ResetTo(to)) => write!(f, "resets from {from:?} to {to:?}")?,
+                (None, Move::GoTo(to) | Move::Push(to) | Move::ResetTo(to)) => {
+                    write!(f, "enters {to:?}")?;
+                }
+                (Some(from), Move::Pop) => write!(f, "leaves {from:?}")?,
+                (None, Move::Pop) => f.write_str("stops")?,
+            }
+            label.map_or(Ok(()), |label| write!(f, ", {label}"))
+        });
+        cx.fiber().note_transition(|| label.and_then(CauseLabel::site_unless_shown), &change);
+    }
+
     pub fn rules_from_any_state(&mut self) -> &mut [Rule<W, K>] {
         &mut self.from_any_state
     }
@@ -236,6 +270,7 @@ impl<W: 'static, K: StateKey> Stack<W, K> {
         let Some(successor) = successor.filter(|it| !self.states[it.state].is_entering) else {
             return false;
         };
+        self.note_move(cx, Move::GoTo(to), None);
         self.leave(cx, top, Some(successor));
         self.enter(cx, top);
         true

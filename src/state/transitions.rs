@@ -1,6 +1,7 @@
 //! The transitions between a machine's states, and how a user builds one.
 
 use std::fmt;
+use std::panic::Location;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
@@ -9,9 +10,11 @@ use parking_lot::Mutex;
 
 use super::StateKey;
 use super::departure::Move;
-use super::events::{Event, Firings, Payload, Source, WithoutPayload};
+use super::events::{BoxedSource, Event, Firings, Payload, Source, WithoutPayload};
+use super::label::{CauseKind, CauseLabel};
 use super::shared::Shared;
 use crate::emitter::Emitter;
+use crate::names::Function;
 
 enum Cause<W> {
     When(Box<dyn FnMut(&W) -> bool>),
@@ -25,6 +28,7 @@ type Reader<W> = Box<dyn FnMut(&mut W)>;
 /// A transition that has been built.
 pub(super) struct Rule<W, K> {
     cause: Cause<W>,
+    pub label: CauseLabel,
     reader: Option<Reader<W>>,
     pub then: Move<K>,
     /// What its events wake.
@@ -131,33 +135,40 @@ impl<'a, W, K: StateKey> TransitionFrom<'a, W, K> {
     ///     .with_payload(|player, damage| player.health -= damage)
     ///     .go_to(Move::Hurt);
     /// ```
+    #[track_caller]
     pub fn on_event<T: 'static>(self, event: &impl Event<T>) -> Transition<'a, W, K, Payload<T>> {
         let payload = Rc::default();
-        let source = WithoutPayload(event.source().0, Payload(Rc::clone(&payload)));
-        let cause = Cause::On(Box::new(source));
-        Transition { from: self, cause, reader: None, payload: Payload(payload) }
+        let BoxedSource(source, origin) = event.source();
+        let source = WithoutPayload(source, Payload(Rc::clone(&payload)));
+        self.with(CauseKind::On(origin), Cause::On(Box::new(source)), Payload(payload))
     }
 
     /// When `condition` holds. It is tested before and after each `update`.
+    #[track_caller]
     pub fn when(self, condition: impl FnMut(&W) -> bool + 'static) -> Transition<'a, W, K> {
-        self.with(Cause::When(Box::new(condition)))
+        self.with(CauseKind::When(Function::of(&condition)), Cause::When(Box::new(condition)), ())
     }
 
     /// When `emitter` has fired since the state last came to the top. So one
     /// key press can open a dialog, and the next close it. To lose no firing, pass a
     /// subscription to [`on_event`](Self::on_event).
+    #[track_caller]
     pub fn on<T: 'static>(self, emitter: &Emitter<T>) -> Transition<'a, W, K> {
-        self.with(Cause::On(Box::new(Firings::new(emitter, |_| ()))))
+        let source = Firings::new(emitter, |_| ());
+        self.with(CauseKind::On(emitter.origin().clone()), Cause::On(Box::new(source)), ())
     }
 
     /// When the state is [stopped](crate::Control::stop), as it is when its body
     /// returns. It leaves in any case, so `push` here is the same as `go_to`.
+    #[track_caller]
     pub fn on_stop(self) -> Transition<'a, W, K> {
-        self.with(Cause::Stop)
+        self.with(CauseKind::Stop, Cause::Stop, ())
     }
 
-    fn with(self, cause: Cause<W>) -> Transition<'a, W, K> {
-        Transition { from: self, cause, reader: None, payload: () }
+    #[track_caller]
+    fn with<P>(self, kind: CauseKind, cause: Cause<W>, payload: P) -> Transition<'a, W, K, P> {
+        let label = CauseLabel { kind, site: Location::caller() };
+        Transition { from: self, cause, label, reader: None, payload }
     }
 }
 
@@ -171,6 +182,7 @@ impl<'a, W, K: StateKey> TransitionFrom<'a, W, K> {
 pub struct Transition<'a, W, K, P = ()> {
     from: TransitionFrom<'a, W, K>,
     cause: Cause<W>,
+    label: CauseLabel,
     reader: Option<Reader<W>>,
     payload: P,
 }
@@ -218,10 +230,17 @@ impl<W, K: StateKey, P> Transition<'_, W, K, P> {
     }
 
     fn add(self, then: Move<K>) {
-        let Self { from: TransitionFrom { rules, shared, from }, cause, reader, .. } = self;
+        let Self { from: TransitionFrom { rules, shared, from }, cause, label, reader, .. } = self;
         let is_from_any_state = from.is_none();
         let alert = Alert { shared: shared.clone(), then: Mutex::new(then), is_from_any_state };
-        rules.push(Rule { cause, reader, then, alert: Arc::new(alert).into(), is_reported: false });
+        rules.push(Rule {
+            cause,
+            label,
+            reader,
+            then,
+            alert: Arc::new(alert).into(),
+            is_reported: false,
+        });
     }
 }
 

@@ -38,6 +38,7 @@ impl<W> Cx<'_, W> {
     /// let path = cx.wait_for(cx.background(find_path))?;
     /// # Ok(()) }
     /// ```
+    #[track_caller]
     pub fn background<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
@@ -58,6 +59,7 @@ impl<W> Cx<'_, W> {
     /// let level = cx.wait_for(level)?;
     /// # Ok(()) }
     /// ```
+    #[track_caller]
     pub fn try_background<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Job) -> Fallible<T> + Send + 'static,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::names::Origin;
 use crate::scheduler::{FiberRef, Progress, Subject};
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, Ordering};
@@ -77,8 +78,8 @@ impl Job {
     }
 
     /// Has snapshots of a fiber that waits for it say where it is.
-    pub(super) fn note_as_subject(&self, fiber: FiberRef<'_>) {
-        fiber.note_subject(Subject::Work(self.0.clone()));
+    pub(super) fn note_as_subject(&self, fiber: FiberRef<'_>, origin: &Origin) {
+        fiber.note_subject(Subject::Work(self.0.clone(), origin.clone()));
     }
 
     pub(super) fn was_told(&self) -> bool {

@@ -9,6 +9,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::error::Error;
+use crate::names::Origin;
 use crate::scheduler::{Monitor, Reporter, Sleeper, Watcher};
 use crate::wait::items::{Wait, Waiting};
 pub use job::Job;
@@ -41,6 +42,7 @@ impl<T> Drop for Slot<T> {
 pub struct Task<T> {
     slot: Arc<Monitor<Slot<T>>>,
     job: Job,
+    origin: Origin,
     /// The wait of whoever polls this as a future.
     polled: Watcher<Slot<T>>,
 }
@@ -58,19 +60,27 @@ impl<T: Send> Task<T> {
     ///     cx.wait_for(task)
     /// }
     /// ```
+    #[track_caller]
     pub fn pending() -> (Self, Completer<T>) {
         Self::reported_by(None)
     }
 
+    #[track_caller]
     fn reported_by(reporter: Option<Reporter>) -> (Self, Completer<T>) {
         let slot = Monitor::new(Slot { finished: false, result: None, reporter });
         let job = Job::new();
         let completer = Completer { slot: Some(slot.clone()), job: job.share() };
-        (Self { polled: Watcher::new(slot.clone()), slot, job }, completer)
+        (Self { polled: Watcher::new(slot.clone()), slot, job, origin: Origin::here() }, completer)
     }
 }
 
 impl<T> Task<T> {
+    /// Gives it a name, which snapshots and the history show in place of the line that made it.
+    pub fn named(mut self, name: impl Into<Arc<str>>) -> Self {
+        self.origin.name = Some(name.into());
+        self
+    }
+
     /// Whether its value or error has come.
     pub fn is_finished(&self) -> bool {
         self.slot.with(|slot| slot.finished)
@@ -100,7 +110,7 @@ impl<W, T> Wait<W> for Task<T> {
     fn begin(mut self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
         move |waiting| {
             let task = &mut self;
-            task.job.note_as_subject(waiting.fiber);
+            task.job.note_as_subject(waiting.fiber, &task.origin);
             Self::check(&mut task.polled, waiting.sleeper())
         }
     }
@@ -116,7 +126,7 @@ impl<W, T> Wait<W> for &Task<T> {
     fn begin(self) -> impl FnMut(&mut Waiting<'_, W>) -> Option<Self::Output> {
         let mut watcher = Watcher::new(self.slot.clone());
         move |waiting| {
-            self.job.note_as_subject(waiting.fiber);
+            self.job.note_as_subject(waiting.fiber, &self.origin);
             Task::check(&mut watcher, waiting.sleeper())
         }
     }

@@ -98,6 +98,15 @@ pub(crate) fn wait_length(length: impl Seconds) -> Nanos {
     }
 }
 
+/// How much longer or shorter something is to be.
+#[track_caller]
+pub(crate) fn change_in_length(change: impl Seconds) -> Nanos {
+    let Ok(nanos) = change.nanos() else {
+        panic!("cannot change a timer by {change:?}: give `extend` or `shorten` zero or more")
+    };
+    nanos
+}
+
 /// The length of a frame.
 #[track_caller]
 pub(crate) fn frame_length(dt: impl Seconds) -> Nanos {

@@ -13,7 +13,8 @@ pub(crate) use budget::Meter;
 pub(crate) use clocks::{Clock, Clocks, Deadline, FrameLength};
 pub use length::Seconds;
 pub(crate) use length::{
-    NEVER, Nanos, difference, frame_length, positive_length, slack, to_seconds, wait_length,
+    NEVER, Nanos, change_in_length, difference, frame_length, positive_length, slack, to_seconds,
+    wait_length,
 };
 pub(crate) use pace::Pace;
 pub(crate) use span::{Ramp, Span};

@@ -4,6 +4,8 @@ use super::protocol::{Described, Wait, Waiting};
 use crate::error::Error;
 use crate::scheduler::{Group, Handle, Watch, Watcher};
 
+pub(crate) const A_FIBER: &str = "a fiber";
+
 macro_rules! waits_for_a_fiber {
     ($(impl[$($generics:tt)*] $handle:ty => $value:ty;)*) => {$(
         impl<W, $($generics)*> Wait<W> for $handle {
@@ -18,7 +20,7 @@ macro_rules! waits_for_a_fiber {
             }
 
             fn describe(&self) -> &'static str {
-                "a fiber"
+                A_FIBER
             }
         }
     )*};
@@ -35,7 +37,7 @@ waits_for_a_fiber! {
 #[cfg(feature = "save")]
 pub(crate) fn end_of<W>(fiber: Watch) -> impl Wait<W, Output = ()> {
     let mut watcher = None;
-    Described::new("a fiber", move |waiting| {
+    Described::new(A_FIBER, move |waiting| {
         waiting.fiber.note_awaited(fiber.fiber());
         fiber.has_ended_or_wakes(&mut watcher, || waiting.sleeper()).then_some(())
     })

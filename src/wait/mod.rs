@@ -24,6 +24,7 @@ mod fiber;
 mod interval;
 mod protocol;
 mod timed;
+mod timer;
 
 pub use choice::{first, first_of, unless};
 pub use condition::{skipped, until};
@@ -35,8 +36,10 @@ pub(crate) mod items {
     pub use super::choice::Either;
     pub use super::interval::Interval;
     pub use super::protocol::{Wait, Waiting};
+    pub use super::timer::Timer;
 }
 
+pub(crate) use fiber::A_FIBER;
 #[cfg(feature = "save")]
 pub(crate) use fiber::end_of;
 pub(crate) use protocol::Described;

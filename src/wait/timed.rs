@@ -143,7 +143,7 @@ impl<W> Cx<'_, W> {
     #[track_caller]
     pub(crate) fn wait_timed(&mut self, wait: Timed) {
         match wait {
-            Timed::Frames(0) => self.current.begin(Reason::Frame),
+            Timed::Frames(0) => self.current.wait_for_nothing(),
             Timed::Frames(1) | Timed::Game(0) | Timed::Real(0) => self.next_frame(),
             _ => {
                 self.current.begin(wait.reason());

@@ -225,3 +225,25 @@ fn a_handler_that_takes_no_time_costs_the_body_none_wherever_the_firing_comes_fr
         assert!(logs[0].starts_with("done") && logs[1] == logs[0], "{home:?} {source:?} {logs:?}");
     }
 }
+
+fn restarted<const N: usize>(firings: [(u32, Reaction); N]) -> String {
+    play(move |cx| {
+        let result = cx.interruptible_restarting(&fires(cx, firings), |cx| after(cx, 5, 7), stun);
+        show(cx, result);
+    })
+}
+
+#[test]
+fn a_handler_that_restarts_ends_its_length_after_the_last_firing() {
+    assert_eq!(
+        restarted([(1, Resume), (3, Resume), (5, Resume)]),
+        "stun@2 stun@4 stun@6 Some(7)@20"
+    );
+    assert_eq!(restarted([(1, Resume); 3]), "stun@2 stun@2 stun@2 Some(7)@16");
+}
+
+#[test]
+fn only_a_run_of_the_handler_that_returns_has_a_say() {
+    assert_eq!(restarted([(1, Abandon), (3, Resume)]), "stun@2 stun@4 Some(7)@18");
+    assert_eq!(restarted([(1, Resume), (3, Abandon)]), "stun@2 stun@4 None@14");
+}

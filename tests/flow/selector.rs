@@ -104,3 +104,65 @@ fn a_selector_that_goes_ahead_of_its_branch_lets_earlier_arms_go_first() {
     assert_eq!(rig.log(), "");
     rig.shut_down();
 }
+
+/// Clears the flag, and so its own condition, and arrives three frames later.
+fn flee(cx: &mut Cx<World>) {
+    cx.world().flag = false;
+    note_after(cx, 3, "safe");
+}
+
+#[test]
+fn only_a_behaviour_that_runs_to_its_end_survives_clearing_its_own_condition() {
+    for (runs_to_its_end, expected) in [(false, ""), (true, "safe@4")] {
+        let mut rig = Rig::new();
+        rig.world.flag = true;
+        rig.spawn(move |cx| {
+            let brain = Selector::<World>::new();
+            let is_afraid = |world: &World| world.flag;
+            match runs_to_its_end {
+                true => brain.start_when(is_afraid, flee).run(cx),
+                false => brain.when(is_afraid, flee).run(cx),
+            }
+        });
+        rig.steps(9);
+        assert_eq!(rig.log(), expected);
+    }
+}
+
+#[test]
+fn a_skip_hurries_a_cooldown() {
+    let log = play(|cx| {
+        let bite = |cx: &mut Cx<World>| (cx.world().count += 1, note(cx, "bite")).1;
+        cx.skippable(&fires_in(cx, 1), |cx| {
+            cx.race(
+                |cx| Selector::new().otherwise(bite).cooldown(5.0).run(cx),
+                |cx| cx.wait_until(|world| world.count == 3),
+            )
+        });
+    });
+    assert_eq!(log, "bite@1 bite@2 bite@2");
+}
+
+#[test]
+fn a_cooldown_needs_a_behaviour() {
+    let text = crate::rig::panic_text(|| Selector::<World>::new().cooldown(1.0));
+    assert!(text.contains("call `when` before it"), "{text}");
+}
+
+#[test]
+fn the_conditions_are_tested_before_a_turn_that_a_pause_has_held_back() {
+    let mut rig = Rig::new();
+    let own = rig.root().child("bandit");
+    let hit = sinew::Emitter::new();
+    let hit_me = hit.clone();
+    let strike = move |cx: &mut Cx<World>| (cx.wait_for(&hit_me), note(cx, "strike")).1;
+    rig.spawn_with(&own, |cx| Selector::<World>::new().when(|it| !it.flag, strike).run(cx));
+    rig.steps(2);
+    let pause = own.pause();
+    rig.world.flag = true;
+    hit.fire(());
+    rig.steps(2);
+    rig.spawn(move |_| drop(pause));
+    rig.steps(2);
+    assert_eq!(rig.log(), "");
+}

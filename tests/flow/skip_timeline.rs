@@ -264,3 +264,17 @@ fn beside_an_unskippable_arm_a_task_and_a_timeout_come_on_time() {
     };
     assert_eq!(skipped_together(&[scene]), "task@11 timeout after 0.50@51 unskippable@61");
 }
+
+#[test]
+fn a_scale_of_zero_does_not_stop_a_skipped_wait_that_also_looks() {
+    use sinew::wait::{first, seconds, until};
+    let log = play(|cx| {
+        let stopped = cx.root().child("stopped");
+        stopped.set_time_scale(0.0);
+        let skip = fires_in(cx, 1);
+        cx.join_group(&stopped);
+        cx.skippable(&skip, |cx| cx.wait_for(first(seconds(5.0), until(|_| false))));
+        note(cx, "end");
+    });
+    assert_eq!(log, "end@2");
+}

@@ -32,6 +32,14 @@ fn it_gives_up_at_its_bound_with_a_snapshot() {
 }
 
 #[test]
+fn it_fails_with_the_end_of_the_history() {
+    let text = panic_text(|| counting().run_until(|_| false, 601));
+    let (_, events) = text.split_once("The last events:\n").unwrap();
+    assert_eq!(events.lines().count(), 30, "{text}");
+    assert!(events.lines().last().unwrap().contains("frame 601: `counter` waits for time"));
+}
+
+#[test]
 fn it_gives_a_fibers_value_or_says_why_there_is_none() {
     let mut rig = counting();
     let (returns, exits) = (rig.scheduler().spawn(|_| 7), rig.scheduler().spawn(|cx| cx.exit()));

@@ -5,16 +5,20 @@ mod rig;
 
 mod backtraces;
 mod fibers;
+mod history;
+mod names;
 mod printing;
 mod slow;
 #[cfg(feature = "tracing")]
 mod spans;
+mod stuck;
 mod totals;
 mod waits;
 
-/// Waits for good.
+/// Waits for good, on an emitter that another could fire.
 fn idle(cx: &mut sinew::Cx<rig::World>) {
-    cx.wait_for(sinew::Emitter::<()>::new());
+    let emitter = sinew::Emitter::<()>::new();
+    cx.wait_for(emitter.clone());
 }
 
 /// Reads one fact about the oldest fiber, from a new snapshot.

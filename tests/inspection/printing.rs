@@ -5,11 +5,15 @@ use sinew::{Cx, Emitter, Group, Options, Phase, Reaction, Snapshot};
 use crate::idle;
 use crate::rig::{Rig, World};
 
-/// The lines of a snapshot, without each fiber's two sites and its stack figures.
-fn lines(snapshot: &Snapshot) -> Vec<String> {
+/// The lines of a snapshot, without its sites, ages and stack figures.
+pub fn lines(snapshot: &Snapshot) -> Vec<String> {
     let mut text = snapshot.to_string();
-    for (from, to, kept) in [(" (tests", ")", ""), (" at tests", ";", ";"), ("; stack", "KiB", "")]
-    {
+    for (from, to, kept) in [
+        (" (tests", ")", ""),
+        (" (made at", ")", ""),
+        (" at tests", ";", ";"),
+        ("; stack", "KiB", ""),
+    ] {
         while let Some((before, rest)) = text.split_once(from) {
             text = [before.trim_end_matches(','), kept, rest.split_once(to).unwrap().1].concat();
         }
@@ -41,8 +45,8 @@ fn a_line_says_who_waits_for_what_where_and_on_how_much_stack() {
     let (snapshot, file, waits) = (rig.snapshot(), file!(), spawned + 1);
     let used = snapshot.fibers().next().unwrap().stack_used() as f64 / 1024.0;
     let expected = format!(
-        "root\n  boss ({file}:{spawned}) waits for time, 1.5 s left, at {file}:{waits}; \
-         stack {used:.1}/256 KiB\n"
+        "root\n  boss ({file}:{spawned}) waits for time, 1.5 s left, at {file}:{waits}, \
+         0 s so far; stack {used:.1}/256 KiB\n"
     );
     assert_eq!([snapshot.to_string(), format!("{snapshot:?}")], [expected.as_str(); 2]);
 }
@@ -56,7 +60,7 @@ fn groups_and_branches_nest_and_a_spawned_fiber_does_not() {
         cx.branch_with("eyes", |cx| cx.wait_until(|_| false));
         idle(cx);
     });
-    rig.spawn_with(&level, |cx| cx.wait_frames(9));
+    rig.spawn_with(&level, (|cx| cx.wait_frames(9)) as fn(&mut Cx<World>));
     rig.step();
     let expected = [
         "root",
@@ -77,8 +81,8 @@ fn arms_go_under_their_caller() {
     rig.step();
     let expected = [
         "  a waits for its arms",
-        "    arm waits for an emitter",
-        "    arm waits for time, 2 s left",
+        "    idle waits for an emitter",
+        "    closure in arms_go_under_their_caller waits for time, 2 s left",
     ];
     assert_eq!(lines(&rig.snapshot())[1..], expected);
 }
@@ -92,7 +96,7 @@ fn an_interrupted_body_goes_under_its_caller() {
     });
     rig.spawn_with("b", move |cx| (cx.next_frame(), hit.fire(())));
     rig.steps(2);
-    let expected = ["  a waits for time, 2 s left", "    arm waits for an emitter [paused]"];
+    let expected = ["  a waits for time, 2 s left", "    idle waits for an emitter [paused]"];
     assert_eq!(lines(&rig.snapshot())[1..], expected);
 }
 
@@ -183,12 +187,12 @@ fn a_cancelled_group_is_shown_as_such() {
 fn a_paused_fiber_whose_event_has_come_is_shown_as_woken() {
     let (mut rig, hit) = (Rig::new(), Emitter::new());
     let hit_me = hit.clone();
-    rig.spawn(move |cx| cx.wait_for(hit_me));
+    rig.spawn_with("a", move |cx| cx.wait_for(hit_me));
     rig.step();
     let _pause = rig.root().pause();
     hit.fire(());
     rig.step();
-    assert_eq!(lines(&rig.snapshot())[1], "  fiber waits for an emitter [woken] [paused]");
+    assert_eq!(lines(&rig.snapshot())[1], "  a waits for an emitter [woken] [paused]");
 }
 
 #[test]
@@ -258,9 +262,21 @@ fn like_groups_fold_with_their_fibers_and_a_paused_one_stays_apart() {
 fn a_very_deep_tree_prints_on_a_small_stack_with_short_lines() {
     let mut rig = Rig::new();
     let deepest = (0..3_000).fold(rig.root().clone(), |group, _| group.child("floor"));
-    let options = Options::new().group(&deepest).stack_size(64 * 1024);
+    let options = Options::new().name("a").group(&deepest).stack_size(64 * 1024);
     let inspector = rig.spawn_with(options, |cx| lines(&cx.snapshot()));
     rig.step();
     let lines = inspector.take().unwrap().unwrap();
     assert_eq!((lines.len(), lines.iter().find(|line| line.len() > 100)), (3_002, None));
+}
+
+#[test]
+fn the_rows_are_the_lines_with_none_folded() {
+    let rig = Rig::new();
+    let orcs = rig.root().child("orcs");
+    (0..5).for_each(|_| _ = rig.spawn_with(&orcs, idle));
+    let snapshot = rig.snapshot();
+    let rows: Vec<_> = snapshot.rows().map(|row| (row.depth(), row.group().cloned())).collect();
+    assert_eq!(rows[..3], [(0, Some(rig.root().clone())), (1, Some(orcs)), (2, None)]);
+    let last = snapshot.rows().last().unwrap();
+    assert!(rows.len() == 7 && snapshot.to_string().ends_with(&format!("5 x {last}\n")));
 }

@@ -1,4 +1,4 @@
-//! Sinew beside other libraries: an ECS, an async runtime and a channel.
+//! Sinew beside other libraries: an ECS, an async runtime, a channel and a JSON reader.
 
 #[path = "../events/fixture.rs"]
 #[expect(dead_code, reason = "these tests use a part")]
@@ -9,3 +9,4 @@ mod rig;
 mod components;
 #[cfg(not(target_family = "wasm"))]
 mod runtimes;
+mod traces;

@@ -11,6 +11,8 @@
 mod coverage;
 mod crowds;
 mod generate;
+mod history;
+mod primitives;
 mod program;
 mod reference;
 mod scenes;

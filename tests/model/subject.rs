@@ -33,6 +33,14 @@ pub fn run(program: &Program) -> Vec<Line> {
 ///
 /// If a fiber, timer, waiter or closure is left afterwards.
 pub fn run_side_by_side<const N: usize>(programs: [&Program; N]) -> [Vec<Line>; N] {
+    run_observed(programs, |_| ())
+}
+
+/// The same, with a call of `observe` before each step of the host, and after the last.
+pub fn run_observed<const N: usize>(
+    programs: [&Program; N],
+    mut observe: impl FnMut(&Scheduler<Flags>),
+) -> [Vec<Line>; N] {
     let first = programs[0];
     let mut scheduler = Scheduler::new();
     let mut flags = Flags::default();
@@ -46,6 +54,7 @@ pub fn run_side_by_side<const N: usize>(programs: [&Program; N]) -> [Vec<Line>; 
     });
 
     for position in 0..first.host.len() {
+        observe(&scheduler);
         for (program, stage) in programs.iter().zip(&stages).rev() {
             // Any message takes the mail in first, so the order does not depend on the action.
             scheduler.root().set_time_scale(scheduler.root().time_scale());
@@ -69,6 +78,7 @@ pub fn run_side_by_side<const N: usize>(programs: [&Program; N]) -> [Vec<Line>; 
     if first.shuts_down {
         scheduler.shutdown(&mut flags);
     }
+    observe(&scheduler);
     assert!(!scheduler.is_empty() || scheduler.stats().timers() == 0, "a timer is left");
     drop(scheduler);
     stages.map(|stage| {

@@ -120,3 +120,20 @@ script `quest` (id 1)
 ";
     assert_eq!(game.save().to_string(), expected);
 }
+
+#[test]
+fn a_script_is_shown_by_the_part_that_it_waits_in() {
+    let mut rig = rig(|s| {
+        s.section("hunt", |s| {
+            s.race("ambush", |s| s.wait_until("wolf", |&it| it > 0), |s| s.wait_seconds(9.0));
+        });
+        s.wait_seconds(9.0);
+    });
+    rig.step(1);
+    assert!(rig.scheduler().snapshot().to_string().contains("    quest / hunt / wolf ("));
+    *rig.world_mut() = 1;
+    rig.step(1);
+    assert!(rig.scheduler().snapshot().to_string().contains("  quest ("));
+    let history = rig.scheduler().history().to_string();
+    assert!(history.contains("`quest / hunt / wolf` waits for a condition"), "{history}");
+}

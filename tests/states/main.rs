@@ -1,6 +1,7 @@
 //! Stackable state machines.
 
 mod bodies;
+mod diagram;
 mod endings;
 mod events;
 mod freezing;

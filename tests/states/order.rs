@@ -127,7 +127,7 @@ fn a_snapshot_shows_each_state_with_its_fibers() {
     rig.step();
     let snapshot = rig.snapshot().to_string();
     let lines: Vec<_> = snapshot.lines().filter_map(|line| line.split(" (").next()).collect();
-    assert_eq!(lines, ["root", "  fiber", "  state A [paused]", "    A", "  state B"]);
+    assert_eq!(lines, ["root", "  closure in start", "  state A [paused]", "    A", "  state B"]);
 }
 
 #[test]

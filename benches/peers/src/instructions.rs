@@ -5,12 +5,12 @@
 
 use std::process::Command;
 
-use sinew::Emitter;
+use sinew::{Cx, Emitter};
 
 use crate::bare::Bare;
 use crate::harness::{Plain, Work, print_row};
 use crate::polled::Polled;
-use crate::world::Fibers;
+use crate::world::{Fibers, World};
 use crate::{arms, lifecycle, patrol, sleep, stackless, steps};
 
 const CHILD: &str = "SINEW_PEERS_REPEAT";
@@ -26,6 +26,18 @@ const ROWS: &[(&str, Make, &str, Make)] = &[
         || Box::new(Fibers::new(ENTITIES, patrol::fiber)),
         "the bare loop",
         || Box::new(Bare::new(ENTITIES, patrol::bare)),
+    ),
+    (
+        "a turn, with a history",
+        || Box::new(with_history(Fibers::new(ENTITIES, patrol::fiber))),
+        "without",
+        || Box::new(Fibers::new(ENTITIES, patrol::fiber)),
+    ),
+    (
+        "a turn that waits at another line each time, with a history",
+        || Box::new(with_history(Fibers::new(ENTITIES, sway))),
+        "without",
+        || Box::new(Fibers::new(ENTITIES, sway)),
     ),
     (
         "a turn in an arm, four races deep",
@@ -70,6 +82,21 @@ const ROWS: &[(&str, Make, &str, Make)] = &[
         || Box::new(lifecycle::spawning_tasks()),
     ),
 ];
+
+fn with_history(fibers: Fibers) -> Fibers {
+    fibers.scheduler.keep_history(10 * ENTITIES);
+    fibers
+}
+
+/// The cheapest turn that adds to a history.
+fn sway(cx: &mut Cx<World>, id: usize) {
+    loop {
+        cx.world().positions[id] += 1;
+        cx.next_frame();
+        cx.world().positions[id] -= 1;
+        cx.next_frame();
+    }
+}
 
 /// Fibers that all hear one emitter, which fires in every frame.
 fn listeners() -> impl Work {

@@ -83,6 +83,10 @@ impl<W: 'static> Script<'_, '_, W> {
     /// A [selector](crate::Selector): runs `behaviour` for what `choose` gives, and unwinds it as
     /// soon as that changes.
     ///
+    /// So each behaviour is as one added with [`when`](crate::Selector::when). For one that must run
+    /// to its end, as with [`start_when`](crate::Selector::start_when), have it set a flag in the
+    /// world that `choose` looks at, and clear that in [`with_cleanup`](Self::with_cleanup).
+    ///
     /// `choose` is called once a frame, before the behaviour has its turn. When that returns, the
     /// choice is made again: at once, or in the next frame if it took none.
     ///

@@ -184,7 +184,9 @@ impl<'a, W: 'static> Arms<'a, W> {
                 let outcome = &outcome;
                 let started = outcome.started.get();
                 let group = self.shape.first_group.filter(|_| arm == 0);
-                arms.start_in(group, move |cx| self.play(&mut Script { cx, cursor }, arm, outcome));
+                arms.start_in(group, Default::default(), move |cx| {
+                    self.play(&mut Script { cx, cursor }, arm, outcome)
+                });
                 if self.caller.run.stage() == Stage::Replaying
                     && !self.goes_on(name, arm, started, outcome)
                 {

@@ -67,7 +67,15 @@ impl<W: 'static> Script<'_, '_, W> {
         let position = self.cursor.add(name, Part::Unfinished(activity.unwrap_or(Activity::Step)));
         let turn = saved.map(|saved| saved.turn);
         let waits_for_time = saved.is_some_and(|saved| saved.left > 0);
+        // Fiber code has the part in its fiber's name, so that a failure has it too.
+        let is_shown = !matches!(activity, None | Some(Activity::Step | Activity::Wait));
+        if is_shown {
+            self.cx.fiber().set_part(name);
+        }
         let value = body(self, OpenLeaf { position, turn, waits_for_time, unheard });
+        if is_shown {
+            self.cx.fiber().set_part("");
+        }
         self.cursor.finish(position, name, value)
     }
 

@@ -38,11 +38,11 @@ use crate::time::{Clock, to_seconds};
 /// | start one with no stack | [`spawn_each_frame`](SchedulerRef::spawn_each_frame), [`spawn_tween`](SchedulerRef::spawn_tween), [`spawn_after`](SchedulerRef::spawn_after) |
 /// | run thousands of things that are alike | [`crowd`](SchedulerRef::crowd), [`crowd_of`](SchedulerRef::crowd_of) |
 /// | work on another thread | [`background`](Self::background) |
-/// | give up or be interrupted | [`timeout`](Self::timeout), [`cancel_on`](Self::cancel_on), [`interruptible`](Self::interruptible), [`exit`](Self::exit) |
+/// | give up or be interrupted | [`timeout`](Self::timeout), [`cancel_on`](Self::cancel_on), [`interruptible`](Self::interruptible), [`interruptible_restarting`](Self::interruptible_restarting), [`exit`](Self::exit) |
 /// | let a scene be skipped | [`skippable`](Self::skippable), [`skip_while`](Self::skip_while), [`unskippable`](Self::unskippable), [`is_skipping`](Self::is_skipping) |
 /// | use groups | [`group`](Self::group), [`root`](SchedulerRef::root), [`join_group`](Self::join_group), [`in_group`](Self::in_group), [`cancel_now`](Self::cancel_now) |
 /// | clean up, or handle errors | [`defer`](Self::defer), [`catch`](Self::catch), [`report`](Self::report) |
-/// | debug | [`set_name`](Self::set_name), [`snapshot`](SchedulerRef::snapshot), [`stats`](SchedulerRef::stats) |
+/// | debug | [`set_name`](Self::set_name), [`snapshot`](SchedulerRef::snapshot), [`history`](SchedulerRef::history), [`stats`](SchedulerRef::stats) |
 ///
 /// Many have variants. One that ends in `_with` takes [`Options`], and one that begins with
 /// `try_` takes a closure that can use `?`; `try_world` is not one of those.
@@ -208,7 +208,7 @@ impl<W: 'static> Cx<'_, W> {
         body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
     ) -> Handle<T> {
         let origin = Origin::Parent(self.fiber());
-        Launch::new(self.runtime(), origin, options.into(), Location::caller())
+        Launch::new(self.runtime(), origin, options.into().for_body(&body), Location::caller())
             .with_stack(|cx| Ok(body(cx)))
     }
 }

@@ -51,7 +51,8 @@ impl<W: 'static> Spawner<W> {
     pub(crate) fn running_group(&self) -> Option<Group> {
         let runtime = Runtime::<W>::of(&*self.root().address().local()?)?;
         let kernel = &runtime.kernel;
-        kernel.with_fiber(kernel.observer.running()?, |fiber| fiber.own_group())
+        let fiber = kernel.schedule.fibers.get(kernel.schedule.history.actor_id()?);
+        kernel.with_fiber(fiber.key(), |fiber| fiber.own_group())
     }
 }
 

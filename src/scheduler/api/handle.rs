@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::cell::Cell;
 use std::fmt;
+use std::panic::Location;
 use std::rc::Rc;
 
 use crate::error::Error;
@@ -10,6 +11,7 @@ use crate::scheduler::facts::survey;
 use crate::scheduler::fiber_ref::FiberRef;
 use crate::scheduler::group::Group;
 use crate::scheduler::groups::GroupFacts;
+use crate::scheduler::history::Why;
 use crate::scheduler::ids::FiberKey;
 use crate::scheduler::kernel::Kernel;
 use crate::scheduler::mail::{Address, Message, Recipient};
@@ -59,9 +61,11 @@ impl Watch {
 
     /// See [`Handle::cancel`].
     #[inline]
+    #[track_caller]
     pub fn cancel(&self) {
         self.kernel.catch_up();
-        self.with_present(|fiber| self.kernel.schedule.cancel(fiber));
+        let because = Why::HANDLE.at(Some(Location::caller()));
+        self.with_present(|fiber| self.kernel.schedule.cancel(fiber, because));
     }
 
     /// Whether the fiber has returned, failed or been unwound.
@@ -175,6 +179,7 @@ impl<T: 'static> Handle<T> {
     /// next if none is running; a running fiber stops at its next wait. Does
     /// nothing if the fiber has ended.
     #[inline]
+    #[track_caller]
     pub fn cancel(&self) {
         self.watch.cancel();
     }

@@ -72,8 +72,17 @@ impl<'a, W> Launch<'a, W> {
         let is_related = !matches!(relation, Relation::Free);
         let carries_time =
             options.carries_time || (is_related && maker.is_some_and(FiberRef::carries_time));
-        let birth =
-            Birth { label, stack_size, home, carries_time, is_rewindable: false, group, relation };
+        let function = options.function.unwrap_or_default();
+        let birth = Birth {
+            label,
+            function,
+            stack_size,
+            home,
+            carries_time,
+            is_rewindable: false,
+            group,
+            relation,
+        };
         Self { runtime, birth, start }
     }
 
@@ -138,6 +147,9 @@ impl<'a, W> Launch<'a, W> {
             fiber.execution.start_without_stack();
             fiber.note_wait(reason, site);
             fiber.callback.keep(callback);
+            if kernel.schedule.history.is_on() {
+                kernel.schedule.history.note_wait(&fiber, &kernel.schedule.fibers);
+            }
         }
         Handle::new(queue(Watch::adopt(kernel.clone(), fiber), self.start), receiver)
     }

@@ -8,8 +8,10 @@ use super::cx::Cx;
 use super::launch;
 use crate::error::{Error, abort, catch};
 use crate::label::{Label, Site};
+use crate::names::Function;
 use crate::scheduler::fiber_ref::FiberRef;
 use crate::scheduler::group::Group;
+use crate::scheduler::history::Why;
 use crate::scheduler::kernel::{Birth, Relation};
 use crate::scheduler::record::{Fiber, Flags, Resume};
 use crate::scheduler::runner::Runner;
@@ -30,9 +32,9 @@ impl Siblings<'_> {
         kernel.schedule.fibers.children_since(fiber, self.opened).filter(is_own)
     }
 
-    pub fn cancel_all_but(self, survivor: FiberRef<'_>) {
+    pub fn cancel_all_but(self, survivor: FiberRef<'_>, why: &'static Why) {
         for arm in self.alive().filter(|arm| arm.id() != survivor.fiber.id()) {
-            self.caller.kernel.schedule.cancel(&arm);
+            self.caller.kernel.schedule.cancel(&arm, why.at(Some(arm.spawn_site())));
         }
     }
 }
@@ -80,11 +82,13 @@ impl<'fiber, 'env> Nursery<'fiber, 'env> {
         &self,
         cx: &mut Cx<'fiber, W>,
         group: Option<&Group>,
+        function: Function,
         body: impl FnOnce(&mut Cx<'_, W>) + 'env,
     ) -> Result<(), Error> {
         let FiberRef { kernel, fiber: caller } = self.siblings.caller;
         let birth = Birth {
             label: Label { site: self.site, ..caller.label() },
+            function,
             stack_size: Some(caller.execution.stack_size()),
             home: caller.home(),
             carries_time: self.siblings.caller.carries_time(),
@@ -114,7 +118,8 @@ impl Drop for Nursery<'_, '_> {
         let FiberRef { kernel, fiber: caller } = self.siblings.caller;
         // The caller is running, so none of its descendants is, and each of them
         // ends here. Memory safety rests on that, so check it.
-        let unwind = || catch(|| Runner(kernel).cancel_now(self.siblings.alive()));
+        let because = Why::PARENT_WENT_ON.alone();
+        let unwind = || catch(|| Runner(kernel).cancel_now(self.siblings.alive(), because));
         let is_empty = || caller.first_child().is_none() || self.siblings.alive().next().is_none();
         if caller.first_child().is_some() && !(unwind().is_ok() && is_empty()) {
             abort(format_args!("an arm of {} outlived it; this is a bug in Sinew", caller.label()));

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::panic::Location;
 
 use crate::label::{Name, Site};
+use crate::names::Function;
 use crate::scheduler::group::{Group, GroupGuard};
 use crate::scheduler::phase::Phase;
 
@@ -26,6 +27,7 @@ pub struct Options {
     pub(super) phase: Option<Phase>,
     pub(crate) stack_size: Option<usize>,
     pub(crate) site: Option<Site>,
+    pub(super) function: Option<Function>,
     pub(crate) carries_time: bool,
     pub(super) is_heir: bool,
 }
@@ -37,7 +39,8 @@ impl Options {
         Self::default()
     }
 
-    /// Names the fiber in failures, snapshots and traces.
+    /// Names the fiber in failures, snapshots and traces. Without one, snapshots and the
+    /// [history](crate::history) show the name of its function.
     pub fn name(mut self, name: impl Into<Cow<'static, str>>) -> Self {
         self.name = Some(name.into());
         self
@@ -90,6 +93,13 @@ impl Options {
     /// code that queues a spawn and makes it later.
     pub fn spawn_site(mut self, site: &'static Location<'static>) -> Self {
         self.site = Some(site);
+        self
+    }
+
+    /// Shows the fiber by the name of `body`, unless a wrapper further out has given its own.
+    #[inline(always)]
+    pub(crate) fn for_body<Body>(mut self, body: &Body) -> Self {
+        self.function.get_or_insert(Function::of(body));
         self
     }
 

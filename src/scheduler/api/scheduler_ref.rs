@@ -91,7 +91,7 @@ impl<W: 'static> SchedulerRef<W> {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, W>) -> T + 'static,
     ) -> Handle<T> {
-        self.launch(options.into()).with_stack(|cx| Ok(body(cx)))
+        self.launch(options.into().for_body(&body)).with_stack(|cx| Ok(body(cx)))
     }
 
     /// Spawns a fiber that can use `?`. Its `Err` goes to whoever waits for the
@@ -110,7 +110,7 @@ impl<W: 'static> SchedulerRef<W> {
         options: impl Into<Options>,
         body: impl FnOnce(&mut Cx<'_, W>) -> Fallible<T> + 'static,
     ) -> Handle<T> {
-        self.launch(options.into()).with_stack(|cx| Ok(body(cx)?))
+        self.launch(options.into().for_body(&body)).with_stack(|cx| Ok(body(cx)?))
     }
 
     #[inline(always)]

@@ -16,6 +16,7 @@ pub(crate) use earlier::EarlierGroup;
 use smallvec::SmallVec;
 
 use super::group::{Controls, Group};
+use super::history::Because;
 use super::ids::{ClocksId, FiberId, GroupId};
 use super::monitor::Monitor;
 use super::record::Fiber;
@@ -79,6 +80,8 @@ pub(crate) struct GroupFacts {
     pub id: GroupId,
     pub parent: Option<GroupId>,
     pub name: Name,
+    /// `None` if the last has gone.
+    pub handle: Option<Group>,
     /// Whether it is Sinew's own.
     pub hidden: bool,
     pub cancelled: bool,
@@ -196,6 +199,7 @@ impl Groups {
                 id,
                 parent: node.tree.parent(),
                 name: node.name.clone(),
+                handle: node.weak.upgrade(),
                 hidden: node.is_hidden,
                 cancelled: node.is_cancelled.get(),
                 paused: schedule.timing.is_paused(clocks),
@@ -270,7 +274,8 @@ impl Groups {
         }
         if controls.is_cancelled && !self.is_cancelled(id) {
             Tree::walk(id, |id| self.tree(id), |id| !self.node(id).is_cancelled.replace(true));
-            self.cancel_members(id, schedule);
+            let name = &self.node(id).name;
+            self.cancel_members(id, Because::group(name, controls.cancelled_at), schedule);
         }
     }
 
@@ -444,9 +449,10 @@ impl Groups {
         })
     }
 
-    pub fn cancel_members(&self, top: GroupId, schedule: &Schedule) {
+    pub fn cancel_members(&self, top: GroupId, because: Because<'_>, schedule: &Schedule) {
         if self.is_occupied(top) {
-            self.members_inner_first(top, schedule).for_each(|fiber| schedule.cancel(&fiber));
+            self.members_inner_first(top, schedule)
+                .for_each(|fiber| schedule.cancel(&fiber, because));
         }
     }
 }

@@ -58,7 +58,8 @@ impl<'a, W> Loader<'a, W> {
         let kernel = self.runtime().kernel();
         self.runtime().world.withhold(|| {
             kernel.set_closing(true);
-            Runner(kernel).cancel_now(keys.filter_map(|key| kernel.schedule.fibers.find(key)));
+            let fibers = keys.filter_map(|key| kernel.schedule.fibers.find(key));
+            Runner(kernel).cancel_now(fibers, crate::scheduler::Why::REPLACED.alone());
             kernel.set_closing(false);
         });
         kernel.reports.forget_received(&kernel.schedule.fibers);

@@ -257,6 +257,6 @@ pub(crate) fn suspend_as(current: &mut Current<'_>, queued: Queued, reason: Reas
 pub(crate) fn end_branches(current: &mut Current<'_>, start: WaitStart) {
     let FiberRef { kernel, fiber } = current.fiber();
     if fiber.first_child().is_some() {
-        Runner(kernel).cancel_children_since(fiber, start.began);
+        Runner(kernel).cancel_children_since(fiber, start.began, &super::Why::PARENT_WENT_ON);
     }
 }

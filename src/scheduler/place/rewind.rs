@@ -146,7 +146,7 @@ impl FiberRef<'_> {
     }
 
     pub fn cancel(self) {
-        self.kernel.schedule.cancel(self.fiber);
+        self.kernel.schedule.cancel(self.fiber, crate::scheduler::Why::REPLACED.alone());
     }
 
     /// Puts those who wait for its end in the order of `rank`.

@@ -76,6 +76,12 @@ impl Execution {
         if self.has_stack() { 1 << self.logarithm.get() } else { 0 }
     }
 
+    /// Whether the address is that of a local of the suspended fiber. On the web a stack is in
+    /// pieces, and the answer is always no.
+    pub fn is_in_use(&self, address: usize) -> bool {
+        !cfg!(target_family = "wasm") && self.top.get().wrapping_sub(address) <= self.stack_used()
+    }
+
     pub fn stack_used(&self) -> usize {
         self.depth.get() as usize
     }

@@ -1,13 +1,16 @@
 //! What few fibers need. It is made when first used, and stays with its record.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::num::NonZeroUsize;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
+use super::card::Card;
 use super::family::Family;
 use super::scopes::Scopes;
 use crate::cursors::Cursors;
 use crate::error::{Error, Payload};
+use crate::names::Origin;
 use crate::scheduler::ids::{FiberId, FiberKey};
 use crate::scheduler::monitor::Monitor;
 use crate::time::{Clock, TimerId};
@@ -29,6 +32,9 @@ pub(crate) struct Extras {
     pub mark: Cell<Option<u32>>,
     pub(super) lookout: Cell<Option<FiberKey>>,
     pub outcome: Outcome,
+    /// The part of its work that it is in, if a layer above has said. Its memory is kept.
+    pub part: RefCell<String>,
+    pub card: Cell<Option<Rc<Card>>>,
     pub leftover: Cell<Option<Leftover>>,
     /// By clock. That of game time is in the record itself.
     pub(super) alarms: [Cell<Option<TimerId>>; Clock::ALL.len()],
@@ -43,6 +49,7 @@ impl Extras {
         self.wait.subject.take();
         self.wait.forget_if_held();
         self.leftover.take();
+        self.part.borrow_mut().clear();
         self.family.forget_marks();
         self.tag.set(0);
         #[cfg(feature = "bevy_0_20")]
@@ -74,7 +81,10 @@ pub(crate) trait Count {
 #[derive(Clone)]
 pub(crate) enum Subject {
     Fiber(FiberKey),
-    Work(Arc<dyn Progress>),
+    Thing(Origin),
+    /// Something whose clones each own its origin, and the address of the one that is borrowed.
+    Shared(std::sync::Weak<Origin>, Option<NonZeroUsize>),
+    Work(Arc<dyn Progress>, Origin),
     Count(Weak<dyn Count>),
 }
 
@@ -83,6 +93,8 @@ pub(crate) enum Subject {
 pub(crate) struct WaitState {
     /// Only the wakers that bear this number are current.
     token: Cell<u32>,
+    /// The token of the wait that the history last noted, unless that has been woken since.
+    noted: Cell<Option<u32>>,
     description: Cell<&'static str>,
     subject: RefCell<Option<Subject>>,
     /// What the wait wants woken if a pause holds the fiber up.
@@ -106,6 +118,15 @@ impl WaitState {
     #[inline]
     pub fn token(&self) -> u32 {
         self.token.get()
+    }
+
+    /// Says whether it was not so marked.
+    pub fn mark_as_noted(&self) -> bool {
+        self.noted.replace(Some(self.token())) != Some(self.token())
+    }
+
+    pub fn mark_as_unnoted(&self) {
+        self.noted.set(None);
     }
 
     pub fn description(&self) -> &'static str {

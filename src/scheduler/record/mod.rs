@@ -10,22 +10,26 @@
 //! ```
 
 mod callback;
+mod card;
 mod execution;
 mod extras;
 mod family;
 mod reason;
 mod scopes;
+mod sources;
 mod status;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 pub(crate) use callback::{Again, Callback, CallbackSlot, Moment};
+pub(crate) use card::Card;
 pub(crate) use execution::{Coroutine, Execution, Request, Resume, Yielder};
 pub(crate) use extras::{Count, Extras, Leftover, Progress, Subject};
 pub(crate) use family::Family;
 pub(crate) use reason::Reason;
 pub(crate) use scopes::{Stops, Timeout};
+pub(crate) use sources::Source;
 pub(crate) use status::{Cause, Ending, Status, StatusCell};
 
 use super::ids::{ClocksId, FiberId, FiberKey, GroupId};
@@ -34,6 +38,7 @@ use crate::collections::{Links, Row};
 use crate::cursors::Cursors;
 use crate::error::Error;
 use crate::label::{Label, Name, Site};
+use crate::names::Function;
 use crate::stack::{prefetch, prefetch_value};
 use crate::time::{Clock, TimerId};
 
@@ -94,8 +99,12 @@ pub(crate) struct Record {
     flags: Cell<Flags>,
     pub(super) callback: CallbackSlot,
     game_alarm: Cell<Option<TimerId>>,
+    /// The history's stamp when the last wait began.
+    waiting_since: Cell<u32>,
     extras: OnceCell<Box<Extras>>,
-    label: RefCell<Label>,
+    name: Cell<Option<Name>>,
+    spawn_site: Cell<Option<Site>>,
+    function: Cell<Function>,
     birth: Cell<u64>,
     /// The fiber itself, its handles, and a report that is not yet made.
     holders: Cell<u32>,
@@ -110,7 +119,7 @@ const _: () = assert!(size_of::<Record>() <= 256 || cfg!(windows));
 impl Record {
     /// Gives the record to a new fiber, with one holder.
     #[inline]
-    pub(super) fn begin(&self, birth: u64, label: Label, home: Phase) {
+    pub(super) fn begin(&self, birth: u64, label: Label, function: Function, home: Phase) {
         self.status.begin();
         self.stops.close(0);
         self.site.set(None);
@@ -118,17 +127,49 @@ impl Record {
         self.reason.set(Reason::Start);
         self.flags.set(Flags::empty());
         self.holders.set(1);
-        self.label.replace(label);
+        self.name.set(label.name);
+        self.spawn_site.set(Some(label.site));
+        self.function.set(function);
         self.birth.set(birth);
     }
 
     #[inline]
     pub fn label(&self) -> Label {
-        self.label.borrow().clone()
+        Label { name: self.with_name(|name| name.cloned()), site: self.spawn_site() }
+    }
+
+    #[inline]
+    pub(super) fn with_name<R>(&self, user: impl FnOnce(Option<&Name>) -> R) -> R {
+        let name = self.name.take();
+        let result = user(name.as_ref());
+        self.name.set(name);
+        result
     }
 
     pub(super) fn set_name(&self, name: Name) {
-        self.label.borrow_mut().name = Some(name);
+        self.name.set(Some(name));
+    }
+
+    #[inline]
+    pub(super) fn spawn_site(&self) -> Site {
+        self.spawn_site.get().expect("the record has a fiber")
+    }
+
+    pub(super) fn function(&self) -> Function {
+        self.function.get()
+    }
+
+    pub(super) fn set_function(&self, function: Function) {
+        self.function.set(function);
+    }
+
+    /// It is up to date only while the history is on.
+    #[inline]
+    pub(super) fn card(&self) -> Option<Rc<Card>> {
+        let place = &self.extras_if_any()?.card;
+        let card = place.take();
+        place.set(card.clone());
+        card
     }
 
     #[inline]
@@ -361,6 +402,26 @@ impl Record {
     pub(super) fn note_wait(&self, reason: Reason, site: Site) {
         self.reason.set(reason);
         self.site.set(Some(site));
+    }
+
+    #[inline(always)]
+    pub(super) fn set_reason(&self, reason: Reason) {
+        self.reason.set(reason);
+    }
+
+    /// Sites are compared by address.
+    #[inline(always)]
+    pub(super) fn has_last_waited_at(&self, site: Site) -> bool {
+        self.site.get().map_or(std::ptr::null(), std::ptr::from_ref) == std::ptr::from_ref(site)
+    }
+
+    pub(super) fn waiting_since(&self) -> u32 {
+        self.waiting_since.get()
+    }
+
+    #[inline(always)]
+    pub(super) fn set_waiting_since(&self, stamp: u32) {
+        self.waiting_since.set(stamp);
     }
 
     #[inline]

@@ -214,11 +214,13 @@ impl Batches<'_> {
     fn give_turn(&self, fiber: &Fiber) {
         let kernel = self.run.kernel;
         let runner = Runner(kernel);
+        kernel.schedule.history.replace_actor(Some(fiber.id()));
         if self.run.is_observed {
             runner.take_watched_turn(fiber, self.phase);
         } else {
             runner.take_turn(fiber, self.phase);
         }
+        kernel.schedule.history.replace_actor(None);
         if let Some(after_turn) = self.after_turn {
             after_turn(FiberRef { kernel, fiber });
         }

@@ -28,12 +28,18 @@ pub(super) fn take_turns(kernel: &Kernel, batch: &mut Batch, timeline: &Timeline
     let timing = &kernel.schedule.timing;
     if first.is_plain(clocks, phase) && first.is_current() && !timing.is_paused(clocks) {
         let waiting = Status::NextFrame(phase, timeline.stamp(phase));
-        PlainTurns { kernel, clocks, phase, waiting }.take(batch);
+        let history = &kernel.schedule.history;
+        if history.is_on() {
+            PlainTurns::<true> { kernel, clocks, phase, waiting }.take(batch);
+            history.replace_actor(None);
+        } else {
+            PlainTurns::<false> { kernel, clocks, phase, waiting }.take(batch);
+        }
     }
 }
 
-/// What the turns of one stretch share.
-struct PlainTurns<'a> {
+/// What the turns of one stretch share. There is a copy of the loops for when the history is on.
+struct PlainTurns<'a, const HAS_HISTORY: bool> {
     kernel: &'a Kernel,
     clocks: ClocksId,
     phase: Phase,
@@ -41,7 +47,7 @@ struct PlainTurns<'a> {
     waiting: Status,
 }
 
-impl PlainTurns<'_> {
+impl<const HAS_HISTORY: bool> PlainTurns<'_, HAS_HISTORY> {
     #[inline(never)]
     fn take(&self, batch: &mut Batch) {
         let moment = self.kernel.schedule.timing.moment(&batch.upcoming()[0]);
@@ -94,6 +100,13 @@ impl PlainTurns<'_> {
     }
 
     #[inline(always)]
+    fn name_actor(&self, entry: &Entry) {
+        if HAS_HISTORY {
+            self.kernel.schedule.history.replace_actor(Some(entry.id()));
+        }
+    }
+
+    #[inline(always)]
     fn has_notice(&self) -> bool {
         self.kernel.schedule.notices.has_any()
     }
@@ -102,6 +115,7 @@ impl PlainTurns<'_> {
     #[inline(always)]
     fn switch(&self, entry: &Entry, fiber: &Record) -> Served {
         let runner = Runner(self.kernel);
+        self.name_actor(entry);
         fiber.status.run();
         match runner.switch(fiber, Resume::Run) {
             CoroutineResult::Yield(Request::ListForNextFrame)
@@ -121,6 +135,7 @@ impl PlainTurns<'_> {
 
     #[inline(always)]
     fn call(&self, entry: &Entry, fiber: &Record, moment: &Moment) -> Served {
+        self.name_actor(entry);
         match Runner::call(fiber, moment) {
             Ok(Again::NextFrame) if !fiber.stops.any() && !self.has_notice() => self.keep(fiber),
             result => {

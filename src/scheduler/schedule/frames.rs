@@ -6,6 +6,7 @@
 use super::local_clocks::Purpose;
 use super::{Entry, Schedule, Timeline};
 use crate::collections::push_and_prune;
+use crate::scheduler::history::{Waking, Why};
 use crate::scheduler::phase::Phase;
 use crate::scheduler::record::{Cause, Fiber, Reason, Status};
 use crate::time::{Clock, FrameLength};
@@ -85,6 +86,9 @@ impl Schedule {
                 self.fibers.peek(later.value.fiber).prefetch();
             }
             let fiber = self.fibers.get(timer.value.fiber);
+            if self.history.is_on() {
+                self.note_timer(&fiber, timer.value.purpose());
+            }
             match timer.value.purpose() {
                 Purpose::Wait(clock) => fiber.alarm(clock).set(None),
                 Purpose::Timeout { depth } => {
@@ -101,5 +105,14 @@ impl Schedule {
             }
         }
         due.clear();
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn note_timer(&self, fiber: &Fiber, purpose: Purpose) {
+        match purpose {
+            Purpose::Wait(_) => self.history.note_wake(fiber, Waking::Alarm, &self.fibers),
+            Purpose::Timeout { .. } => self.history.note_scope(fiber, &Why::TIMEOUT, &self.fibers),
+        }
     }
 }

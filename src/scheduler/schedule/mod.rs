@@ -42,6 +42,7 @@ pub(crate) use timeline::Timeline;
 pub(crate) use timing::Timing;
 
 use super::fibers::Fibers;
+use super::history::{Because, History};
 use super::ids::Sequence;
 use super::phase::Phase;
 use super::record::{Cause, Fiber, Flags, Record, Status};
@@ -55,6 +56,7 @@ pub(super) struct Schedule {
     arm_order: ArmOrder,
     pub notices: Notices,
     pub changes: Changes,
+    pub history: History,
     /// The fibers in `Fixed` whose real time has come since the last step.
     awaiting_step: RefCell<Vec<Entry>>,
 }
@@ -71,6 +73,7 @@ impl Schedule {
             arm_order: ArmOrder::default(),
             notices: Notices::default(),
             changes: Changes::default(),
+            history: History::default(),
             awaiting_step: RefCell::default(),
         }
     }
@@ -256,7 +259,14 @@ impl Schedule {
         self.changes.note(fiber);
         fiber.cursors_if_any().inspect(|cursors| cursors.unpause());
         match fiber.status.get() {
-            Status::Held { phase, is_owed: true } => self.make_ready(fiber, phase, Cause::Wake),
+            Status::Held { phase, is_owed: true } => {
+                self.make_ready(fiber, phase, Cause::Wake);
+                // Its lookouts have not looked since the pause began.
+                let lookout_of = |fiber: &Fiber| self.fibers.find(fiber.lookout()?);
+                for lookout in std::iter::successors(lookout_of(fiber), lookout_of) {
+                    self.wake(&lookout, Cause::Wake);
+                }
+            }
             Status::Held { phase, is_owed: false } => self.list_for_next_frame(fiber, phase),
             _ => unreachable!("it was held"),
         }
@@ -351,9 +361,12 @@ impl Schedule {
 impl Schedule {
     /// Marks a live fiber and its descendants, and lists it to be unwound.
     #[inline]
-    pub fn cancel(&self, fiber: &Fiber) {
+    pub fn cancel(&self, fiber: &Fiber, because: Because<'_>) {
         if fiber.status.has_ended() || fiber.stops.is_cancelled() {
             return;
+        }
+        if self.history.is_on() {
+            self.history.note_cancel(fiber, because, &self.fibers);
         }
         self.fibers.walk(fiber, |fiber| {
             let is_new = !fiber.stops.is_cancelled();

@@ -128,11 +128,9 @@ impl State {
     /// Requeues the held fibers that are no longer paused. By choice they go last,
     /// and a one-frame wait begins again.
     pub fn release_held(&mut self) {
-        for held in std::mem::take(&mut self.held) {
-            if self.is_paused(self.fibers[held.id].group) {
-                self.held.push(held);
-                continue;
-            }
+        let is_free = |state: &Self, held: &Listed| !state.is_paused(state.fibers[held.id].group);
+        while let Some(position) = self.held.iter().position(|held| is_free(self, held)) {
+            let held = self.held.remove(position);
             self.unpause_hearing(held.id);
             if held.wants_frame {
                 self.reach(Case::FrameHeldByPause);
@@ -140,6 +138,11 @@ impl State {
             } else {
                 self.reach(Case::WakeUpHeldByPause);
                 self.ready.push(held);
+                let mut watched = held.id;
+                while let Some(lookout) = self.fibers[watched].lookout {
+                    self.wake(lookout);
+                    watched = lookout;
+                }
             }
         }
     }
