@@ -19,6 +19,7 @@ chapters! {
     _6_engines: "engines.md",
     _7_recipes: "recipes.md",
     _8_traps: "traps.md",
+    glossary: "glossary.md",
 }
 
 #[cfg(feature = "save")]
