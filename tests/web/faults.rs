@@ -269,17 +269,49 @@ fn so_does_a_call_of_an_export_whose_name_begins_with_underscores() {
     call_after_a_trap("__call_back");
 }
 
-fn call_after_a_trap(export: &str) {
+#[test]
+fn so_does_the_caller_of_javascript_that_hid_the_trap() {
+    from_careless_javascript(&mut trap_in_a_small_fiber);
+    assert_eq!(use_more_than_the_fiber_has(), 1000 << 10);
+}
+
+#[test]
+fn a_recursion_that_was_under_a_hidden_trap_returns_and_can_run_again() {
     #[inline(never)]
-    fn use_more_than_the_fiber_has() -> usize {
-        black_box(&mut [1_u8; 1000 << 10]).len()
+    fn descend(depth: u32, traps: bool) -> u32 {
+        if depth > 0 {
+            return black_box(descend(depth - 1, traps)) + 1;
+        }
+        if traps {
+            from_careless_javascript(&mut || {
+                Generator::<()>::new(|_| throw_error()).next();
+            });
+        }
+        0
     }
+    assert_eq!(descend(black_box(100), black_box(true)), 100);
+    assert_eq!(descend(black_box(100), black_box(false)), 100);
+}
+
+fn trap_in_a_small_fiber() {
+    let builder = Fiber::builder().stack_size(16 << 10);
+    builder.build(|_: &mut Yielder<(), ()>, ()| std::arch::wasm32::unreachable()).run(());
+}
+
+/// Its indirect call has the signature of functions that wait, so it uses the fibers' kind of stack.
+#[inline(never)]
+fn use_more_than_the_fiber_has() -> usize {
+    let mut bytes = [1_u8; 1000 << 10];
+    black_box::<fn(&mut [u8; 1000 << 10])>(|bytes| bytes[0] = 2)(&mut bytes);
+    bytes.len()
+}
+
+fn call_after_a_trap(export: &str) {
     let (mut calls, mut used) = (0, 0);
     from_javascript_that_retries(export, &mut || {
         calls += 1;
         if black_box(calls) == 1 {
-            let builder = Fiber::builder().stack_size(16 << 10);
-            builder.build(|_: &mut Yielder<(), ()>, ()| std::arch::wasm32::unreachable()).run(());
+            trap_in_a_small_fiber();
         }
         used = use_more_than_the_fiber_has();
     });

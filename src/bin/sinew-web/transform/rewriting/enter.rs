@@ -26,9 +26,9 @@ use crate::transform::wasm::{
 /// The parameter of `enter`, and a local of `finish`.
 const CONTEXT: u32 = 0;
 const OUTER_END: usize = offset_of!(Context, outer_frames_end);
+const FRAMES_END: usize = offset_of!(Context, frames_end);
 /// What `finish`, and the functions around it, take from the engine's stack.
 const OWN_FRAMES: i32 = 512;
-const FRAMES_END: usize = offset_of!(Context, frames_end);
 
 /// How to write a `try` whose handlers are branches.
 #[derive(Clone, Copy)]
@@ -304,6 +304,26 @@ pub fn suspend(registers: Registers) -> Function<'static> {
     function
 }
 
+/// The body of [`Registers::abandon_fibers`].
+pub fn abandon_fibers(registers: Registers) -> Function<'static> {
+    let Registers { frame, current, thrown, is_spilling, engine_stack, .. } = registers;
+    let mut function = Function::new(Signature::default());
+    let mut body = code![GlobalGet(current), I32Eqz, Branch::If(Label::FUNCTION)];
+    body.extend(registers.fiber_stack.forget_segment());
+    body.extend(registers.main_stack.forget_segment());
+    for (pointer, outside) in registers.pointers() {
+        body.extend(code![GlobalGet(outside), GlobalSet(pointer)]);
+    }
+    for global in [frame, current, thrown, is_spilling] {
+        body.extend(code![I32Const(0), GlobalSet(global)]);
+    }
+    // Callers outside the fibers may yet return, and take their frames off the count.
+    // From the middle of its range, that cannot make it negative.
+    body.extend(code![I32Const(i32::MAX / 2), GlobalSet(engine_stack)]);
+    function.body = body;
+    function
+}
+
 /// Leaves the fiber's stack for good, and lets the library say what went wrong.
 pub fn fault(registers: Registers, additions: &mut Additions) -> Function<'static> {
     let mut function = Function::new(Signature::new(&[I32], &[]));
@@ -311,7 +331,7 @@ pub fn fault(registers: Registers, additions: &mut Additions) -> Function<'stati
     let context = function.new_local(I32);
     let mut body = registers.context();
     body.extend(code![LocalTee(context), I32Eqz, Branch::If(Label::FUNCTION)]);
-    body.extend(registers.abandon_fibers());
+    body.push(Call(registers.abandon_fibers).into());
     let type_index = additions.type_index(&Signature::new(&[I32, I32], &[]));
     body.extend(code![LocalGet(context), LocalGet(fault)]);
     body.extend(code![LocalGet(context), load(offset_of!(Context, on_fault))]);

@@ -38,9 +38,8 @@ pub fn wrapper(export: u32, signature: &Signature, registers: Registers) -> Func
     let mut function = Function::new(signature.clone());
 
     // A fiber that is alive lets JavaScript run only from inside an import.
-    let mut body = code![GlobalGet(current), I32Const(0), I32Ne];
-    body.extend(code![GlobalGet(current), I32Const(IN_HOST), I32And, I32Eqz, I32And]);
-    body.push(Construct::when(function.new_label(), registers.abandon_fibers()).into());
+    let abandon = Construct::when(function.new_label(), code![Call(registers.abandon_fibers)]);
+    let mut body = code![GlobalGet(current), I32Const(IN_HOST), I32And, I32Eqz, abandon];
     body.extend(code![I32Const(0), GlobalSet(frame), I32Const(0), GlobalSet(thrown)]);
 
     // The export may return with the pointer in another segment, and its caller may add to that.

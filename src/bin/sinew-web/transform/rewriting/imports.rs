@@ -27,7 +27,8 @@ pub fn wrapper(
     encoding: Encoding,
 ) -> Function<'static> {
     let mut function = Function::new(signature.clone());
-    let (current, fiber) = (registers.current, function.new_local(ValType::I32));
+    let current = registers.current;
+    let fiber = function.new_local(ValType::I32);
     let call = || {
         let arguments = (0..signature.params.len() as u32).map(|param| LocalGet(param).into());
         arguments.chain(code![Call(import)]).collect::<Vec<_>>()
@@ -58,5 +59,7 @@ pub fn wrapper(
     let on_fiber = Construct::when(function.new_label(), on_fiber);
     function.body = code![GlobalGet(current), LocalTee(fiber), on_fiber];
     function.body.extend(call());
+    // No fiber ran before the call. If one seems to now, it trapped and JavaScript hid that.
+    function.body.push(Call(registers.abandon_fibers).into());
     function
 }

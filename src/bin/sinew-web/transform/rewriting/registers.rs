@@ -62,6 +62,8 @@ pub struct Registers {
     /// The function that gives the fiber stack's pointer to a function with no frame. That may
     /// keep it across a wait, when empty segments are freed, so this first steps back from any.
     pub settle: u32,
+    /// The function that leaves the running fibers for good, if there are any.
+    pub abandon_fibers: u32,
     /// The function that reports a [`Fault`].
     pub fault: u32,
     /// The function that begins a spill.
@@ -86,6 +88,7 @@ impl Registers {
             engine_stack: additions.global(I32),
             pointers_outside: [additions.global(I32), additions.global(I32)],
             settle: additions.declare("settle", &Signature::new(&[], &[I32])),
+            abandon_fibers: additions.declare("abandon_fibers", &Signature::default()),
             fault: additions.declare("fault", &Signature::new(&[I32], &[])),
             spill: additions.declare("spill", &Signature::default()),
             check_depth: additions.declare("check_depth", &Signature::default()),
@@ -102,19 +105,6 @@ impl Registers {
     /// Each stack's pointer, with the global that keeps its value outside any fiber.
     pub fn pointers(self) -> impl Iterator<Item = (u32, u32)> {
         [self.main_stack.pointer, self.fiber_stack.pointer].into_iter().zip(self.pointers_outside)
-    }
-
-    /// Leaves the running fibers for good.
-    pub fn abandon_fibers(self) -> Vec<Node<'static>> {
-        let mut nodes = self.fiber_stack.forget_segment();
-        nodes.extend(self.main_stack.forget_segment());
-        for (pointer, outside) in self.pointers() {
-            nodes.extend(code![GlobalGet(outside), GlobalSet(pointer)]);
-        }
-        for global in [self.frame, self.current, self.thrown, self.is_spilling, self.engine_stack] {
-            nodes.extend(code![I32Const(0), GlobalSet(global)]);
-        }
-        nodes
     }
 
     /// Reports, then traps here, so that the browser's trace begins near the culprit.

@@ -131,6 +131,7 @@ impl Runtime {
             (fiber_stack.reserve, stacks::reserve(fiber_stack)),
             (fiber_stack.grow, grow(fiber_stack, services.grow_fiber_stack)),
             (registers.settle, stacks::settle(fiber_stack)),
+            (registers.abandon_fibers, enter::abandon_fibers(registers)),
             (registers.fault, enter::fault(registers, additions)),
             (registers.spill, recursion::spill(registers)),
             (registers.check_depth, recursion::check_depth(registers)),
