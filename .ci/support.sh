@@ -67,7 +67,8 @@ need_wasm_bindgen() {
     version=$(cargo pkgid wasm-bindgen | cut -d@ -f2)
     PATH=$tools/wasm-bindgen/bin:$PATH
     [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $version" ]] ||
-        cargo install --quiet --root "$tools/wasm-bindgen" "wasm-bindgen-cli@$version" --bin wasm-bindgen
+        cargo install --quiet --root "$tools/wasm-bindgen" "wasm-bindgen-cli@$version" --bin wasm-bindgen \
+            --config=profile.release.{opt-level=1,lto=false,codegen-units=16}
 }
 
 # Runs `cargo test` on wasm, under node.

@@ -63,6 +63,8 @@ fn adjust(invocation: &mut Invocation, options: &Options, strips: bool) {
     if invocation.codegen("panic").is_none() {
         invocation.push("-Cpanic=unwind");
     }
+    // The rewrite drops DWARF, so making it would only take time and memory.
+    invocation.push("-Cdebuginfo=0");
     // The analysis reads symbols, so they must outlast the linker.
     if strips {
         invocation.push("-Cstrip=debuginfo");
