@@ -33,15 +33,16 @@ const MIB: usize = 1024 * KIB;
 
 /// Recurses until it has covered `bytes` of stack.
 fn use_stack(bytes: usize) {
-    /// A browser limits the number of calls too.
-    const FRAME: usize = if cfg!(target_family = "wasm") { 1024 } else { 256 };
+    const IS_WEB: bool = cfg!(target_family = "wasm");
+    const FRAME: usize = 256;
 
     fn descend(from: usize, bytes: usize) {
         let frame = MaybeUninit::<[u8; FRAME]>::uninit();
-        let here = stack_address();
-        // On the web, a stack goes on in another segment.
+        // On the web a leaf has another stack than a recursion, which goes on in segments.
+        let here = if IS_WEB { frame.as_ptr().addr() } else { stack_address() };
         let step = from.checked_sub(here).filter(|&step| step < 4 * FRAME).unwrap_or(FRAME);
-        if bytes > step {
+        // There the limit is exact, so the last frame must fit too.
+        if bytes > step + if IS_WEB { 2 * FRAME } else { 0 } {
             descend(here, bytes - step);
         }
         black_box(&frame);
