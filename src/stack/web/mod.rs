@@ -13,7 +13,7 @@ use crate::error::Error;
 pub(crate) use segments::{Chain, Place, Refusal, Segment, Supply};
 
 /// The size of a stack's first segment. A fiber that waits a few calls deep needs no other.
-const FIRST_BLOCK: usize = 768;
+const FIRST_BLOCK: usize = 896;
 /// What is left for the rest of the game when stacks are refused, since any
 /// other allocation that fails is an abort.
 const HEADROOM: usize = 4 << 20;

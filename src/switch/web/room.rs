@@ -14,8 +14,8 @@ use super::protocol::{Context, Cursor, Fault, MARGIN};
 use crate::stack::controls::DEFAULT_SIZE;
 use crate::stack::{Chain, Place, Refusal, Segment, Stack, Supply};
 
-/// The room for saved frames that a fiber starts with. Five or six fit.
-const FIRST_FRAMES: usize = 160;
+/// The room for saved frames that a fiber starts with. Nine or ten fit.
+const FIRST_FRAMES: usize = 288;
 /// How much of the engine's own stack a fiber may fill before it moves its calls to saved
 /// frames. Browsers have about a megabyte, and the estimate can be several times too low.
 const ENGINE_STACK: u32 = 128 * 1024;

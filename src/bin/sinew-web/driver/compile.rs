@@ -65,6 +65,9 @@ fn adjust(invocation: &mut Invocation, options: &Options, strips: bool) {
     }
     // The rewrite drops DWARF, so making it would only take time and memory.
     invocation.push("-Cdebuginfo=0");
+    // Where two catches are inlined into one function, LLVM's `win-eh-prepare` can lose the value
+    // of a variable that passes through both. Each catch begins in a function of this name.
+    invocation.push("-Cllvm-args=-force-attribute=__rust_try:noinline");
     // The analysis reads symbols, so they must outlast the linker.
     if strips {
         invocation.push("-Cstrip=debuginfo");
