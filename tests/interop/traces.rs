@@ -55,6 +55,17 @@ fn an_arrow_leads_from_the_waker_to_the_woken() {
 }
 
 #[test]
+fn no_string_ends_with_the_pair_of_backslashes_that_hangs_perfetto() {
+    let mut rig = Rig::new();
+    rig.keep_history(100);
+    rig.spawn_with("maps\\", |_| ());
+    rig.step_by(1.0);
+    let mut file = Vec::new();
+    rig.history().write_trace(&mut file).unwrap();
+    assert!(String::from_utf8(file).unwrap().contains(r#""name":"maps\u005c""#));
+}
+
+#[test]
 fn a_full_disk_is_an_error() {
     assert!(Rig::new().history().write_trace(&mut [0; 9][..]).is_err());
 }

@@ -161,11 +161,15 @@ struct Json<Text>(Text);
 impl<Text: Display> Display for Json<Text> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        for letter in self.0.to_string().chars() {
-            if matches!(letter, '"' | '\\') {
-                f.write_char('\\')?;
+        let text = self.0.to_string();
+        let mut letters = text.chars().peekable();
+        while let Some(letter) = letters.next() {
+            match letter {
+                // Perfetto 52 hangs on a string that ends with `\\`.
+                '\\' if letters.peek().is_none() => f.write_str(r"\u005c")?,
+                '"' | '\\' => write!(f, "\\{letter}")?,
+                _ => f.write_char(letter)?,
             }
-            f.write_char(letter)?;
         }
         f.write_char('"')
     }
