@@ -40,7 +40,7 @@ unsafe extern "C" {
 }
 
 /// Has cargo link a game again when `sinew-web` is added to the command that built it.
-const _: Option<&str> = option_env!("SINEW_WEB");
+const _: Option<&str> = option_env!("SINEW_WEB_OPTIONS");
 
 pub(crate) enum CoroutineResult<Out, Ret> {
     Yield(Out),

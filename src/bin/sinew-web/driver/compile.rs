@@ -53,7 +53,7 @@ pub fn run(options: &Options, arguments: Vec<OsString>) -> Result<ExitStatus> {
         rewrite(path, compiler, strips).with_context(|| path.display().to_string())?;
     }
     if let Some(path) = invocation.output("d").filter(|_| invocation.emits("dep-info")) {
-        add_dependencies(&path, options, module.is_some())?;
+        add_dependencies(&path, options)?;
     }
     Ok(status)
 }
@@ -93,10 +93,10 @@ fn rewrite(path: &Path, compiler: Compiler, strips: bool) -> Result<()> {
     Ok(fs::write(path, if strips { strip_names(&module)? } else { module })?)
 }
 
-/// Has cargo build again when the options change, and link again when the tool does.
-fn add_dependencies(path: &Path, options: &Options, is_linked: bool) -> Result<()> {
+/// Has cargo build a crate again when the options or the tool change, as both decide its flags.
+fn add_dependencies(path: &Path, options: &Options) -> Result<()> {
     let mut rules = fs::read_to_string(path)?;
-    if is_linked && let Some(end) = rules.find('\n') {
+    if let Some(end) = rules.find('\n') {
         let tool = env::current_exe()?.display().to_string().replace(' ', "\\ ");
         rules.insert_str(end, &format!(" {tool}"));
     }

@@ -16,7 +16,7 @@ usage: sinew-web [OPTIONS] COMMAND...
   --help, --version";
 
 /// Holds the options while the command runs.
-pub const VARIABLE: &str = "SINEW_WEB";
+pub const VARIABLE: &str = "SINEW_WEB_OPTIONS";
 /// Holds the `RUSTC_WRAPPER` that the user had set.
 pub const WRAPPER_VARIABLE: &str = "SINEW_WEB_RUSTC_WRAPPER";
 
