@@ -66,6 +66,61 @@ fn an_interrupted_body_stays_frozen_and_the_queued_firings_are_handled() {
 }
 
 #[test]
+fn three_stuns_last_one_from_the_last_in_a_script_as_in_a_fiber() {
+    let in_script: Quest = |s| {
+        let stun = |s: &mut Script<World>, damage: u32| {
+            say(s, &format!("hit{damage}"));
+            s.wait_frames(3);
+            Reaction::Resume
+        };
+        s.interruptible_restarting("stun", |world| &world.events[0], |s| s.wait_frames(5), stun);
+        say(s, "end");
+    };
+    let in_fiber: Quest = |s| {
+        s.step("fiber", |cx| {
+            let hit = cx.peek().events[0].clone();
+            let stun = |cx: &mut sinew::Cx<World>, damage| {
+                cx.world().say(format!("hit{damage}"));
+                cx.wait_frames(3);
+                Reaction::Resume
+            };
+            cx.interruptible_restarting(&hit, |cx| cx.wait_frames(5), stun);
+        });
+        say(s, "end");
+    };
+    let host = |game: &Game| match game.world.frame {
+        2 => [1, 2].into_iter().for_each(|damage| game.world.events[0].fire(damage)),
+        4 => game.world.events[0].fire(3),
+        _ => {}
+    };
+    let expected = "hit1@3 hit2@3 hit3@5 end@11";
+    assert_eq!(either_way(in_script, start, 20, 0.1, host), expected);
+    let mut game = Game::playing(in_fiber, 0);
+    for _ in 0..20 {
+        host(&game);
+        game.tick(0.1);
+    }
+    assert_eq!(game.play(0), expected);
+}
+
+#[test]
+fn a_handler_that_restarts_itself_meets_the_resume_limit() {
+    let quest: Quest = |s| {
+        let stun = |s: &mut Script<World>, _| {
+            s.act("hit back", |world| world.events[0].fire(0));
+            s.wait_frames(3);
+            Reaction::Resume
+        };
+        s.interruptible_restarting("stun", |world| &world.events[0], |s| s.wait_frames(5), stun);
+    };
+    let mut game = Game::playing(quest, 1);
+    game.scheduler.set_resume_limit(50);
+    game.world.events[0].fire(0);
+    game.play(1);
+    assert!(game.failures()[0].contains("set_resume_limit"));
+}
+
+#[test]
 fn an_interrupt_takes_as_long_in_a_script_as_in_a_fiber() {
     let in_script: Quest = |s| {
         let handler = |s: &mut Script<World>, _| {

@@ -14,6 +14,8 @@ enum Patch {
     Wrap,
     Unwrap,
     MoveAhead,
+    /// Ahead, and into a section, which may be new.
+    MoveIn,
     ChangeLength,
     SwapArms,
 }
@@ -35,9 +37,6 @@ struct Patcher {
     applied: Vec<Patch>,
     /// Whether a pause may be taken for another, which changes only a pause.
     has_removed_a_pause: bool,
-    moved: Option<u32>,
-    /// The same line, if a new section has then been put around it.
-    moved_into_section: Option<u32>,
 }
 
 impl Patcher {
@@ -93,10 +92,6 @@ impl Patcher {
                 let blocks = [Block::Group, Block::Section, Block::Timeout(9.0), Block::Skippable];
                 let block = pick(&mut self.generator.rng, &blocks);
                 let body: Vec<_> = lines.drain(at..=later).collect();
-                if matches!(block, Block::Group | Block::Section) {
-                    self.moved_into_section =
-                        self.moved.filter(|&id| body.iter().any(|line| line.id == id));
-                }
                 lines.insert(at, self.new_line(Op::Block(block, vec![body])));
             }
             (
@@ -112,8 +107,16 @@ impl Patcher {
             }
             (Patch::MoveAhead, Op::Act(_) | Op::Ask(_)) if later > at => {
                 let line = lines.remove(at);
-                self.moved = Some(line.id);
                 lines.insert(later, Line { is_patched: true, ..line });
+            }
+            (Patch::MoveIn, Op::Act(_) | Op::Ask(_)) if later > at => {
+                let moved = vec![Line { is_patched: true, ..lines.remove(at) }];
+                match &mut lines[later - 1].op {
+                    Op::Block(Block::Section | Block::Group, bodies) if says_so => {
+                        bodies[0].extend(moved);
+                    }
+                    _ => lines.insert(later, self.new_line(Op::Block(Block::Group, vec![moved]))),
+                }
             }
             (Patch::ChangeLength, Op::Seconds(old) | Op::Tween(old)) => {
                 *old = length;
@@ -135,6 +138,7 @@ struct Outcomes {
     reported: u32,
     refused: u32,
     moved_and_wrapped: u32,
+    moved_to_another_section: u32,
 }
 
 fn check(seed: u64, outcomes: &mut Outcomes) {
@@ -152,13 +156,7 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
     let ids: Vec<u32> = passed.iter().map(id_of).chain([1]).collect();
     let mut new = old.clone();
     let wanted = generator.rng.u32(1..3) as usize;
-    let mut patcher = Patcher {
-        generator,
-        applied: Vec::new(),
-        has_removed_a_pause: false,
-        moved: None,
-        moved_into_section: None,
-    };
+    let mut patcher = Patcher { generator, applied: Vec::new(), has_removed_a_pause: false };
     // The first patch may leave no line for a second.
     for attempt in 0..1000 {
         use Patch::*;
@@ -167,12 +165,15 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
         }
         let rng = &mut patcher.generator.rng;
         let id = pick(rng, &ids) + pick(rng, &[0, 0, 0, 1, 1, 1, 2, 3, 4, 5, 6, 7]);
-        let patch =
-            pick(rng, &[Add, Remove, Rename, Wrap, Unwrap, MoveAhead, ChangeLength, SwapArms]);
-        // These two seldom meet by chance.
+        let patch = pick(
+            rng,
+            &[Add, Remove, Rename, Wrap, Unwrap, MoveAhead, MoveIn, ChangeLength, SwapArms],
+        );
+        // These seldom come by chance.
         let patch = match patcher.applied[..] {
             [MoveAhead] if attempt < 99 && seed % 4 < 3 => Wrap,
             [Wrap] if attempt < 99 && seed % 4 < 2 => MoveAhead,
+            [] if attempt < 99 && seed % 8 == 5 => MoveIn,
             _ => patch,
         };
         patcher.try_patch(&mut new, id, patch);
@@ -202,6 +203,7 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
                 assert_goes_on_unchanged(game, &old, before.len(), context);
             }
             outcomes.refused += 1;
+            outcomes.moved_to_another_section += u32::from(refusal.contains("in its section"));
             return;
         }
     };
@@ -223,14 +225,10 @@ fn check(seed: u64, outcomes: &mut Outcomes) {
         }
         step.act_on(&mut game);
     }
-    // A part that moves to a section that is ahead is a new one, and the report has the old one.
-    let is_ignored = |id: &u32| report.ignored.iter().any(|it| it.ends_with(&format!("/ n{id}")));
-    let new_part = patcher.moved_into_section.filter(is_ignored);
     let mut effects = BTreeSet::new();
     for line in game.world.log.iter().filter(|line| line.starts_with('!')) {
         let effect = line.split_once('@').unwrap().0;
-        let is_new = effects.insert(effect) || Some(id_of(&effect.into())) == new_part;
-        assert!(is_new, "{effect} was repeated: {}", context());
+        assert!(effects.insert(effect), "{effect} was repeated: {}", context());
     }
     let failures = game.failures();
     assert!(failures.is_empty(), "{failures:?}: {}", context());
@@ -253,9 +251,10 @@ fn assert_goes_on_unchanged(
 fn check_all(seeds: std::ops::Range<u64>) {
     let mut outcomes = Outcomes::default();
     seeds.for_each(|seed| check(seed, &mut outcomes));
-    let Outcomes { loaded, reported, refused, moved_and_wrapped } = outcomes;
+    let Outcomes { loaded, reported, refused, moved_and_wrapped, moved_to_another_section } =
+        outcomes;
     assert!(refused > 0 && loaded > 4 * refused && 8 * reported > loaded, "{outcomes:?}");
-    assert!(moved_and_wrapped > 0, "{outcomes:?}");
+    assert!(moved_and_wrapped > 0 && moved_to_another_section > 0, "{outcomes:?}");
 }
 
 #[test]

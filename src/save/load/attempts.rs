@@ -9,7 +9,8 @@
 //!      └────────────────────── look less strictly, or give it up ┴───────────┘
 //! ```
 //!
-//! Each round adds to the plan, which is finite.
+//! Each round adds to the plan, which is finite. If the attempt that fits leaves a finished part
+//! over, a survey looks for that in the sections ahead.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -22,9 +23,13 @@ use crate::save::format::{SavedScript, Section};
 use crate::save::journal::{Journal, Past};
 use crate::save::registry::{Beginning, Source};
 use crate::save::replay::{Findings, Plan, settle};
+use crate::save::report::LoadReport;
 use crate::save::running::{RunningScript, ScriptId};
 use crate::save::value::{Bytes, StandIn};
 use crate::scheduler::{Handle, Options};
+
+/// How many parts and pauses beyond those of the save a survey looks at. A plain loop may be endless.
+const SURVEYED: u64 = 1024;
 
 /// A script whose fibers have all stopped.
 struct Attempt {
@@ -52,8 +57,13 @@ impl<W: 'static> Load<'_, W> {
             attempt = self.attempt_again(saved, section)?;
         }
 
-        settle(&attempt.past, saved.name, &mut self.replay.findings.borrow_mut().report)
-            .map_err(refusal)?;
+        self.settle(saved, &attempt)?;
+        if !self.replay.findings.borrow().report.ignored.is_empty() {
+            let report = self.give_up(attempt).report;
+            self.survey(saved, section, &report)?;
+            attempt = self.attempt_again(saved, section)?;
+            self.settle(saved, &attempt)?;
+        }
         if attempt.past.records().is_empty() {
             self.shared_past.get_or_insert_with(|| attempt.past.clone());
         } else if let Some(shared) = self.shared_past.take_if(|it| Rc::ptr_eq(it, &attempt.past)) {
@@ -113,8 +123,38 @@ impl<W: 'static> Load<'_, W> {
         Ok(())
     }
 
+    fn settle(&self, saved: &SavedScript<'_>, attempt: &Attempt) -> Result<(), Error> {
+        let report = &mut self.replay.findings.borrow_mut().report;
+        settle(&attempt.past, saved.name, report).map_err(refusal)
+    }
+
+    /// Refuses the load if a part that `report` has as ignored may have moved to another section.
+    #[cold]
+    fn survey(
+        &mut self,
+        saved: &SavedScript<'_>,
+        section: Section<'_>,
+        report: &LoadReport,
+    ) -> Result<(), Error> {
+        let survey = Plan { is_survey: true, stand_in: Some(StandIn::Yes), ..Plan::default() };
+        let plan = self.replay.plan.replace(survey);
+        let trial = self.attempt_again(saved, section);
+        self.replay.plan.replace(plan);
+        let findings = match trial {
+            Ok(trial) => self.give_up(trial),
+            Err(limit @ Error::Limit(_)) => return Err(limit),
+            // It has come to its end, or as far as made-up results take it.
+            Err(_) => self.take_findings(),
+        };
+        findings.survey.objection(report).map_or(Ok(()), |cause| Err(refusal(cause)))
+    }
+
     fn give_up(&mut self, attempt: Attempt) -> Findings {
         self.loader.discard([attempt.fiber.fiber().key()].into_iter());
+        self.take_findings()
+    }
+
+    fn take_findings(&mut self) -> Findings {
         self.replay.gates.borrow_mut().clear();
         self.replay.findings.take()
     }
@@ -146,10 +186,11 @@ impl<W: 'static> Load<'_, W> {
             has_started: Cell::new(false),
             must_catch_up: Cell::new(false),
         });
+        let is_survey = self.replay.plan.borrow().is_survey;
         let beginning = Beginning {
             replay: self.replay.clone(),
             past: past.clone(),
-            skips: section.skips(),
+            skips: if is_survey { section.size + SURVEYED } else { section.skips() },
             first_turn: saved.start.map(Into::into),
         };
 

@@ -27,6 +27,8 @@ pub(in crate::save) enum Mode {
     Over,
     /// It had lost its race, so it stops there. It is replayed only to take its own records.
     Lost,
+    /// It is in a survey, so it skips the part, even beyond its bookmark.
+    Surveying,
 }
 
 /// See [`Cursor::ask_world`].
@@ -106,7 +108,9 @@ impl<'a> Cursor<'a> {
         self.past = Some(past);
         self.past_arm = past_arm;
         self.mode = Mode::Seeking;
-        if past.bookmark(past_arm).is_none() || self.search() == Search::GivenUp {
+        if self.run.replay().plan.borrow().is_survey {
+            self.mode = Mode::Surveying;
+        } else if past.bookmark(past_arm).is_none() || self.search() == Search::GivenUp {
             self.mode = Mode::Resuming;
             past.must_match.set(true);
         }
@@ -124,9 +128,14 @@ impl Cursor<'_> {
         }
     }
 
-    /// Whether it is at a point that the player has passed.
+    /// Whether it is at a point that the player has passed, or acts as if it were.
     pub fn is_behind(&self) -> bool {
-        matches!(self.mode(), Mode::Seeking | Mode::Over)
+        matches!(self.mode(), Mode::Seeking | Mode::Over | Mode::Surveying)
+    }
+
+    #[inline]
+    pub fn is_surveying(&self) -> bool {
+        self.mode == Mode::Surveying
     }
 
     pub fn goal(&self) -> Goal {
@@ -153,10 +162,11 @@ impl Cursor<'_> {
     #[inline]
     #[track_caller]
     pub fn come_to_end<W>(&self, cx: &mut Cx<'_, W>) {
-        if self.mode() == Mode::Seeking {
-            self.miss_bookmark(cx);
+        match self.mode() {
+            Mode::Seeking => self.miss_bookmark(cx),
+            Mode::Surveying => {}
+            _ => self.go_live(cx),
         }
-        self.go_live(cx);
     }
 
     /// Gives this attempt up.
@@ -189,7 +199,7 @@ impl Cursor<'_> {
 /// Records and messages.
 impl Cursor<'_> {
     /// Notes that the fiber is about to suspend in the record at `position`.
-    #[inline]
+    #[inline(always)]
     pub fn suspend_in<W>(&self, cx: &Cx<'_, W>, position: usize, due: Option<Deadline>) {
         let start = cx.fiber().wait_start();
         self.journal.at(position).pending = Some(Pending::Once { start, due });
@@ -205,6 +215,10 @@ impl Cursor<'_> {
     pub fn ask_world<T>(&self, part: &str, ask: impl FnOnce() -> T) -> Result<T, Gone> {
         if self.run.stage() != Stage::Replaying {
             return Ok(ask());
+        }
+        // The world may not have it yet.
+        if self.run.replay().plan.borrow().is_survey {
+            return Err(Gone { _token: Arc::default() });
         }
         catch(ask).map_err(|panic| {
             discard(panic);

@@ -11,6 +11,7 @@ mod pauses;
 mod rebuilding;
 mod run;
 mod succession;
+mod survey;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -25,6 +26,7 @@ pub(super) use rebuilding::Rebuilding;
 pub(super) use run::{Failed, Run, wait_for_turn};
 pub(super) use succession::Succession;
 
+use self::survey::Survey;
 use super::journal::Arm;
 use super::report::LoadReport;
 use super::running::ScriptId;
@@ -53,6 +55,8 @@ pub(super) struct Plan {
     pub holders: BTreeMap<(Goal, String), usize>,
     /// In a trial, what a part gives that has a result and no record.
     pub stand_in: Option<StandIn>,
+    /// Whether the trial goes on past the bookmarks. See `survey`.
+    pub is_survey: bool,
 }
 
 impl Plan {
@@ -72,6 +76,7 @@ pub(super) struct Findings {
     pub has_no_room: bool,
     /// The parts that did not find their emitter or their group, for as long as each is open.
     pub gone: Vec<(Weak<()>, String)>,
+    pub survey: Survey,
     pub report: LoadReport,
 }
 

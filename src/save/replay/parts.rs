@@ -11,7 +11,9 @@ use super::cursor::{Cursor, Mode};
 use super::run::stop_here;
 use crate::label::Excerpt;
 use crate::save::journal::{Activity, Part, Past, SavedPart, Suspension, Use};
-use crate::save::value::{Bytes, Encoded, Misfit, decode, encode_checked, only_value, unit};
+use crate::save::value::{
+    Bytes, Encoded, Misfit, decode, encode_checked, is_unit, only_value, unit,
+};
 use crate::scheduler::Cx;
 
 pub(in crate::save) const CHANGED_KIND: &str = "the save has another kind of part by this name, \
@@ -76,6 +78,7 @@ impl Cursor<'_> {
             }
             Mode::Over => found.inspect(|&position| self.expect_over(past, position, name)),
             Mode::Lost => Some(self.own_or_stop(past, cx, name, own, found)),
+            Mode::Surveying => return self.survey(past, name, found),
         };
         let Some(position) = usable else {
             return if self.is_behind() { Lookup::Behind } else { Lookup::Ahead };
@@ -137,7 +140,7 @@ impl Cursor<'_> {
     /// A short cut through `look_up` and `recall`, for a finished part whose record comes next.
     #[inline(never)]
     pub fn recall_next<T: DeserializeOwned>(&mut self, past: &Past, name: &str) -> Option<T> {
-        if self.is_in_new_section {
+        if self.is_in_new_section || self.is_surveying() {
             return None;
         }
         let (saved_name, value) = past.take_next(self.past_arm, name.as_bytes())?;
@@ -178,7 +181,7 @@ impl Cursor<'_> {
 
     #[inline]
     pub fn encode<T: Serialize + DeserializeOwned>(&self, name: &str, value: &T) -> Encoded {
-        if !self.run.is_saved() {
+        if is_unit::<T>() || !self.run.is_saved() {
             return Ok(unit());
         }
         let encoded = encode_checked(value);

@@ -7,6 +7,7 @@ use super::Search;
 use super::cursor::{Cursor, Mode};
 use super::run::stop_here;
 use crate::save::journal::{Part, Past, Pause, Pending, Suspension};
+use crate::save::value::Bytes;
 use crate::scheduler::Cx;
 
 /// A row counts its pauses apart from the journal once it has had this many.
@@ -16,6 +17,8 @@ const LONG_ROW: u64 = 4;
 pub(super) struct Row {
     pause: Pause,
     position: usize,
+    /// How many have begun.
+    length: u64,
     /// See [`Pending::Row`].
     counter: Option<Rc<Cell<u64>>>,
 }
@@ -75,14 +78,18 @@ impl Cursor<'_> {
     }
 
     /// Gives the position of the row's record.
-    #[inline]
+    #[inline(always)]
     fn join_row(&mut self, pause: Pause) -> usize {
-        match &self.row {
-            Some(row) if row.pause == pause && row.counter.is_none() => row.position,
+        match &mut self.row {
+            Some(row) if row.pause == pause && row.counter.is_none() => {
+                row.length += 1;
+                row.position
+            }
             _ => {
                 self.end_row();
-                let position = self.add("", Part::Pauses { pause, finished: 0 });
-                self.row.insert(Row { pause, position, counter: None }).position
+                let part = Part::Pauses { pause, finished: 0 };
+                let position = self.journal.add(self.arm, Bytes::from_slice(&[]), part);
+                self.row.insert(Row { pause, position, length: 1, counter: None }).position
             }
         }
     }
@@ -102,7 +109,7 @@ impl Cursor<'_> {
     }
 
     /// For when anything but a like pause comes next.
-    #[inline]
+    #[inline(always)]
     pub fn end_row(&mut self) {
         if self.row.is_some()
             && let Some(Row { position, counter: Some(counter), .. }) = self.row.take()
@@ -121,16 +128,17 @@ impl Cursor<'_> {
     }
 
     /// For a pause that has begun. Says whether its row is long enough.
+    #[inline(always)]
     pub fn start_counting<W>(&mut self, cx: &Cx<'_, W>) -> bool {
+        let Some(row) = self.row.as_mut().filter(|row| row.length > LONG_ROW) else { return false };
         // A checkpoint needs to know when each pause ends.
         let may_count = !cx.fiber().kernel().is_rewindable();
-        let Some(row) = self.row.as_mut().filter(|_| may_count) else { return false };
-        let record = &mut *self.journal.at(row.position);
-        if matches!(record.part, Part::Pauses { finished: LONG_ROW.., .. }) {
+        if may_count {
             let finished = row.counter.insert(Rc::default()).clone();
-            record.pending = Some(Pending::Row { start: cx.fiber().wait_start(), finished });
+            let pending = Pending::Row { start: cx.fiber().wait_start(), finished };
+            self.journal.at(row.position).pending = Some(pending);
         }
-        row.counter.is_some()
+        may_count
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 //!
 //! The names of their inner parts are in saves, so they belong to the format.
 
+use std::cell::Cell;
 use std::ops::ControlFlow::{Break, Continue};
 
 use serde::Serialize;
@@ -9,11 +10,12 @@ use serde::de::DeserializeOwned;
 
 use super::fork::Shape;
 use super::listening::Freezes;
-use super::{Script, SharesNoLocal};
+use super::{Inbox, Script, SharesNoLocal};
 use crate::emitter::Emitter;
 use crate::flow::Reaction;
 use crate::save::journal::ForkKind;
 use crate::save::replay::{Lookup, Mode, Naming};
+use crate::scheduler::Group;
 use crate::wait::items::Either;
 
 /// Behaviours. After a load, each goes on where it was.
@@ -157,22 +159,70 @@ impl<W: 'static> Script<'_, '_, W> {
         handler: impl Fn(&mut Script<'_, '_, W>, Payload) -> Reaction + SharesNoLocal,
     ) -> Option<T> {
         let name = name.as_ref();
-        let (firings, freezer) =
-            self.open_inbox(&format!("{name} (firings)"), emitter, Freezes::Body);
-        let freezer = freezer.expect("it was asked for");
-        let handle = |s: &mut Script<'_, '_, W>| {
+        self.interrupt(name, emitter, body, |s, firings, freezer| {
             s.repeat(format!("{name} (handler)"), (), |s, ()| {
-                let (payload, _freeze) = s.receive_firing("(firing)", &firings);
+                let (payload, _freeze) = s.receive_firing("(firing)", firings);
                 let _pause = freezer.pause();
                 match handler(s, payload) {
                     Reaction::Resume => Continue(()),
                     Reaction::Abandon => Break(()),
                 }
             })
-        };
+        })
+    }
+
+    /// Like [`interruptible`](Self::interruptible), but a new firing unwinds the handler and starts
+    /// it again, so three stuns of a second do not last three. See
+    /// [`Cx::interruptible_restarting`](crate::Cx::interruptible_restarting).
+    #[track_caller]
+    pub fn interruptible_restarting<
+        Payload: Serialize + DeserializeOwned + Clone + Send + 'static,
+        T,
+    >(
+        &mut self,
+        name: impl AsRef<str>,
+        emitter: impl FnOnce(&W) -> &Emitter<Payload>,
+        body: impl FnOnce(&mut Script<'_, '_, W>) -> T + SharesNoLocal,
+        handler: impl Fn(&mut Script<'_, '_, W>, Payload) -> Reaction + SharesNoLocal,
+    ) -> Option<T> {
+        let name = name.as_ref();
+        self.interrupt(name, emitter, body, |s, firings, freezer| {
+            // It lasts from one run of the handler into the next.
+            let pause = Cell::new(None);
+            s.repeat(format!("{name} (restarting handler)"), None, |s, next: Option<Payload>| {
+                let (payload, _freeze) =
+                    next.map_or_else(|| s.receive_firing("(firing)", firings), |it| (it, None));
+                pause.set(Some(freezer.pause()));
+                let handle = |s: &mut Script<'_, '_, W>| handler(s, payload);
+                let listen = |s: &mut Script<'_, '_, W>| s.receive("(next firing)", firings);
+                match s.race_shaped("(run)", Shape::new(ForkKind::Race, 2), handle, listen) {
+                    Either::Left(Reaction::Resume) => {
+                        pause.take();
+                        Continue(None)
+                    }
+                    Either::Left(Reaction::Abandon) => Break(()),
+                    Either::Right(next) => Continue(Some(next)),
+                }
+            })
+        })
+    }
+
+    /// `handle` is given the firings and the group that the body is in. It returns to abandon that.
+    #[inline(always)]
+    #[track_caller]
+    fn interrupt<Payload: Serialize + DeserializeOwned + Clone + Send + 'static, T>(
+        &mut self,
+        name: &str,
+        emitter: impl FnOnce(&W) -> &Emitter<Payload>,
+        body: impl FnOnce(&mut Script<'_, '_, W>) -> T,
+        handle: impl FnOnce(&mut Script<'_, '_, W>, &Inbox<Payload>, &Group),
+    ) -> Option<T> {
+        let (firings, freezer) =
+            self.open_inbox(&format!("{name} (firings)"), emitter, Freezes::Body);
+        let freezer = freezer.expect("it was asked for");
         let race = Shape::new(ForkKind::Race, 2);
         let shape = Shape { helper: Some(1), first_group: Some(&freezer), ..race };
-        match self.race_shaped(name, shape, body, handle) {
+        match self.race_shaped(name, shape, body, |s| handle(s, &firings, &freezer)) {
             Either::Left(value) => Some(value),
             Either::Right(()) => None,
         }

@@ -222,7 +222,7 @@ impl<'a, W: 'static> Arms<'a, W> {
         let is_helper = shape.helper == Some(arm);
         let mut cursor = match &self.history {
             History::Ahead => caller.as_arm(NO_ARM, caller.mode()),
-            History::Unknown if is_helper => return None,
+            History::Unknown if is_helper && !caller.is_surveying() => return None,
             History::AroundBookmark(holder) if *holder != arm => {
                 caller.as_arm(NO_ARM, Mode::Resuming)
             }

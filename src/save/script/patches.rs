@@ -31,7 +31,7 @@ impl<W: 'static> Script<'_, '_, W> {
         let is_over = past.at(position).is_over();
         past.take(position, cursor.past_arm, Use::Removed);
         past.remove_arms_of(position);
-        if !is_over {
+        if !is_over && !cursor.is_surveying() {
             cursor.go_live(cx);
         }
     }

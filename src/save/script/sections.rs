@@ -77,6 +77,10 @@ impl<W: 'static> Script<'_, '_, W> {
         lap: impl Fn(&mut Script<'_, '_, W>, State) -> ControlFlow<T, State>,
     ) -> T {
         let (past, saved_state): (_, Option<Bytes>) = match lookup {
+            Lookup::Behind if self.cursor.is_surveying() => {
+                self.survey_lap(name, first, &lap);
+                return self.cursor.skip(self.cx, name);
+            }
             Lookup::Behind => return self.cursor.skip(self.cx, name),
             Lookup::Ahead | Lookup::Found(SavedPart::Unfinished(..), _) => (None, None),
             Lookup::Found(SavedPart::Section { past, state }, _) if state.is_some() => {
@@ -95,6 +99,7 @@ impl<W: 'static> Script<'_, '_, W> {
                 s.cursor.come_to_end(s.cx);
                 state = match flow {
                     ControlFlow::Break(value) => return value,
+                    _ if s.cursor.is_surveying() => return s.cursor.skip(s.cx, name),
                     ControlFlow::Continue(state) => state,
                 };
                 let Cursor { run, journal, path, depth, .. } = s.cursor;
@@ -107,6 +112,18 @@ impl<W: 'static> Script<'_, '_, W> {
                 }
             }
         })
+    }
+
+    /// Looks into a loop that has not begun.
+    #[cold]
+    #[inline(never)]
+    fn survey_lap<State, T>(
+        &mut self,
+        name: &str,
+        first: State,
+        lap: &impl Fn(&mut Script<'_, '_, W>, State) -> ControlFlow<T, State>,
+    ) {
+        self.new_section(name, |s| drop(lap(s, first)));
     }
 
     /// Runs a section that the save was in, or one that is ahead. `body` is given the position of

@@ -81,6 +81,13 @@ pub(super) fn encode_checked<T: Serialize + DeserializeOwned>(value: &T) -> Enco
     Ok(bytes)
 }
 
+/// Whether the type is `()`, as most results are. The compiler works it out.
+#[inline(always)]
+pub(super) fn is_unit<T>() -> bool {
+    size_of::<T>() == 0 && std::any::type_name::<T>() == "()"
+}
+
+#[inline]
 pub(super) fn unit() -> Bytes {
     Bytes::from_slice(&[tag::UNIT])
 }

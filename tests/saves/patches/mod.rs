@@ -3,6 +3,7 @@
 mod a_pause_for_a_bookmark;
 mod ahead_of_the_bookmark;
 mod behind_the_bookmark;
+mod other_sections;
 mod results;
 mod the_bookmark_itself;
 

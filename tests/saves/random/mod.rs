@@ -92,6 +92,7 @@ pub enum Block {
     Machine,
     Select(usize),
     Interrupt(usize),
+    RestartingInterrupt(usize),
     Skippable,
     SkipWhile(usize),
     Unskippable,

@@ -216,14 +216,23 @@ impl Scope<'_> {
                 let choose = |world: &World| usize::from(world.flags[flag]);
                 s.select(name, choose, |s, choice| _ = self.run_lap(s, &bodies[choice]));
             }),
-            Block::Interrupt(event) => {
+            Block::Interrupt(event) | Block::RestartingInterrupt(event) => {
                 let handler = |s: &mut Script<World>, payload: u32| {
+                    let goes_on = payload.wrapping_mul(0x9e37_79b9) >> 30 > 0;
+                    // One that fires its own event would start again for ever.
+                    if !goes_on && matches!(block, Block::RestartingInterrupt(_)) {
+                        return Reaction::Abandon;
+                    }
                     self.run_lap(s, &bodies[1]);
                     s.act("handled", |world| world.say(format!("{label} handled {payload}")));
-                    let goes_on = payload.wrapping_mul(0x9e37_79b9) >> 30 > 0;
                     if goes_on { Reaction::Resume } else { Reaction::Abandon }
                 };
-                s.interruptible(name, |world| &world.events[event], first, handler).unwrap_or(9)
+                let sum = if matches!(block, Block::Interrupt(_)) {
+                    s.interruptible(name, |world| &world.events[event], first, handler)
+                } else {
+                    s.interruptible_restarting(name, |world| &world.events[event], first, handler)
+                };
+                sum.unwrap_or(9)
             }
             Block::Skippable => s.skippable(|world| &world.skip, first),
             Block::SkipWhile(flag) => s.skip_while(name, |world| world.flags[flag], first),
