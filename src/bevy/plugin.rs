@@ -84,6 +84,7 @@ impl Plugin for SinewPlugin {
         exit::watch_sub_apps(app);
     }
 
+    /// For the sub-apps of later plugins. To watch an earlier one twice does no harm.
     fn cleanup(&self, app: &mut App) {
         exit::watch_sub_apps(app);
     }

@@ -344,6 +344,12 @@ fn cannot_be_rewound() -> Error {
     )
 }
 
+/// Whether a waker that bears `token` is for the wait that the fiber is in.
+#[inline(always)]
+fn is_in_wait(fiber: &Fiber, token: u32) -> bool {
+    fiber.reason() == Reason::Wait && fiber.extras().wait.token() == token
+}
+
 /// Messages.
 impl Kernel {
     pub fn has_mail(&self) -> bool {
@@ -364,12 +370,18 @@ impl Kernel {
 
     #[inline(always)]
     pub(super) fn wake_wait(&self, fiber: &Fiber, token: u32) {
-        if fiber.reason() == Reason::Wait && fiber.extras().wait.token() == token {
+        if is_in_wait(fiber, token) {
             if self.schedule.history.is_on() {
                 self.schedule.history.note_wake(fiber, Waking::Waker, &self.schedule.fibers);
             }
             self.schedule.wake(fiber, Cause::Wake);
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wake_with_notes(&self, wakers: &[Waker]) {
+        wakers.iter().for_each(|waker| self.wake(waker.fiber, waker.token));
     }
 
     fn fire_scope(&self, key: FiberKey, opened: u64) {
@@ -418,8 +430,14 @@ impl Recipient for Kernel {
 
     fn wake_local(&self, wakers: &[Waker]) {
         self.catch_up();
+        if self.schedule.history.is_on() {
+            return self.wake_with_notes(wakers);
+        }
         for waker in wakers {
-            self.wake(waker.fiber, waker.token);
+            let fiber = self.schedule.fibers.find(waker.fiber);
+            if let Some(fiber) = fiber.filter(|fiber| is_in_wait(fiber, waker.token)) {
+                self.schedule.wake(&fiber, Cause::Wake);
+            }
         }
     }
 

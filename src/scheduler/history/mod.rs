@@ -1,6 +1,6 @@
 //! A ring of notes on what has happened to fibers.
 //!
-//! 1. While it is off, each place that would make a note tests one flag.
+//! 1. While it is off, a turn tests one flag, as it suspends. Wake-ups test it once for a batch.
 //! 2. A fiber that waits for the next frame at the same line again is still in one wait. So a
 //!    plain turn makes no note, and tests no flag.
 //! 3. A note holds no fiber, no group and nothing of the user's, so dropping one runs no code.
@@ -26,7 +26,8 @@ const LONGEST_TEXT: usize = 512;
 #[derive(Default)]
 pub(crate) struct History {
     is_on: Cell<bool>,
-    /// The fiber whose turn it is. The plain loops keep it only while the history is on.
+    /// The fiber whose turn it is. The run loop keeps it only if the history is on, or turns are
+    /// observed.
     actor: Cell<Option<FiberId>>,
     frame: Cell<u64>,
     /// The real time of all frames so far. Unlike the clocks, it never goes back.

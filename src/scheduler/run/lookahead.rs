@@ -23,6 +23,10 @@ const MANY_STACKS: usize = 16_384;
 /// For before a turn. `later` are the entries after its own.
 #[inline(always)]
 pub(super) fn fetch_for_turns(later: &[Entry]) {
+    // It has no way to prefetch.
+    if cfg!(target_family = "wasm") {
+        return;
+    }
     if later.len().is_multiple_of(PAGES_AT_ONCE) {
         fetch_pages_if_cold(later);
     }

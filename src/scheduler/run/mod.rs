@@ -46,7 +46,10 @@ pub(crate) struct Run<'a> {
     phase: Phase,
     /// When the run began, in the sequence.
     began: u64,
+    /// Whether something must see each turn, so that none is plain.
     is_observed: bool,
+    /// The same, or the history is on.
+    is_watched: bool,
 }
 
 /// The run is over, even if an error handler panics.
@@ -70,7 +73,8 @@ impl<'a> Run<'a> {
         kernel.resume_limit.refill();
         let began = schedule.sequence.next();
         let is_observed = kernel.observer.is_on() || schedule.changes.is_noting();
-        let run = Self { kernel, phase, began, is_observed };
+        let is_watched = is_observed || schedule.history.is_on();
+        let run = Self { kernel, phase, began, is_observed, is_watched };
 
         let flow = run.serve_real_queue(FirstBatch::Uncounted);
         let driver = driver.borrow().clone();
@@ -214,13 +218,13 @@ impl Batches<'_> {
     fn give_turn(&self, fiber: &Fiber) {
         let kernel = self.run.kernel;
         let runner = Runner(kernel);
-        kernel.schedule.history.replace_actor(Some(fiber.id()));
-        if self.run.is_observed {
+        if self.run.is_watched {
+            kernel.schedule.history.replace_actor(Some(fiber.id()));
             runner.take_watched_turn(fiber, self.phase);
+            kernel.schedule.history.replace_actor(None);
         } else {
             runner.take_turn(fiber, self.phase);
         }
-        kernel.schedule.history.replace_actor(None);
         if let Some(after_turn) = self.after_turn {
             after_turn(FiberRef { kernel, fiber });
         }

@@ -7,6 +7,7 @@ use super::local_clocks::Purpose;
 use super::{Entry, Schedule, Timeline};
 use crate::collections::push_and_prune;
 use crate::scheduler::history::{Waking, Why};
+use crate::scheduler::ids::FiberId;
 use crate::scheduler::phase::Phase;
 use crate::scheduler::record::{Cause, Fiber, Reason, Status};
 use crate::time::{Clock, FrameLength};
@@ -80,15 +81,15 @@ impl Schedule {
     fn wake_due_timers(&self, timeline: &Timeline, clock: Clock, is_step: bool) {
         let mut due = self.timing.due.borrow_mut();
         self.timing.tree.expire(timeline, clock, &mut due);
+        if self.history.is_on() {
+            due.iter().for_each(|timer| self.note_timer(timer.value.fiber, timer.value.purpose()));
+        }
         let cause = if clock.counts() { Cause::Frames } else { Cause::Timer };
         for (position, timer) in due.iter().enumerate() {
             if let Some(later) = due.get(position + LOOKAHEAD) {
                 self.fibers.peek(later.value.fiber).prefetch();
             }
             let fiber = self.fibers.get(timer.value.fiber);
-            if self.history.is_on() {
-                self.note_timer(&fiber, timer.value.purpose());
-            }
             match timer.value.purpose() {
                 Purpose::Wait(clock) => fiber.alarm(clock).set(None),
                 Purpose::Timeout { depth } => {
@@ -109,7 +110,8 @@ impl Schedule {
 
     #[cold]
     #[inline(never)]
-    fn note_timer(&self, fiber: &Fiber, purpose: Purpose) {
+    fn note_timer(&self, fiber: FiberId, purpose: Purpose) {
+        let fiber = &self.fibers.get(fiber);
         match purpose {
             Purpose::Wait(_) => self.history.note_wake(fiber, Waking::Alarm, &self.fibers),
             Purpose::Timeout { .. } => self.history.note_scope(fiber, &Why::TIMEOUT, &self.fibers),
