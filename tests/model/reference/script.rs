@@ -77,6 +77,9 @@ impl Script {
                 self.model.spawn(*place, Some(id), Relation::BranchOf(id), body)
             }
             Op::Wait(Wait::Frames(1) | Wait::Time(_, 0)) => self.next_frame().await?,
+            Op::Wait(wait @ (Wait::Frames(_) | Wait::Time(..))) => {
+                self.for_time(self.first_of(&[*wait])).await?;
+            }
             Op::Wait(wait) => return Ok(self.first_of(&[*wait]).await?.1),
             Op::First(left, right) => {
                 return Ok(Value::Won(self.first_of(&[*left, *right]).await?.0));
@@ -158,7 +161,7 @@ impl Script {
         self.stop_if_asked()?;
         let home = self.home();
         self.state().wake_next_frame(self.id, home);
-        self.suspend().await?;
+        self.for_time(self.suspend()).await?;
         // A timeout has run out while no steps came.
         if self.phase() != home { Err(self.stop()) } else { Ok(()) }
     }
@@ -169,7 +172,7 @@ impl Script {
             true => self.state().wake_next_frame(self.id, phase),
             false => self.state().make_ready(self.id, phase),
         }
-        self.suspend().await?;
+        self.for_time(self.suspend()).await?;
         // A timeout has brought it home.
         if self.phase() != phase { Err(self.stop()) } else { Ok(()) }
     }
@@ -283,6 +286,13 @@ impl Script {
             }
             self.suspend().await?;
         }
+    }
+
+    async fn for_time<T>(&self, wait: impl Future<Output = T>) -> T {
+        self.state().fibers[self.id].waits_for_time = true;
+        let result = wait.await;
+        self.state().fibers[self.id].waits_for_time = false;
+        result
     }
 
     async fn suspend(&self) -> Flow {

@@ -66,6 +66,8 @@ pub struct Fiber {
     pub outcome: Option<Outcome>,
     pub is_marked: bool,
     pub waits_ended: usize,
+    /// Whether it is in a wait for nothing but frames, time or a phase.
+    pub waits_for_time: bool,
     pub home: Phase,
     /// The arm that watches for the selector whose behaviour it is part of.
     pub lookout: Option<FiberId>,
@@ -142,6 +144,7 @@ impl State {
             outcome: None,
             is_marked: false,
             waits_ended: 0,
+            waits_for_time: false,
             home,
             lookout,
         });
@@ -152,6 +155,7 @@ impl State {
     pub fn follow_without_steps(&mut self, arm: FiberId) {
         if let Relation::ArmOf(caller) = self.fibers[arm].relation
             && (self.phase, self.fibers[caller].home) == (Some(Phase::Update), Phase::Fixed)
+            && !self.fibers[caller].waits_for_time
         {
             self.bring_to_update(caller);
         }
