@@ -250,7 +250,7 @@ fn a_group_that_is_paused_and_scaled_allocates_nothing() {
 /// The list in `arch-notes/performance.md`. Each takes a few small blocks, however
 /// many fibers there are.
 #[test]
-fn the_exceptions_allocate_a_little_each_time() {
+fn heavy_the_exceptions_allocate_a_little_each_time() {
     fn next(cx: &mut Cx<World>) {
         cx.next_frame();
     }

@@ -50,7 +50,7 @@ fn refusing_earns_no_gold() {
 }
 
 #[test]
-fn skipping_in_any_frame_ends_in_the_same_world_as_watching() {
+fn heavy_skipping_in_any_frame_ends_in_the_same_world_as_watching() {
     for rides in [true, false] {
         let (watched, frames) = Player { rides, skips_at: None }.play();
         for frame in 1..=frames[frames.len() - 1] + 1 {

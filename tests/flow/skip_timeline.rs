@@ -152,7 +152,7 @@ fn a_walk_is_skipped_whether_it_is_a_loop_or_an_each_frame() {
 }
 
 #[test]
-fn a_scene_that_polls_for_a_choice_goes_back_to_its_watched_pace_until_it_moves_on() {
+fn heavy_a_scene_that_polls_for_a_choice_goes_back_to_its_watched_pace_until_it_moves_on() {
     fn look(world: &mut World) -> bool {
         world.count += 1;
         world.flag

@@ -54,7 +54,7 @@ fn a_hundred_random_programs_match_the_reference() {
 
 /// `.ci/web` compares what this prints natively and on wasm.
 #[test]
-fn the_same_programs_leave_the_same_traces() {
+fn heavy_the_same_programs_leave_the_same_traces() {
     let digests = [(); 2].map(|()| {
         let hasher = RefCell::new(DefaultHasher::new());
         for_all_programs(ProptestConfig { cases: 300, ..config() }, |program| {

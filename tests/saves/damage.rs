@@ -174,7 +174,7 @@ fn a_few_bytes_that_claim_too_much_are_refused() {
 
 #[test]
 #[cfg(not(target_family = "wasm"))]
-fn a_save_that_could_not_be_loaded_is_not_made() {
+fn heavy_a_save_that_could_not_be_loaded_is_not_made() {
     let hoard: Quest = |s| {
         s.act("hoard", |_| "x".repeat(32 << 20));
         s.wait_frames(9);
