@@ -90,7 +90,7 @@ pub fn add(
     layout: Layout,
     registers: Registers,
 ) -> Result<()> {
-    let Layout { frame, save, slots, end, has_reference } = layout;
+    let Layout { save, slots, end, has_reference, .. } = layout;
     ensure!(
         !has_reference,
         "it holds an `externref` or a `funcref` across a call that can wait, and those cannot be \
@@ -98,14 +98,17 @@ pub fn add(
     );
     let mut body = std::mem::take(&mut function.body);
     body.push(Return.into());
+    // The register has the same address, but is in memory, so each store would wait for it.
+    let start = function.new_local(ValType::I32);
     function.body = code![
         Construct::block(save, &[ValType::I32], body),
         I32Const(number as i32),
         I32Const(end as i32 + FUNCTION_FROM_END),
         Call(registers.push_frame),
+        LocalSet(start),
     ];
     for (local, [_, store]) in slots {
-        function.body.extend(code![GlobalGet(frame), LocalGet(local), store]);
+        function.body.extend(code![LocalGet(start), LocalGet(local), store]);
     }
     function.body.extend(function.signature.results.iter().map(|&ty| zero(ty)));
     Ok(())
@@ -113,9 +116,9 @@ pub fn add(
 
 /// The body of [`Registers::push_frame`]. `grow_frames` is the library's service.
 pub fn push_frame(registers: Registers, grow_frames: u32) -> Function<'static> {
-    let mut function = Function::new(Signature::new(&[ValType::I32; 3], &[]));
+    let mut function = Function::new(Signature::new(&[ValType::I32; 3], &[ValType::I32]));
     let [site, number, size] = [0, 1, 2];
-    let end = function.new_local(ValType::I32);
+    let [start, end] = [(); 2].map(|()| function.new_local(ValType::I32));
     let Registers { frame, current, .. } = registers;
 
     let mut grow = code![GlobalGet(current), LocalGet(end), LocalGet(size)];
@@ -124,11 +127,11 @@ pub fn push_frame(registers: Registers, grow_frames: u32) -> Function<'static> {
     let mut body = code![GlobalGet(frame), LocalTee(end)];
     body.extend(code![GlobalGet(current), load(offset_of!(Context, outer_frames_end)), I32Sub]);
     body.extend(code![LocalGet(size), I32LtU, Construct::when(function.new_label(), grow)]);
-    body.extend(code![LocalGet(end), LocalGet(size), I32Sub, GlobalSet(frame)]);
     for (value, from_end) in [(number, FUNCTION_FROM_END), (size, SIZE_FROM_END)] {
         body.extend(code![LocalGet(end), I32Const(from_end), I32Sub, LocalGet(value), store(0)]);
     }
-    body.extend(code![GlobalGet(frame), LocalGet(site), store(0)]);
+    body.extend(code![LocalGet(end), LocalGet(size), I32Sub, LocalTee(start), GlobalSet(frame)]);
+    body.extend(code![LocalGet(start), LocalGet(site), store(0), LocalGet(start)]);
     function.body = body;
     function
 }

@@ -72,7 +72,7 @@ pub struct Registers {
     pub check_depth: u32,
     /// The function that finishes a spill, and reports its argument for a wait: `(fault)`.
     pub finish: u32,
-    /// The function that makes room for a frame, at `frame`: `(site, function, size)`.
+    /// The function that makes room for a frame, at `frame`: `(site, function, size) -> frame`.
     pub push_frame: u32,
 }
 
@@ -93,7 +93,7 @@ impl Registers {
             spill: additions.declare("spill", &Signature::default()),
             check_depth: additions.declare("check_depth", &Signature::default()),
             finish: additions.declare("finish", &Signature::new(&[I32], &[])),
-            push_frame: additions.declare("push_frame", &Signature::new(&[I32; 3], &[])),
+            push_frame: additions.declare("push_frame", &Signature::new(&[I32; 3], &[I32])),
         }
     }
 
