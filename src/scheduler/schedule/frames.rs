@@ -82,7 +82,7 @@ impl Schedule {
         let mut due = self.timing.due.borrow_mut();
         self.timing.tree.expire(timeline, clock, &mut due);
         if self.history.is_on() {
-            due.iter().for_each(|timer| self.note_timer(timer.value.fiber, timer.value.purpose()));
+            self.note_timers(due.iter().map(|timer| (timer.value.fiber, timer.value.purpose())));
         }
         let cause = if clock.counts() { Cause::Frames } else { Cause::Timer };
         for (position, timer) in due.iter().enumerate() {
@@ -110,11 +110,14 @@ impl Schedule {
 
     #[cold]
     #[inline(never)]
-    fn note_timer(&self, fiber: FiberId, purpose: Purpose) {
-        let fiber = &self.fibers.get(fiber);
-        match purpose {
-            Purpose::Wait(_) => self.history.note_wake(fiber, Waking::Alarm, &self.fibers),
-            Purpose::Timeout { .. } => self.history.note_scope(fiber, &Why::TIMEOUT, &self.fibers),
+    fn note_timers(&self, timers: impl Iterator<Item = (FiberId, Purpose)>) {
+        let Self { history, fibers, .. } = self;
+        for (fiber, purpose) in timers {
+            let fiber = fibers.get(fiber);
+            match purpose {
+                Purpose::Wait(_) => history.note_wake(&fiber, Waking::Alarm, fibers),
+                Purpose::Timeout { .. } => history.note_scope(&fiber, &Why::TIMEOUT, fibers),
+            }
         }
     }
 }
