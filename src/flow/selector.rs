@@ -49,8 +49,9 @@ struct Rule<'a, W> {
 /// | [`start_when`](Self::start_when) | only when a higher one holds |
 ///
 /// The conditions are tested once a frame, in order, before the running behaviour has its turn, or
-/// any branch or state of it. When a behaviour returns, the choice is made again: at once, or in
-/// the next frame if it took none.
+/// any branch or state of it. What they choose starts in that frame, whatever the cleanup of the
+/// one before it does. When a behaviour returns, the choice is made again: at once, or in the next
+/// frame if it took none.
 #[must_use = "no behaviour runs until `run` is called"]
 pub struct Selector<'a, W> {
     rules: Vec<Rule<'a, W>>,

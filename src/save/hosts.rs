@@ -44,7 +44,7 @@ impl<W: 'static> Scheduler<W> {
         Registry::of(self.runtime()).retire(name.into());
     }
 
-    /// Saves every script, between ticks. They go on undisturbed.
+    /// Saves every script, between ticks or phases. They go on undisturbed.
     ///
     /// # Errors
     ///

@@ -13,7 +13,8 @@ use crate::label::Excerpt;
 pub struct LoadReport {
     /// Parts behind a bookmark that the save has no record of. They never run.
     pub skipped: Vec<String>,
-    /// Finished parts that the script did not come to. If it does later, they do not run again.
+    /// Finished parts that the script did not come to. If it does later, in the same section, they
+    /// do not run again.
     pub ignored: Vec<String>,
     /// Parts that [catch up](super::Script::catch_up) in the next tick.
     pub caught_up: Vec<String>,

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use sinew::save::{LoadReport, Save, Script};
-use sinew::{Crowd, Emitter, Group, Options, Pause, Scheduler};
+use sinew::{Crowd, Emitter, Group, Options, Pause, Phase, Scheduler};
 
 pub struct World {
     pub frame: u32,
@@ -136,6 +136,16 @@ impl Game {
     pub fn tick(&mut self, dt: f64) {
         self.world.frame += 1;
         self.scheduler.tick(&mut self.world, dt);
+    }
+
+    /// The same, with a call of `meddle` before each phase.
+    pub fn tick_by_phases(&mut self, dt: f64, mut meddle: impl FnMut(&mut Self)) {
+        self.world.frame += 1;
+        let steps = (0..self.scheduler.advance(dt)).map(|_| Phase::Fixed);
+        for phase in steps.chain([Phase::Update, Phase::Late, Phase::EndOfFrame]) {
+            meddle(self);
+            self.scheduler.run(&mut self.world, phase);
+        }
     }
 
     /// Runs frames of 0.1 s, and takes the log so far.

@@ -1,12 +1,13 @@
 //! A game that is saved and loaded plays as one that is not.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow::Continue;
 
 use sinew::save::Script;
 use sinew::{Options, Phase};
 
 use crate::game::{Game, Quest, World, say};
-use crate::random::{Program, seeds};
+use crate::random::{Generator, Host, Program, seeds};
 
 /// The program's log, if `meddle` is done before each step of the host.
 fn log(program: &Program, mut meddle: impl FnMut(usize, &mut Game)) -> Vec<String> {
@@ -62,6 +63,30 @@ fn random_scripts_leave_the_same_trace() {
 #[test]
 fn heavy_random_scripts_leave_the_same_trace() {
     compare(seeds(2..20));
+}
+
+#[test]
+fn heavy_saves_between_phases_load_and_repeat_no_effect() {
+    let mut effects = 0;
+    for seed in seeds(0..8) {
+        let program = Generator::new(seed).program();
+        let quick_load = |game: &mut Game| {
+            assert_eq!(game.load(&game.save()), Ok(Default::default()), "seed {seed}{program}");
+        };
+        let mut game = program.game();
+        for step in &program.host {
+            match *step {
+                Host::Tick(dt) => game.tick_by_phases(dt, quick_load),
+                _ => step.act_on(&mut game),
+            }
+        }
+        let mut seen = BTreeSet::new();
+        for line in game.world.log.iter().filter(|line| line.starts_with('!')) {
+            assert!(seen.insert(line.split('@').next()), "{line} again: seed {seed}{program}");
+        }
+        effects += seen.len();
+    }
+    assert!(effects > 50, "the programs did too little: {effects} effects");
 }
 
 /// The log of `frames` frames, which must be the same with a restart before each.

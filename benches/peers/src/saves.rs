@@ -79,6 +79,16 @@ fn waits() {
         .against("a fiber's", Some(2.0), Fibers::new(SCRIPTS, fiber))
         .run(50);
 
+    fn counting_fiber(cx: &mut Cx<World>, id: usize) {
+        loop {
+            cx.world().positions[id] += 1;
+            cx.next_frame();
+        }
+    }
+    Contest::new("a lap of a script, with an act and a wait", SCRIPTS, playing(laps, SCRIPTS, 0))
+        .against("a fiber's", None, Fibers::new(SCRIPTS, counting_fiber))
+        .run(50);
+
     fn sleeping_script(s: &mut Script<World>, _: usize) {
         loop {
             s.wait_frames(2);

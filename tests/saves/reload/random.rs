@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use sinew::{Options, Phase};
+use sinew::Options;
 
 use crate::game::Game;
 use crate::random::{Generator, Host, Program, seeds};
@@ -14,14 +14,7 @@ fn log(program: &Program, mut meddle: impl FnMut(&mut Game)) -> Vec<String> {
     for step in &program.host {
         meddle(&mut game);
         match *step {
-            Host::Tick(dt) => {
-                game.world.frame += 1;
-                let steps = (0..game.scheduler.advance(dt)).map(|_| Phase::Fixed);
-                for phase in steps.chain([Phase::Update, Phase::Late, Phase::EndOfFrame]) {
-                    meddle(&mut game);
-                    game.scheduler.run(&mut game.world, phase);
-                }
-            }
+            Host::Tick(dt) => game.tick_by_phases(dt, &mut meddle),
             Host::Start { script, group, phase, .. } => {
                 step.act_on(&mut game);
                 watch_newest(&game);
