@@ -230,6 +230,10 @@ impl<T, Item> Buffered<T, Item> {
         &mut self.hook
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.buffer.with(|buffer| buffer.items.is_empty())
+    }
+
     /// Maps each item that has not been read. `copy` runs under the buffer's lock.
     pub(crate) fn map_items<R>(&self, copy: impl Fn(&Item) -> R) -> Vec<R> {
         self.buffer.with(|buffer| buffer.items.iter().map(copy).collect())

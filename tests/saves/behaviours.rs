@@ -71,6 +71,7 @@ fn three_stuns_last_one_from_the_last_in_a_script_as_in_a_fiber() {
         let stun = |s: &mut Script<World>, damage: u32| {
             say(s, &format!("hit{damage}"));
             s.wait_frames(3);
+            say(s, "up");
             Reaction::Resume
         };
         s.interruptible_restarting("stun", |world| &world.events[0], |s| s.wait_frames(5), stun);
@@ -82,18 +83,21 @@ fn three_stuns_last_one_from_the_last_in_a_script_as_in_a_fiber() {
             let stun = |cx: &mut sinew::Cx<World>, damage| {
                 cx.world().say(format!("hit{damage}"));
                 cx.wait_frames(3);
+                cx.world().say("up");
                 Reaction::Resume
             };
             cx.interruptible_restarting(&hit, |cx| cx.wait_frames(5), stun);
         });
         say(s, "end");
     };
+    // The last hit comes in the frame in which the stun would end.
     let host = |game: &Game| match game.world.frame {
         2 => [1, 2].into_iter().for_each(|damage| game.world.events[0].fire(damage)),
         4 => game.world.events[0].fire(3),
+        7 => game.world.events[0].fire(4),
         _ => {}
     };
-    let expected = "hit1@3 hit2@3 hit3@5 end@11";
+    let expected = "hit1@3 hit2@3 hit3@5 hit4@8 up@11 end@14";
     assert_eq!(either_way(in_script, start, 20, 0.1, host), expected);
     let mut game = Game::playing(in_fiber, 0);
     for _ in 0..20 {

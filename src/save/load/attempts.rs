@@ -136,14 +136,13 @@ impl<W: 'static> Load<'_, W> {
         section: Section<'_>,
         report: &LoadReport,
     ) -> Result<(), Error> {
-        let survey = Plan { is_survey: true, stand_in: Some(StandIn::Yes), ..Plan::default() };
-        let plan = self.replay.plan.replace(survey);
+        let stand_in = self.registry.scripts.are_checked().then_some(StandIn::Yes);
+        let plan = self.replay.plan.replace(Plan { is_survey: true, stand_in, ..Plan::default() });
         let trial = self.attempt_again(saved, section);
         self.replay.plan.replace(plan);
         let findings = match trial {
             Ok(trial) => self.give_up(trial),
-            Err(limit @ Error::Limit(_)) => return Err(limit),
-            // It has come to its end, or as far as made-up results take it.
+            // It has come to the script's end, or as far as it can.
             Err(_) => self.take_findings(),
         };
         findings.survey.objection(report).map_or(Ok(()), |cause| Err(refusal(cause)))

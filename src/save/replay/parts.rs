@@ -64,6 +64,7 @@ impl Cursor<'_> {
 
     #[track_caller]
     fn look_in<W>(&self, past: &Past, cx: &mut Cx<'_, W>, name: &str, naming: Naming) -> Lookup {
+        self.limit_survey(cx);
         let own = past.find(Some(self.past_arm), name.as_bytes()).or_else(|| match naming {
             Naming::OnceNameless(kind) => past.find(Some(self.past_arm), kind),
             _ => None,

@@ -58,6 +58,7 @@ impl Cursor<'_> {
 
     #[track_caller]
     fn look_for_pause<W>(&self, past: &Past, cx: &mut Cx<'_, W>, pause: Pause) -> PastPause {
+        self.limit_survey(cx);
         if self.mode() == Mode::Seeking {
             let may_miss_parts = !self.is_wrapped && self.search() == Search::Loose;
             if let Some(saved) = past.seek_pause(self.past_arm, pause, may_miss_parts) {

@@ -4,17 +4,19 @@
 //! the old record: the patch may as well have removed the part, and the other be a namesake. So the
 //! load is refused.
 //!
-//! A survey is one trial to the script's end, with made-up results where there are no real ones. It
-//! takes one lap of each loop, and sees no branch that those results do not lead to.
+//! A survey is one trial that goes on past the bookmarks, and takes one lap of each loop. It ends
+//! where it needs a result that the save does not have. Where names are checked, it makes that
+//! result up and goes on. A shipped game does not, since any removal brings a survey, and a
+//! made-up result can make sound code panic or loop.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Stage;
 use super::cursor::Cursor;
 use super::parts::Lookup;
 use crate::label::Excerpt;
 use crate::save::journal::{Past, SavedPart, Use};
 use crate::save::report::LoadReport;
+use crate::scheduler::Cx;
 
 const SEPARATOR: &str = " / ";
 
@@ -55,10 +57,32 @@ fn splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 impl Cursor<'_> {
+    /// Ends a survey that may be in a recursion with no end.
+    #[inline]
+    pub(super) fn limit_survey<W>(&self, cx: &Cx<'_, W>) {
+        if self.is_surveying() && cx.current.has_used_half_its_stack() {
+            self.fail("a survey", "it is too deep");
+        }
+    }
+
+    /// Notes a part that the script says it still has, by another name.
+    pub fn survey_old_name(&self, name: &str) {
+        if self.is_surveying() && !self.is_in_new_section {
+            self.run.replay().findings.borrow_mut().survey.recorded.insert(self.path_to(name));
+        }
+    }
+
+    /// For the end of an endless loop, which only a survey comes to.
+    #[track_caller]
+    pub fn survey_beyond<W>(&self, cx: &mut Cx<'_, W>, name: &str) {
+        if self.is_surveying() && self.run.replay().plan.borrow().stand_in.is_none() {
+            self.miss_result(cx, name);
+        }
+    }
+
     /// Notes a part. One that was under way is skipped, unless it is a section.
     #[cold]
     pub(super) fn survey(&self, past: &Past, name: &str, found: Option<usize>) -> Lookup {
-        debug_assert!(self.run.stage() == Stage::Replaying, "a survey never passes a gate");
         let survey = &mut self.run.replay().findings.borrow_mut().survey;
         if found.is_some() && !self.is_in_new_section {
             survey.recorded.insert(self.path_to(name));

@@ -79,7 +79,8 @@ impl<W: 'static> Script<'_, '_, W> {
             // No bookmark lies beyond an endless loop.
             self.cursor.miss_bookmark(self.cx);
         }
-        self.repeat_after(lookup, name, first, |s, state| Continue(visit(s, state)))
+        self.repeat_after(lookup, name, first, |s, state| Continue::<(), _>(visit(s, state)));
+        self.cursor.survey_beyond(self.cx, name);
     }
 
     /// A [selector](crate::Selector): runs `behaviour` for what `choose` gives, and unwinds it as
@@ -193,9 +194,7 @@ impl<W: 'static> Script<'_, '_, W> {
                 let (payload, _freeze) =
                     next.map_or_else(|| s.receive_firing("(firing)", firings), |it| (it, None));
                 pause.set(Some(freezer.pause()));
-                let handle = |s: &mut Script<'_, '_, W>| handler(s, payload);
-                let listen = |s: &mut Script<'_, '_, W>| s.receive("(next firing)", firings);
-                match s.race_shaped("(run)", Shape::new(ForkKind::Race, 2), handle, listen) {
+                match s.handle_until_next(firings, |s| handler(s, payload)) {
                     Either::Left(Reaction::Resume) => {
                         pause.take();
                         Continue(None)
@@ -205,6 +204,24 @@ impl<W: 'static> Script<'_, '_, W> {
                 }
             })
         })
+    }
+
+    /// Races a handler against the next firing, which wins a tie. If that is there already, the
+    /// handler must come first, so that it runs up to its first wait.
+    fn handle_until_next<Payload: Serialize + DeserializeOwned>(
+        &mut self,
+        firings: &Inbox<Payload>,
+        handle: impl FnOnce(&mut Script<'_, '_, W>) -> Reaction,
+    ) -> Either<Reaction, Payload> {
+        let listen = |s: &mut Script<'_, '_, W>| s.receive("(next firing)", firings);
+        let race = Shape::new(ForkKind::Race, 2);
+        if self.act("(is queued)", |_| !firings.is_empty()) {
+            return self.race_shaped("(run)", race, handle, listen);
+        }
+        match self.race_shaped("(run)", race, listen, handle) {
+            Either::Left(next) => Either::Right(next),
+            Either::Right(reaction) => Either::Left(reaction),
+        }
     }
 
     /// `handle` is given the firings and the group that the body is in. It returns to abandon that.

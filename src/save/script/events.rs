@@ -39,6 +39,12 @@ impl<T> Queue<T> {
     }
 }
 
+impl<T> Inbox<T> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.firings().is_empty()
+    }
+}
+
 impl<T> fmt::Debug for Inbox<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Inbox").finish_non_exhaustive()

@@ -32,6 +32,9 @@ impl<W> Script<'_, '_, W> {
     ) -> Option<Emitter<T>> {
         let past = self.cursor.past.filter(|_| self.cursor.run.stage() == Stage::Replaying)?;
         let passed = past.take_passed(self.cursor.past_arm, name.as_bytes())?;
+        if self.cursor.run.replay().plan.borrow().is_survey {
+            return None;
+        }
         let find = find.take()?;
         // The part may be long over, and whatever had its emitter may have left the world.
         let emitter = catch(|| find(self.cx.peek()).clone()).unwrap_or_default();

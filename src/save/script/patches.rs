@@ -13,6 +13,7 @@ impl<W: 'static> Script<'_, '_, W> {
     /// If a save has `old` many times, as one of version 1 may, each call renames the next.
     pub fn renamed(&mut self, old: impl AsRef<str>, new: impl AsRef<str>) {
         if let Some(past) = self.cursor.past {
+            self.cursor.survey_old_name(old.as_ref());
             past.rename(old.as_ref().as_bytes(), new.as_ref().as_bytes());
         }
     }

@@ -61,6 +61,11 @@ impl<'fiber> Current<'fiber> {
         self.record.set_home(phase);
     }
 
+    #[cfg(feature = "save")]
+    pub fn has_used_half_its_stack(&self) -> bool {
+        self.bounds.depth() > self.record.execution.stack_size() / 2
+    }
+
     pub(super) fn set_name(&self, name: Name) {
         self.record.set_name(name);
         Stack::relabel(self.bounds.limit, &self.record.label());
