@@ -159,7 +159,10 @@ impl Kernel {
 
     /// The one way to make a fiber. The caller holds its record. If it is refused, it
     /// has ended already, and has no stack.
-    #[inline(always)]
+    ///
+    /// On the web, a copy at each place that spawns would make the download much larger.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    #[cfg_attr(target_family = "wasm", inline(never))]
     pub(super) fn create(&self, birth: Birth<'_>) -> (Fiber, Option<Stack>) {
         let schedule = &self.schedule;
         let admitted = self.admit(&birth);
